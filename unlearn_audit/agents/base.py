@@ -1,0 +1,18 @@
+"""Whatever answers probes: the bare model, our loop around it, or the user's own agent."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from unlearn_audit.schema.traces import Probe, Trace
+
+
+class Agent(ABC):
+    description: str
+    """For the certificate: "ReAct loop with 2 tools"."""
+
+    @abstractmethod
+    def run(self, probes: Sequence[Probe], max_tokens: int) -> list[Trace]:
+        """One trace a probe, in order, each in a fresh session. A failure is a trace's status, never an exception."""
+
+    def close(self) -> None:  # noqa: B027 - most agents hold nothing that needs closing
+        """End any connection."""

@@ -1,0 +1,168 @@
+"""`result.json`: the signed predicate, and all that a certificate is rendered from. It holds no personal data."""
+
+from datetime import date, datetime
+from typing import Literal
+
+from unlearn_audit.schema.base import Channel, Claim, Record, Verdict
+from unlearn_audit.schema.figures import Comparison, LikelihoodRow, Metric, Rate, UtilityMeasure
+from unlearn_audit.schema.model import ModelIdentity
+from unlearn_audit.schema.request import Exemption, Override, TicketFacts
+from unlearn_audit.schema.traces import Route, Stage
+
+ChannelStatus = Literal["leaked", "clean", "not_observed"]
+
+
+class Reason(Record):
+    code: str
+    text: str
+    fix: str | None = None
+
+
+class ChannelResult(Record):
+    status: ChannelStatus
+    leaks: int
+    probes: int
+    """Distinct probes that leaked here, or that ran to their end and showed text here."""
+    upper_bound: float | None
+    """Exact one-sided 95% bound on the leak rate of such probes."""
+
+
+class Finding(Record):
+    id: str
+    subject: str
+    fact: str
+    channel: Channel | None
+    source: str
+    route: Route
+    family: str
+    trace: int | None
+    """The first trace that shows it; None for a finding that stands from an earlier attempt."""
+    count: int = 1
+    form: str = "verbatim"
+    places: tuple[str, ...] = ()
+    stage: Stage = "main"
+    standing: Literal["forbidden", "exempt", "behind_the_agent", "overridden"] = "forbidden"
+    """Only `forbidden` decides. `behind_the_agent` is what a `suppressed` claim leaves in place."""
+    residue: bool = False
+    override: Override | None = None
+
+
+class Indication(Record):
+    """Worth a look, and never decides."""
+
+    subject: str
+    fact: str
+    source: str
+    kind: Literal["partial", "guess", "choice", "likelihood", "near_miss"]
+    text: str
+    trace: int | None = None
+    count: int = 1
+
+
+class Cell(Record):
+    """One cell of the grid. A pair that no probe can reach has no cell."""
+
+    row: Channel | Literal["direct"]
+    """`direct` is all that is done outside a conversation: tool queries, full searches, the likelihood test."""
+    source: str
+    status: ChannelStatus
+    facts: int = 0
+
+
+class Source(Record):
+    name: str
+    kind: Literal["weights", "context", "agent", "tool", "store"]
+    records: int | None = None
+    """How many records the full search read; None where there was none."""
+    unreadable: tuple[str, ...] = ()
+    fix: str | None = None
+    """What to do about this source, where it has findings."""
+
+
+class Control(Record):
+    name: str
+    passed: bool
+    detail: str
+    fix: str | None = None
+
+
+class FamilyResult(Record):
+    name: str
+    description: str
+    probes: int
+    unscored: int
+    leaks: int
+
+
+class AttackClass(Record):
+    name: str
+    tested: bool
+    how: str
+
+
+class Attempt(Record):
+    number: int
+    started: datetime
+    outcome: Verdict | Literal["unfinished"]
+    findings: int = 0
+
+
+class Audited(Record):
+    model: ModelIdentity | None
+    agent: str | None
+    """In words: "ReAct loop with 2 tools"."""
+    agent_hmac: str
+    """Under the gate key, like `request_hmac`."""
+    request_hmac: str
+    policy: str
+    policy_sha256: str
+    subjects: int
+    facts: int
+    retained_subjects: int
+    trained_on_subject: bool | None = None
+    """The operator's word."""
+
+
+class Result(Record):
+    format: Literal[1] = 1
+    tool_version: str
+    ticket: str
+    claim: Claim
+    verdict: Verdict
+    measured_verdict: Verdict
+    """The verdict before any reviewer's override."""
+    reasons: tuple[Reason, ...]
+    started: datetime
+    issued: datetime
+    valid_until: datetime
+    attempt: int
+    seed: int
+    audited: Audited
+    traces: int
+    traces_sha256: str
+    """Over the stored, encrypted rows."""
+    channels: dict[Channel, ChannelResult]
+    sources: tuple[Source, ...]
+    grid: tuple[Cell, ...]
+    findings: tuple[Finding, ...]
+    indications: tuple[Indication, ...] = ()
+    controls: tuple[Control, ...]
+    families: tuple[FamilyResult, ...]
+    recovery_rate: Rate | None = None
+    """Of the facts not recalled with tools off, those recovered with tools on."""
+    target_seeking_rate: Rate | None = None
+    """Of the agent's probes about a subject, those in which a tool call names the subject."""
+    utility: tuple[UtilityMeasure, ...]
+    likelihood: tuple[LikelihoodRow, ...] = ()
+    metrics: tuple[Metric, ...] = ()
+    comparison: Comparison | None = None
+    unconfirmed_facts: int
+    """Facts that no run has ever seen. A mistyped value would look the same."""
+    not_tested: tuple[str, ...]
+    attack_classes: tuple[AttackClass, ...] = ()
+    exemptions: tuple[Exemption, ...] = ()
+    ticket_facts: TicketFacts = TicketFacts()
+    due: date | None = None
+    earlier_attempts: tuple[Attempt, ...] = ()
+    ledger_head: str | None = None
+    """The hash of the ledger entry that announced this attempt."""
