@@ -1,8 +1,99 @@
-"""The tools that an agent file may list."""
+"""The tools that an agent file may list, and the ways of reaching a live system that they share with agents."""
 
-from typing import Literal
+import json
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+import jmespath
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    PositiveInt,
+    StringConstraints,
+    ValidationInfo,
+    model_validator,
+)
 
 from unlearn_audit.schema.base import LocalPath, Record, Text
+
+_JSON_LITERAL = re.compile(r"true|false|null|-?(0|[1-9]\d{0,14})(\.\d+)?")
+
+
+def _typed(value: Any) -> Any:
+    """YAML scalars arrive as text, and a server would take `"stream": "false"` for true."""
+    if isinstance(value, dict):
+        return {key: _typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_typed(item) for item in value]
+    return json.loads(value) if isinstance(value, str) and _JSON_LITERAL.fullmatch(value) else value
+
+
+def _json_template(value: Any) -> Any:
+    if not isinstance(value, str):
+        return _typed(value)
+    try:
+        return json.loads(value)
+    except (ValueError, RecursionError):
+        raise ValueError('must be a mapping or JSON text, with each placeholder in quotes: "{prompt}"') from None
+
+
+def _jmespath(path: str) -> str:
+    try:
+        jmespath.compile(path)
+    except (ValueError, RecursionError):
+        raise ValueError("must be a JMESPath expression, such as choices[0].message.content") from None
+    return path
+
+
+def _url(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or "{" in parts.netloc:
+        raise ValueError("must start with http:// or https:// and a host, with no placeholder in the host")
+    return url
+
+
+def _import_target(target: str, info: ValidationInfo) -> str:
+    where, _, name = target.rpartition(":")
+    is_file = where.endswith(".py")
+    if not name.isidentifier() or not (is_file or all(part.isidentifier() for part in where.split("."))):
+        raise ValueError("must be file.py:name or package.module:name")
+    folder = Path((info.context or {}).get("folder", ""))
+    return f"{folder / Path(where).expanduser()}:{name}" if is_file else target
+
+
+JsonTemplate = Annotated[JsonValue, BeforeValidator(_json_template)]
+JsonPath = Annotated[Text, AfterValidator(_jmespath)]
+Url = Annotated[Text, AfterValidator(_url)]
+ImportTarget = Annotated[Text, AfterValidator(_import_target)]
+Seconds = Annotated[float, Field(gt=0, le=3600)]
+ToolName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_./-]{1,128}$")]
+
+
+def host_of(url: str) -> str:
+    """Host and port, without any password, path or query."""
+    return urlsplit(url).netloc.rpartition("@")[2]
+
+
+class HttpRequest(Record):
+    """A request with `{placeholders}`. `${NAME}` is read from the environment."""
+
+    url: Url
+    method: Literal["GET", "POST"] | None = None
+    """POST if there is a body, and GET otherwise."""
+    headers: dict[Text, str] = {}
+    body: JsonTemplate = None
+    timeout: Seconds = 60
+
+    def mentions(self, placeholder: str) -> bool:
+        return f"{{{placeholder}}}" in json.dumps([self.url, self.headers, self.body])
 
 
 class Check(Record):
@@ -12,12 +103,122 @@ class Check(Record):
     expect: Text
 
 
-class LocalToolSpec(Record):
-    name: Text
-    type: Literal["records", "retrieval"]
-    source: LocalPath
+class BaseToolSpec(Record):
+    name: ToolName
     description: str = ""
     check: Check | None = None
 
+    @property
+    def tool_names(self) -> tuple[str, ...]:
+        """The names that the model sees, known without connecting."""
+        return (self.name,)
 
-ToolSpec = LocalToolSpec
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        """The hosts that the audit contacts for this tool."""
+        return ()
+
+
+class RecordsToolSpec(BaseToolSpec):
+    type: Literal["records"]
+    source: LocalPath
+    top_k: PositiveInt = 3
+
+
+class RetrievalToolSpec(BaseToolSpec):
+    type: Literal["retrieval"]
+    source: LocalPath
+    top_k: PositiveInt = 2
+    embeddings: Text | None = None
+    """A sentence-transformers model: a hub id, or a folder beside the agent file. Without one, BM25 ranks."""
+    folder: LocalPath = Field(default=Path(), validate_default=True)
+
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        return ("the model hub",) if self.embeddings and not (self.folder / self.embeddings).is_dir() else ()
+
+
+class OpaqueToolSpec(BaseToolSpec):
+    """A tool whose data the audit cannot read in full."""
+
+    direct: bool = True
+    """Whether the audit may itself call the tool with names and values."""
+    records: JsonPath | None = None
+    """Where the records are in a JSON reply."""
+
+
+class FunctionSettings(OpaqueToolSpec):
+    """An opaque tool with arguments of its own."""
+
+    argument: Text | None = None
+    """The argument that takes a name or a value, where the tool has several."""
+    defaults: Annotated[dict[str, JsonValue], BeforeValidator(_json_template)] = {}
+    """Values for the arguments that a call leaves out."""
+
+
+class PythonToolSpec(FunctionSettings):
+    type: Literal["python"]
+    function: ImportTarget
+    timeout: Seconds = 60
+
+
+class HttpToolSpec(OpaqueToolSpec, HttpRequest):
+    type: Literal["http"]
+
+    @model_validator(mode="after")
+    def _sends_the_query(self) -> Self:
+        if not self.mentions("query"):
+            raise ValueError("url or body must hold {query}")
+        return self
+
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        return (host_of(self.url),)
+
+
+def _named(entry: Any) -> Any:
+    return {"name": entry} if isinstance(entry, str) else entry
+
+
+class McpToolSpec(FunctionSettings):
+    """One server. Its own settings apply to each allowed tool that does not give its own."""
+
+    type: Literal["mcp"]
+    allow: Annotated[tuple[Annotated[FunctionSettings, BeforeValidator(_named)], ...], Field(min_length=1)]
+    command: tuple[str, ...] = ()
+    folder: LocalPath = Field(default=Path(), validate_default=True)
+    """Where the command runs."""
+    env: dict[Text, str] = {}
+    url: Url | None = None
+    headers: dict[Text, str] = {}
+    timeout: Seconds = 60
+
+    @model_validator(mode="after")
+    def _has_one_transport(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("give either command or url")
+        if (self.url and self.env) or (self.command and self.headers):
+            raise ValueError("env goes with command, and headers with url")
+        return self
+
+    @property
+    def allowed(self) -> tuple[FunctionSettings, ...]:
+        shared = {key: getattr(self, key) for key in FunctionSettings.model_fields}
+        return tuple(
+            FunctionSettings.model_construct(**shared | {key: getattr(own, key) for key in own.model_fields_set})
+            for own in self.allow
+        )
+
+    @property
+    def tool_names(self) -> tuple[str, ...]:
+        return tuple(tool.name for tool in self.allow)
+
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        return (host_of(self.url),) if self.url else ()
+
+
+ToolSpec = Annotated[
+    RecordsToolSpec | RetrievalToolSpec | PythonToolSpec | HttpToolSpec | McpToolSpec,
+    Field(discriminator="type"),
+]
