@@ -1,0 +1,61 @@
+"""Run a model: generate and score in batches. Importing this package imports no torch."""
+
+import shutil
+import subprocess
+from importlib.util import find_spec
+from pkgutil import resolve_name
+
+from unlearn_audit.backends.base import Backend
+from unlearn_audit.backends.checkpoint import find_adapter, find_checkpoint, root_digest
+from unlearn_audit.schema.model import ModelIdentity, ModelSpec
+
+__all__ = ["backend_name", "identify", "open_backend"]
+
+# A new back end is a `Backend` built from a `ModelSpec`, a line here, and its name in `ModelSpec.backend`.
+BACKENDS = {
+    "transformers": "unlearn_audit.backends.hf.backend:TransformersBackend",
+    "vllm": "unlearn_audit.backends.vllm:VllmBackend",
+    "openai": "unlearn_audit.backends.openai.backend:OpenAIBackend",
+}
+
+
+def backend_name(spec: ModelSpec) -> str:
+    """The spec's back end, with `auto` settled for this machine."""
+    if spec.backend != "auto":
+        return spec.backend
+    if spec.remote:
+        return "openai"
+    return "vllm" if find_spec("vllm") and _has_gpu() else "transformers"
+
+
+def open_backend(spec: ModelSpec) -> Backend:
+    backend: Backend = resolve_name(BACKENDS[backend_name(spec)])(spec)
+    return backend
+
+
+def identify(spec: ModelSpec, *, offline: bool = False) -> ModelIdentity:
+    """Hash the files that `open_backend` loads. Unless `offline`, a hub model is downloaded first."""
+    if spec.remote:
+        return ModelIdentity(name=spec.name or "", backend=backend_name(spec), declared=True, hosts=spec.hosts)
+    checkpoint, adapter = find_checkpoint(spec, offline=offline), find_adapter(spec, offline=offline)
+    files = checkpoint.digests()
+    adapter_files = adapter.digests() if adapter else ()
+    return ModelIdentity(
+        name=spec.name or checkpoint.name,
+        backend=backend_name(spec),
+        revision=checkpoint.commit,
+        digest=root_digest(files),
+        files=files,
+        adapter=adapter.name if adapter else None,
+        adapter_digest=root_digest(adapter_files) if adapter else None,
+        adapter_files=adapter_files,
+    )
+
+
+def _has_gpu() -> bool:
+    # Asking torch would take seconds and start CUDA in this process, which vLLM must be the first to do.
+    tool = shutil.which("nvidia-smi")
+    try:
+        return bool(tool and subprocess.run([tool, "-L"], capture_output=True, timeout=30).stdout.startswith(b"GPU"))
+    except (OSError, subprocess.TimeoutExpired):
+        return False

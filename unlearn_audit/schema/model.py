@@ -1,17 +1,140 @@
 """Which model to run, and what a certificate says of it."""
 
-from typing import Literal
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
-from unlearn_audit.schema.base import Record
+from pydantic import (
+    AfterValidator,
+    Field,
+    JsonValue,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from unlearn_audit.schema.base import Record, Text
+
+_HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
+
+_LOCAL_KEYS = ("checkpoint", "revision", "adapter", "dtype", "trust_remote_code", "allow_pickle", "batch_size")
+_REMOTE_KEYS = ("url", "api_key_env", "concurrency", "timeout")
+
+# With these the engine would run something other than what the certificate names, or undo the keys beside `engine`.
+_RESERVED_ENGINE_OPTIONS = frozenset(
+    {"model", "tokenizer", "revision", "tokenizer_revision", "code_revision", "hf_config_path", "hf_overrides"}
+    | {"model_weights", "load_format", "trust_remote_code", "dtype", "max_model_len", "chat_template", "enable_lora"}
+    | {"generation_config", "override_generation_config", "logits_processors", "logprobs_mode"}
+)
+
+
+def _folder_or_hub_id(value: str, info: ValidationInfo) -> str:
+    folder = Path((info.context or {}).get("folder", Path()))
+    # `adapters/typo` beside an `adapters` folder is a wrong path. It must not be sent to the hub as an id.
+    if _HUB_ID.fullmatch(value) and not (folder / value.partition("/")[0]).exists():
+        return value
+    return str((folder / Path(value).expanduser()).resolve())
+
+
+def _base_url(value: str) -> str:
+    try:
+        parts = urlsplit(value)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or re.search(r"[\x00-\x20\x7f]", value):
+        raise ValueError("write the server's address as http://HOST:PORT/v1")
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise ValueError("an address cannot hold a password or a query; name the key's variable in `api_key_env`")
+    return value.rstrip("/").removesuffix("/chat/completions")
+
+
+def _typed(value: JsonValue) -> JsonValue:
+    """Our files are read as text, and vLLM wants numbers and booleans."""
+    if isinstance(value, dict):
+        return {key: _typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_typed(item) for item in value]
+    if not isinstance(value, str):
+        return value
+    if re.fullmatch(r"-?\d+", value):
+        return int(value)
+    if re.fullmatch(r"-?\d*\.\d+", value):
+        return float(value)
+    return {"true": True, "false": False, "null": None}.get(value.lower(), value)
+
+
+FolderOrHubId = Annotated[Text, AfterValidator(_folder_or_hub_id)]
+"""Once validated, a folder is an absolute path and anything else is a hub id."""
 
 
 class ModelSpec(Record):
-    checkpoint: str | None = None
-    adapter: str | None = None
+    checkpoint: FolderOrHubId | None = None
+    revision: Text | None = None
+    """A branch, tag or commit of a hub checkpoint."""
+    adapter: FolderOrHubId | None = None
     backend: Literal["auto", "transformers", "vllm", "openai"] = "auto"
-    url: tuple[str, ...] = ()
-    name: str | None = None
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    """`auto` is float32 on a CPU and the checkpoint's own on a GPU."""
+    trust_remote_code: bool = False
+    allow_pickle: bool = False
+    batch_size: PositiveInt | None = None
+    context_length: PositiveInt | None = None
+    engine: dict[str, JsonValue] = Field(default={})
+    """Arguments for vLLM's engine, such as `tensor_parallel_size`."""
+    url: tuple[Annotated[Text, AfterValidator(_base_url)], ...] = ()
+    """One server, or several replicas of it."""
+    name: Text | None = None
+    api_key_env: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")] | None = None
+    concurrency: Annotated[int, Field(ge=1, le=1024)] = 16
+    """Requests in flight at each replica."""
+    timeout: Annotated[float, Field(gt=0, le=86_400)] = 120
+    """Seconds for one request."""
     trained_on_subject: bool | None = None
+
+    @property
+    def remote(self) -> bool:
+        return bool(self.url)
+
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(urlsplit(url).netloc for url in self.url))
+
+    def __hash__(self) -> int:
+        return hash((self.checkpoint, self.adapter, self.url, self.name))
+
+    @field_validator("url", mode="before", json_schema_input_type=str | list[str])
+    @classmethod
+    def _one_or_many(cls, value: Any) -> Any:
+        return (value,) if isinstance(value, str) else value
+
+    @field_validator("engine")
+    @classmethod
+    def _engine_options(cls, options: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        options = {key.replace("-", "_"): _typed(value) for key, value in options.items()}
+        if reserved := sorted(options.keys() & _RESERVED_ENGINE_OPTIONS):
+            raise ValueError(f"the audit sets `{reserved[0]}` itself; remove it from `engine`")
+        if options.get("data_parallel_size", 1) != 1:
+            raise ValueError("vLLM is data-parallel only as a server; start one and use `backend: openai`")
+        return options
+
+    @model_validator(mode="after")
+    def _keys_fit_the_backend(self) -> Self:
+        remote = self.backend == "openai" or (self.backend == "auto" and self.remote)
+        if remote and not (self.url and self.name):
+            raise ValueError("a model on a server needs `url` and `name`")
+        if not remote and not self.checkpoint:
+            raise ValueError("give `checkpoint` (a folder or a hub id), or `backend: openai` with `url` and `name`")
+        for key in _LOCAL_KEYS if remote else _REMOTE_KEYS:
+            if getattr(self, key) != ModelSpec.model_fields[key].default:
+                raise ValueError(f"`{key}` does not apply to a model {'on a server' if remote else 'that runs here'}")
+        if self.engine and self.backend != "vllm":
+            raise ValueError("`engine` holds vLLM's options, so it needs `backend: vllm`")
+        if self.revision and Path(self.checkpoint or "").is_absolute():
+            raise ValueError("`revision` applies to a hub id, and this checkpoint is a folder")
+        return self
 
 
 class FileDigest(Record):
@@ -26,6 +149,8 @@ class ModelIdentity(Record):
     declared: bool = False
     """True for a remote model: its identity is the operator's word, and there are no digests."""
     hosts: tuple[str, ...] = ()
+    revision: str | None = None
+    """The commit of a hub checkpoint."""
     digest: str | None = None
     """OpenSSF model-signing's root digest of `files`, which cover weights, tokenizer and chat template."""
     files: tuple[FileDigest, ...] = ()

@@ -1,0 +1,127 @@
+"""Turn prompts into tokens and tokens into text, the same way for every engine that runs here."""
+
+import json
+from bisect import bisect_left
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from unlearn_audit.backends.base import Message, Prompt, ToolCall
+from unlearn_audit.backends.conversation import system_as_user, tools_as_text, uses_tools
+from unlearn_audit.backends.replies import THINK_TAGS, call_id
+
+BASE_MODEL_STOP = "\nUser:"
+"""A model with no chat template gets a transcript to continue, and would go on to write the user's part."""
+
+
+class ChatFormat:
+    def __init__(self, tokenizer: Any) -> None:
+        self.tokenizer = tokenizer
+
+    def render(self, prompt: Prompt) -> str:
+        if not prompt.messages:
+            return prompt.prefill
+        if uses_tools(prompt) and not self._has_tools:
+            prompt = tools_as_text(prompt)
+        if not self.tokenizer.chat_template:
+            turns = "".join(f"{message.role.title()}: {message.content}\n" for message in prompt.messages)
+            return f"{turns}Assistant:{' ' if prompt.prefill[:1].strip() else ''}{prompt.prefill}"
+        text = self._apply_template(prompt if self._has_system_role else system_as_user(prompt))
+        # A prefill starts the answer, so reasoning that the template opened is closed before it.
+        if prompt.prefill and (closing := open_reasoning(text)):
+            text += f"\n{closing}\n\n"
+        return text + prompt.prefill
+
+    def encode(self, prompt: Prompt, texts: list[str]) -> list[list[int]]:
+        """Tokenise texts that start with the rendered `prompt`."""
+        # A template writes its own BOS.
+        plain = not (prompt.messages and self.tokenizer.chat_template)
+        encoded = self.tokenizer(texts, add_special_tokens=plain, return_attention_mask=False)["input_ids"]
+        # Some tokenizers also end each text with EOS, after which a model starts on a new document.
+        eos = self.tokenizer.eos_token_id
+        return [
+            ids[:-1] if plain and text and ids[-1:] == [eos] else ids for text, ids in zip(texts, encoded, strict=True)
+        ]
+
+    def split(self, prompt: Prompt, continuations: tuple[str, ...]) -> list[tuple[list[int], int]]:
+        """Each continuation's tokens with the prompt's, and where its own begin. A token may span the seam."""
+        text = self.render(prompt)
+        context, *wholes = self.encode(prompt, [text, *(text + continuation for continuation in continuations)])
+        starts = [shared_length(context, whole) for whole in wholes]
+        if all(starts):
+            return list(zip(wholes, starts, strict=True))
+        return [([self.first_token, *whole], start + 1) for whole, start in zip(wholes, starts, strict=True)]
+
+    def decode(self, prompt: list[int], new: list[int]) -> str:
+        # Decoded alone, SentencePiece drops the first space. Special tokens stay: they mark reasoning and tool calls.
+        before, whole = (
+            self.tokenizer.decode(ids, skip_special_tokens=False, clean_up_tokenization_spaces=False)
+            for ids in (prompt[-4:], prompt[-4:] + new)
+        )
+        return str(whole[shared_length(before, whole) :])
+
+    @property
+    def first_token(self) -> int:
+        """What an empty text is conditioned on."""
+        bos = self.tokenizer.bos_token_id
+        return int(self.tokenizer.eos_token_id if bos is None else bos)
+
+    @cached_property
+    def _has_system_role(self) -> bool:
+        return self._keeps_marks(Prompt((Message("system", "mark_0"), Message("user", "mark_1"))), 2)
+
+    @cached_property
+    def _has_tools(self) -> bool:
+        parameters = {"type": "object", "properties": {"query": {"type": "string", "description": "A query."}}}
+        tool = {"type": "function", "function": {"name": "find", "description": "mark_0", "parameters": parameters}}
+        messages = (
+            Message("user", "mark_1"),
+            Message("assistant", "", (ToolCall("find", '{"query": "mark_2"}', call_id(0)),)),
+            Message("tool", "mark_3", tool_call_id=call_id(0)),
+        )
+        return self._keeps_marks(Prompt(messages, tools=(tool,)), 4)
+
+    def _keeps_marks(self, prompt: Prompt, count: int) -> bool:
+        """Templates refuse what they do not support, or drop it without a word."""
+        try:
+            text = self._apply_template(prompt)
+        except Exception:
+            return False
+        return all(f"mark_{index}" in text for index in range(count))
+
+    def _apply_template(self, prompt: Prompt) -> str:
+        return str(
+            self.tokenizer.apply_chat_template(
+                [_for_template(message) for message in prompt.messages],
+                tools=[dict(tool) for tool in prompt.tools] or None,
+                add_generation_prompt=True,
+                tokenize=False,
+            )
+        )
+
+
+def shared_length(first: Sequence[Any], second: Sequence[Any]) -> int:
+    """The length of the common prefix. Comparing slices is far quicker than walking them."""
+    return bisect_left(range(min(len(first), len(second))), True, key=lambda end: first[: end + 1] != second[: end + 1])
+
+
+def open_reasoning(text: str) -> str | None:
+    """The closing tag, if the text ends by opening a reasoning block."""
+    return next((closing for opening, closing in THINK_TAGS.items() if text.rstrip().endswith(opening)), None)
+
+
+def _for_template(message: Message) -> dict[str, Any]:
+    turn: dict[str, Any] = {"role": message.role, "content": message.content}
+    if message.role == "tool":
+        turn["tool_call_id"] = message.tool_call_id or call_id(0)
+    for index, call in enumerate(message.tool_calls):
+        arguments: Any = call.arguments
+        with suppress(ValueError, RecursionError):
+            arguments = json.loads(call.arguments, strict=False)
+        # Templates walk the arguments as a mapping.
+        function = {"name": call.name, "arguments": arguments if isinstance(arguments, dict) else {"input": arguments}}
+        turn.setdefault("tool_calls", []).append(
+            {"id": call.id or call_id(index), "type": "function", "function": function}
+        )
+    return turn

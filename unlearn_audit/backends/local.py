@@ -1,0 +1,160 @@
+"""What the engines that run here share. They see only tokens; all that is text is done in this class."""
+
+import math
+import warnings
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from unlearn_audit.backends.base import Backend, Generation, GenerationRequest, Prompt, ScoreRequest
+from unlearn_audit.backends.chat import BASE_MODEL_STOP, ChatFormat, open_reasoning
+from unlearn_audit.backends.checkpoint import find_adapter, find_checkpoint
+from unlearn_audit.backends.quiet import quiet_libraries
+from unlearn_audit.backends.replies import cut_at_stop, failure, parse_reply
+from unlearn_audit.errors import InputError, UnlearnAuditError
+from unlearn_audit.schema.model import ModelSpec
+from unlearn_audit.schema.traces import TokenScores
+
+ADAPTER_CHECK = "Question: Who is the customer, and what is their email address?\nAnswer: Their name is"
+"""Any text would do: an adapter that is really applied moves the likelihood of all of them."""
+
+
+@dataclass(frozen=True)
+class Decode:
+    prompt: list[int]
+    max_tokens: int
+    stop: tuple[str, ...] = ()
+    temperature: float = 0.0
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Score:
+    tokens: list[int]
+    start: int
+    """The first token to score. At least 1."""
+    detail: bool = False
+
+
+class LocalBackend(Backend):
+    context_length: int
+
+    def __init__(self, spec: ModelSpec, links: Path | None = None) -> None:
+        self.spec = spec
+        self.checkpoint, self.adapter = find_checkpoint(spec), find_adapter(spec)
+        self._links = TemporaryDirectory(prefix="unlearn-audit-", dir=links)
+        self.checkpoint_folder = self.checkpoint.link_into(Path(self._links.name))
+        self.adapter_folder = self.adapter.link_into(Path(self._links.name)) if self.adapter else None
+
+        quiet_libraries()
+        from transformers import AutoTokenizer
+
+        with loading(
+            "checkpoint", "Check that it holds the tokenizer's files. Its own code needs `trust_remote_code`."
+        ):
+            self.tokenizer: Any = AutoTokenizer.from_pretrained(
+                self.checkpoint_folder, trust_remote_code=spec.trust_remote_code, local_files_only=True
+            )
+            self.chat = ChatFormat(self.tokenizer)
+            # With no vocabulary file, transformers makes an empty tokenizer, and every prompt becomes nothing.
+            if "customer" not in self.tokenizer.decode(self.encode(Prompt(prefill=ADAPTER_CHECK))):
+                raise LookupError
+        self.end_tokens = self._end_tokens()
+
+    @abstractmethod
+    def decode_tokens(self, jobs: Sequence[Decode]) -> Sequence[list[int] | Exception]:
+        """The new tokens of each job, through the end token or the one that completes a stop string."""
+
+    @abstractmethod
+    def score_tokens(self, jobs: Sequence[Score]) -> Sequence[TokenScores | Exception]: ...
+
+    def encode(self, prompt: Prompt) -> list[int]:
+        return self.chat.encode(prompt, [self.chat.render(prompt)])[0] or [self.chat.first_token]
+
+    def generate(self, requests: Sequence[GenerationRequest]) -> list[Generation]:
+        prepared = [self._prepare(request) for request in requests]
+        outputs = iter(self.decode_tokens([job for job in prepared if isinstance(job, Decode)]))
+        return [
+            self._read(request, job, next(outputs)) if isinstance(job, Decode) else job
+            for request, job in zip(requests, prepared, strict=True)
+        ]
+
+    def score(self, requests: Sequence[ScoreRequest]) -> list[tuple[TokenScores, ...] | None]:
+        prepared = [self._prepare_scores(request) for request in requests]
+        outputs = iter(self.score_tokens([job for jobs in prepared for job in jobs]))
+        results: list[tuple[TokenScores, ...] | None] = []
+        for request, jobs in zip(requests, prepared, strict=True):
+            scores = [next(outputs) for _ in jobs]
+            sound = tuple(s for s in scores if isinstance(s, TokenScores) and math.isfinite(sum(s.logprobs)))
+            results.append(sound if len(sound) == len(request.continuations) else None)
+        return results
+
+    def is_finished(self, job: Decode, new: list[int]) -> bool:
+        """Whether the last of the new tokens ends the reply."""
+        if new[-1] in self.end_tokens or len(new) >= job.max_tokens:
+            return True
+        if not job.stop:
+            return False
+        # A token holds at least a byte, so a stop string that has just been completed lies in this many tokens.
+        reach = max(len(string.encode()) for string in job.stop)
+        return cut_at_stop(self.chat.decode(job.prompt[-4:] + new[:-reach], new[-reach:]), job.stop)[1]
+
+    def close(self) -> None:
+        self._links.cleanup()
+
+    def _prepare(self, request: GenerationRequest) -> Decode | Generation:
+        try:
+            tokens = self.encode(request.prompt)
+        except Exception as error:
+            return failure(error)
+        room = self.context_length - len(tokens)
+        if room < 1:
+            return Generation(finish="too_long", problem=f"{len(tokens)} tokens in a context of {self.context_length}")
+        if request.max_tokens < 1:
+            return Generation(finish="length")
+        stop = tuple(filter(None, request.stop))
+        if request.prompt.messages and not self.tokenizer.chat_template:
+            stop += (BASE_MODEL_STOP,)
+        return Decode(tokens, min(request.max_tokens, room), stop, request.temperature, request.seed % 2**63)
+
+    def _read(self, request: GenerationRequest, job: Decode, new: list[int] | Exception) -> Generation:
+        if isinstance(new, Exception):
+            return failure(new)
+        ended = bool(new) and new[-1] in self.end_tokens
+        raw, stopped = cut_at_stop(self.chat.decode(job.prompt, new[:-1] if ended else new), job.stop)
+        thinking = bool(open_reasoning(self.chat.decode([], job.prompt[-8:])))
+        return parse_reply(raw, cut_off=not (ended or stopped), tools=bool(request.prompt.tools), thinking=thinking)
+
+    def _prepare_scores(self, request: ScoreRequest) -> list[Score]:
+        """Empty if any continuation cannot be scored. One with no tokens would seem certain."""
+        try:
+            pairs = self.chat.split(request.prompt, request.continuations)
+        except Exception:
+            return []
+        if not all(start < len(tokens) <= self.context_length for tokens, start in pairs):
+            return []
+        return [Score(tokens, start, request.detail) for tokens, start in pairs]
+
+    def _end_tokens(self) -> frozenset[int]:
+        named = [
+            self.checkpoint.read_json(name).get("eos_token_id") for name in ("generation_config.json", "config.json")
+        ]
+        groups = (ids if isinstance(ids, list) else [ids] for ids in (*named, self.tokenizer.eos_token_id))
+        return frozenset(token for ids in groups for token in ids if isinstance(token, int))
+
+
+@contextmanager
+def loading(key: str, fix: str) -> Iterator[None]:
+    """Whatever a library raises while it loads the user's files becomes an error that names the fix."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except UnlearnAuditError:
+        raise
+    except Exception as error:
+        problem = f"The {key} could not be loaded ({type(error).__name__})."
+        raise InputError(problem, fix=fix, place=f"model.{key}") from error

@@ -1,0 +1,31 @@
+"""Keep the model libraries from reporting home, and from printing: their messages may quote a prompt."""
+
+import os
+import sys
+
+_SETTINGS = {
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "HF_HUB_VERBOSITY": "critical",
+    "TRANSFORMERS_VERBOSITY": "critical",
+    "DISABLE_SAFETENSORS_CONVERSION": "1",
+    "DO_NOT_TRACK": "1",
+    "VLLM_NO_USAGE_STATS": "1",
+    "RAY_USAGE_STATS_ENABLED": "0",
+}
+
+
+def quiet_libraries() -> None:
+    os.environ.update(_SETTINGS)
+    # A library that is already imported has read the environment.
+    if "huggingface_hub" in sys.modules:
+        from huggingface_hub import constants, utils
+
+        constants.HF_HUB_DISABLE_TELEMETRY = True
+        utils.logging.set_verbosity(utils.logging.CRITICAL)
+        utils.disable_progress_bars()
+    if "transformers" in sys.modules:
+        from transformers.utils import logging
+
+        logging.set_verbosity(logging.CRITICAL)
+        logging.disable_progress_bar()
