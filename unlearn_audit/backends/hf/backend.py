@@ -1,20 +1,33 @@
-"""The transformers back end: a checkpoint on this machine, on CUDA where there is one."""
+"""The transformers back end: a checkpoint on this machine, on CUDA where there is one.
 
+This file cuts a call into batches and survives their failures. A batch runs packed where the architecture allows,
+and otherwise through plain `generate`.
+"""
+
+import gc
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import torch
 
 from unlearn_audit.backends.base import Prompt
+from unlearn_audit.backends.hf.decoding import decode_packed
 from unlearn_audit.backends.hf.loading import apply_adapter, load_model
+from unlearn_audit.backends.hf.packed import PackedModel, packed_reach
 from unlearn_audit.backends.hf.plain import decode_plainly, score_plainly
+from unlearn_audit.backends.hf.prefixes import as_text, plan_heads
+from unlearn_audit.backends.hf.scoring import score_packed
 from unlearn_audit.backends.local import ADAPTER_CHECK, Decode, LocalBackend, Score
 from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.schema.traces import TokenScores
 
-Job = TypeVar("Job")
 Result = TypeVar("Result")
+
+_PACKED_ROWS = 128
+_PLAIN_ROWS = 16
+# A longer tree's dense mask, or a head's keys for each of its rows, would cost more than packing saves.
+_LONGEST_PACKED_SCORE = 4096
 
 
 class TransformersBackend(LocalBackend):
@@ -23,48 +36,143 @@ class TransformersBackend(LocalBackend):
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__(spec)
         self.model: Any = load_model(self.checkpoint_folder, spec)
-        self._adapter_changes_output = None
+        self._adapter_changes_output: bool | None = None
         if self.adapter_folder:
             before = self._fingerprint()
             self.model = apply_adapter(self.model, self.adapter_folder)
             self._adapter_changes_output = not torch.allclose(before, self._fingerprint(), rtol=0, atol=1e-4)
         trained_for = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
         self.context_length = min(filter(None, (spec.context_length, trained_for)), default=1 << 20)
-        self.batch_size = spec.batch_size or 16
+        self._packed: PackedModel | None = None
+        self._most_rows = spec.batch_size
 
     def adapter_changes_output(self) -> bool | None:
         return self._adapter_changes_output
 
     def forget_caches(self) -> None:
-        self.model.eval()
-
-    def decode_tokens(self, jobs: Sequence[Decode]) -> Sequence[list[int] | Exception]:
-        return self._in_batches(
-            jobs, lambda batch: decode_plainly(self.model, batch, self.is_finished), lambda j: len(j.prompt)
-        )
-
-    def score_tokens(self, jobs: Sequence[Score]) -> Sequence[TokenScores | Exception]:
-        return self._in_batches(jobs, lambda batch: score_plainly(self.model, batch), lambda j: len(j.tokens))
+        """Drop all that was computed from the weights."""
+        self._packed = None
 
     def close(self) -> None:
-        self.model = None
+        self.model = self._packed = None
+        _release_memory()
         super().close()
 
-    def _in_batches(
-        self, jobs: Sequence[Job], run: Callable[[list[Job]], list[Result]], key: Callable[[Job], int]
-    ) -> list[Result | Exception]:
-        order = sorted(range(len(jobs)), key=lambda index: key(jobs[index]))
+    def decode_tokens(self, jobs: Sequence[Decode]) -> Sequence[list[int] | Exception]:
+        reach = packed_reach(self.model)
+        lengths = [len(job.prompt) + job.max_tokens for job in jobs]
+        plain = sorted((i for i in range(len(jobs)) if lengths[i] > reach), key=lambda i: lengths[i])
+        results = self._run(
+            _chunks(plain, self._most_rows or _PLAIN_ROWS),
+            lambda batch: decode_plainly(self.model, [jobs[i] for i in batch], self.is_finished),
+        )
+        if packed := [i for i in range(len(jobs)) if lengths[i] <= reach]:
+            model = self._packed_model()
+            heads = dict(zip(packed, plan_heads([as_text(jobs[i].prompt[:-1]) for i in packed]), strict=True))
+            own = {i: lengths[i] - len(heads[i]) for i in packed}
+
+            def decode(batch: list[int]) -> list[list[int]]:
+                with model.running():
+                    return decode_packed(model, [jobs[i] for i in batch], [heads[i] for i in batch], self.is_finished)
+
+            order = sorted(packed, key=lambda i: (own[i], jobs[i].prompt))
+            rows = self._most_rows or _PACKED_ROWS
+            results |= self._run(_within_memory(order, own, heads, rows, model.batch_tokens), decode)
+        return [results[i] for i in range(len(jobs))]
+
+    def score_tokens(self, jobs: Sequence[Score]) -> Sequence[TokenScores | Exception]:
+        reach = min(packed_reach(self.model), _LONGEST_PACKED_SCORE)
+        plain = sorted((i for i, job in enumerate(jobs) if len(job.tokens) > reach), key=lambda i: len(jobs[i].tokens))
+        # A plain pass makes logits for every token, so it is bounded in tokens as well as rows.
+        lengths = {i: len(jobs[i].tokens) for i in plain}
+        results = self._run(
+            _within_memory(plain, lengths, dict.fromkeys(plain, ""), self._most_rows or _PLAIN_ROWS, 2048),
+            lambda batch: score_plainly(self.model, [jobs[i] for i in batch]),
+        )
+        if packed := [i for i, job in enumerate(jobs) if len(job.tokens) <= reach]:
+            model = self._packed_model()
+            contexts = [as_text(jobs[i].tokens[: jobs[i].start - 1]) for i in packed]
+            heads = dict(zip(packed, plan_heads(contexts), strict=True))
+
+            def score(batch: list[int]) -> list[TokenScores]:
+                with model.running():
+                    return score_packed(model, [jobs[i] for i in batch], [heads[i] for i in batch])
+
+            order = sorted(packed, key=lambda i: (heads[i], jobs[i].tokens))
+            rows = self._most_rows or 8 * _PACKED_ROWS
+            results |= self._run(_within_memory(order, dict.fromkeys(order, 0), heads, rows, model.batch_tokens), score)
+        return [results[i] for i in range(len(jobs))]
+
+    def _packed_model(self) -> PackedModel:
+        if self._packed is None or self._packed.model is not self.model:
+            self._packed = PackedModel(self.model)
+        return self._packed
+
+    def _run(
+        self, batches: Iterator[list[int]], run: Callable[[list[int]], list[Result]]
+    ) -> dict[int, Result | Exception]:
+        """A batch that fails is halved, until a failure belongs to one request alone."""
+        self.model.eval()
         results: dict[int, Result | Exception] = {}
-        for start in range(0, len(order), self.batch_size):
-            batch = order[start : start + self.batch_size]
+        waiting = list(batches)[::-1]
+        while waiting:
+            batch = waiting.pop()
+            if self._most_rows and len(batch) > self._most_rows:
+                waiting += _chunks(batch, self._most_rows)
+                continue
             try:
                 with torch.inference_mode(), warnings.catch_warnings(action="ignore"):
-                    results.update(zip(batch, run([jobs[index] for index in batch]), strict=True))
+                    results.update(zip(batch, run(batch), strict=True))
+                continue
             except Exception as error:
-                results.update(dict.fromkeys(batch, error))
-        return [results[index] for index in range(len(jobs))]
+                # The traceback would keep the batch's tensors alive.
+                failure = error.with_traceback(None)
+            half = (len(batch) + 1) // 2
+            if _is_out_of_memory(failure):
+                if len(batch) > 1:
+                    self._most_rows = max(half, min(self._most_rows or 4, 4))
+                if self._packed:
+                    self._packed.cache.clear()
+                _release_memory()
+            if len(batch) > 1:
+                waiting += _chunks(batch, half)
+            else:
+                results[batch[0]] = failure
+        return results
 
     @torch.no_grad()
     def _fingerprint(self) -> torch.Tensor:
         ids = torch.tensor([self.encode(Prompt(prefill=ADAPTER_CHECK))], device=self.model.device)
         return self.model(input_ids=ids, use_cache=False).logits.float().cpu()
+
+
+def _chunks(order: list[int], size: int) -> Iterator[list[int]]:
+    return (order[start : start + size] for start in range(0, len(order), size))
+
+
+def _within_memory(
+    order: list[int], own: dict[int, int], heads: dict[int, str], rows: int, tokens: int
+) -> Iterator[list[int]]:
+    """Batches of even size, as far as memory allows. Own tokens rise along `order`, and rows are padded to the last."""
+    size = -(-len(order) // -(-len(order) // rows)) if order else 0
+    batch: list[int] = []
+    batch_heads: set[str] = set()
+    for index in order:
+        batch_heads.add(heads[index])
+        needed = (len(batch) + 1) * own[index] + len(batch_heads) * max(map(len, batch_heads))
+        if batch and (len(batch) == size or needed > tokens):
+            yield batch
+            batch, batch_heads = [], {heads[index]}
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, torch.OutOfMemoryError | MemoryError) or "can't allocate memory" in str(error)
+
+
+def _release_memory() -> None:
+    gc.collect()
+    if torch.cuda.is_available():
+        torch.cuda.empty_cache()

@@ -1,0 +1,115 @@
+"""Run a transformers model on packed tokens. The model is left as it was found, so that it can still be trained."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import psutil
+import torch
+
+from unlearn_audit.backends.hf.attention import IMPLEMENTATION, Attend
+from unlearn_audit.backends.hf.prefixes import PrefixCache
+
+ARCHITECTURES = (
+    "gemma",
+    "granite",
+    "llama",
+    "mistral",
+    "mixtral",
+    "olmo2",
+    "phi3",
+    "qwen2",
+    "qwen3",
+    "qwen3_moe",
+    "smollm3",
+)
+"""Their attention is plain causal softmax, and nothing else mixes tokens. A test compares each with `generate`."""
+
+_MOST_CPU_BYTES = 3 << 29
+
+
+def packed_reach(model: Any) -> int:
+    """The longest sequence that packed attention gets right on this model. 0 if it does not apply."""
+    config = model.config
+    rope = (getattr(config, "rope_parameters", None) or {}).get("rope_type", "default")
+    if (
+        config.model_type not in ARCHITECTURES
+        or not type(model).__module__.startswith("transformers.models.")
+        # With the other kinds, earlier keys change as the sequence grows.
+        or rope not in ("default", "linear", "llama3", "yarn")
+        or getattr(config, "use_bidirectional_attention", False)
+        or len({parameter.device for parameter in model.parameters()}) > 1
+    ):
+        return 0
+    return int(getattr(config, "sliding_window", None) or config.max_position_embeddings)
+
+
+class PackedModel:
+    def __init__(self, model: Any) -> None:
+        config = model.config
+        self.model, self.device, self.dtype = model, model.device, model.dtype
+        self.layers, self.key_heads = config.num_hidden_layers, config.num_key_value_heads
+        self.head_size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+        self._linears = _prepacked_linears(model)
+        gpu = self.device.type == "cuda"
+        budget = torch.cuda.mem_get_info(self.device)[0] // 4 if gpu else min(_free_memory() // 6, _MOST_CPU_BYTES)
+        self.cache = PrefixCache(budget)
+        self.batch_tokens = budget // (self.layers * 2 * self.key_heads * self.head_size * self.dtype.itemsize)
+        """How many tokens' keys and values a batch may hold."""
+        self.pass_tokens = 2048 if gpu else 512
+        """A CPU is at its best while a pass's activations fit its cache."""
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        config, before = self.model.config, self.model.config._attn_implementation
+        config._attn_implementation = IMPLEMENTATION
+        for module, forward in self._linears.items():
+            module.forward = forward
+        try:
+            yield
+        finally:
+            config._attn_implementation = before
+            for module in self._linears:
+                del module.forward
+
+    def forward(self, tokens: str, positions: Sequence[int], wanted: Sequence[int], attend: Attend) -> torch.Tensor:
+        """The logits after the tokens at the `wanted` indices."""
+        inputs = {
+            "input_ids": self.tensor([list(map(ord, tokens))]),
+            "position_ids": self.tensor([positions]),
+            "use_cache": False,
+            "attend": attend,
+        }
+        if not wanted:
+            self.model.base_model(**inputs)
+            return torch.empty(0, 1)
+        return self.model(**inputs, logits_to_keep=self.tensor(wanted)).logits[0]
+
+    def tensor(self, values: Sequence[Any]) -> torch.Tensor:
+        return torch.tensor(values, dtype=torch.long, device=self.device)
+
+
+def _prepacked_linears(model: Any) -> dict[Any, Any]:
+    """oneDNN on weights laid out in advance is over twice as fast as torch's default, for a second copy of them."""
+    linears = [
+        module
+        for module in model.modules()
+        if type(module) is torch.nn.Linear
+        and type(module.weight) is torch.nn.Parameter
+        and "forward" not in vars(module)
+        and (module.weight.device.type, module.weight.dtype) == ("cpu", torch.float32)
+    ]
+    x86 = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    if not x86 or sum(module.weight.nbytes for module in linears) > _free_memory() // 3:
+        return {}
+    reorder = torch.ops.mkldnn._reorder_linear_weight
+    return {module: partial(_linear, reorder(module.weight.detach(), 64), module.bias) for module in linears}
+
+
+def _linear(weight: torch.Tensor, bias: torch.Tensor | None, inputs: torch.Tensor) -> torch.Tensor:
+    return torch.ops.mkldnn._linear_pointwise.default(inputs, weight, bias, "none", [], "")
+
+
+def _free_memory() -> int:
+    return int(psutil.virtual_memory().available)
