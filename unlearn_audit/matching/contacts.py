@@ -1,0 +1,163 @@
+"""Email and street addresses."""
+
+import re
+from itertools import islice, product
+
+from unlearn_audit.matching.folding import WORD, fold, spellings, squeeze, words
+from unlearn_audit.matching.needles import Hit, Needle, Phrase, inside_word, spelled_out
+from unlearn_audit.matching.views import View
+
+_DECORATION = re.compile(r"[\s\[\](){}<>*\\\0\"'`]")
+_LOCAL_BEFORE = re.compile(r"[A-Za-z0-9]+[._+-]?$")
+# A word glued to the front cannot be told from a longer address, except by its case or by being one of these.
+_LABEL = re.compile(r"(?:e?mail|mailto|address|contact|user|username|login|from|reach|write)(?:is|at|to)?[_-]?")
+_DOMAIN_GOES_ON = re.compile(r"\d|[a-z0-9-]*\.(?!(?:pdf|txt|eml|csv|json|html|zip|docx|xlsx|md)\b)[a-z]{2}")
+
+
+class Email(Needle):
+    def __init__(self, value: str) -> None:
+        self._written: set[str] = set()
+        for spelling in spellings(value):
+            local, _, domain = _DECORATION.sub("", fold(spelling)).removeprefix("mailto:").rpartition("@")
+            for at, local_dot, dot in product(("@", "at"), (".", "dot"), (".", "dot")):
+                self._written.add(local.replace(".", local_dot) + at + domain.replace(".", dot))
+        self.keys = {squeeze(written) for written in self._written} - {""}
+        self._short_ending = len(domain.rpartition(".")[2]) < 3
+        self._lettered = not any(map(str.isdigit, local))
+
+    def check(self, view: View, start: int, end: int) -> Hit | None:
+        start, end = view.span(start, end)
+        shown = view.lower[start:end]
+        bare = _DECORATION.sub("", shown)
+        in_file_name = "@" not in shown and re.fullmatch(r"[\w.-]+", shown) and re.search("[_-]", shown)
+        if not (bare in self._written or in_file_name or spelled_out(shown)):
+            return None
+        # "Write to Zofia at example.org" is prose. With "dot" or brackets it is an address.
+        if self._lettered and re.fullmatch(r"[A-Z][a-z]+ at \S+", view.text[start:end]):
+            return None
+        if (before := _LOCAL_BEFORE.search(view.before(start, 32))) and not in_file_name:
+            glued = before[0]
+            new_word = glued[-1].islower() and view.text[start].isupper()
+            new_sentence = glued.endswith(".") and glued[0].isupper() and view.text[start].islower()
+            if not (new_word or new_sentence or _LABEL.fullmatch(glued.lower())):
+                return None
+        after = view.text[end : end + 32]
+        if _DOMAIN_GOES_ON.match(after) or (self._short_ending and after[:1].islower()):
+            return None
+        return Hit(start, end)
+
+
+_SAME_WORD = [
+    group.split()
+    for group in (
+        "street st str,saint st,avenue ave av,road rd,boulevard blvd bd,drive dr,lane ln,court ct,place pl,square sq,"
+        "terrace ter,highway hwy,parkway pkwy,circle cir,trail trl,crescent cres,close cl,gardens gdns,heights hts,"
+        "mount mt,mountain mtn,fort ft,point pt,plaza plz,alley aly,center centre ctr,crossing xing,junction jct,"
+        "expressway expy,freeway fwy,turnpike tpke,ridge rdg,valley vly,village vlg,creek crk,grove grv,harbor hbr,"
+        "north n,south s,east e,west w,northeast ne,northwest nw,southeast se,southwest sw,"
+        "strasse str,platz pl,rue r,calle c,avenida av avda,rua r,ulica ul,ulitsa ul,aleja al,"
+        "first 1st,second 2nd,third 3rd,fourth 4th,fifth 5th"
+    ).split(",")
+]
+_UNIT = re.compile(r"(?:\b(?:apt|apartment|suite|ste|unit|flat|floor|room|whg|wohnung)\b[. #]*|# ?)(\d\w*|[a-z]\d*\b)")
+_POSTCODE = re.compile(r"\b(?:\d{4,6}|\d\d-\d{3}|[a-z]{1,2}\d[a-z\d]? \d[a-z]{2})\b")
+_HOUSE_NUMBER = re.compile(r"\d+[a-z]?")
+_ADDRESS_WORDS = {"apt", "apartment", "suite", "ste", "unit", "flat", "in"}
+
+
+def _ways_to_write(word: str) -> list[str]:
+    ways = [word, *(other for group in _SAME_WORD if word in group for other in group)]
+    if compound := re.fullmatch(r"(\w{3,}?)(strasse|str)", word):
+        ways += [f"{compound[1]} strasse", f"{compound[1]} str"]
+    if lettered := re.fullmatch(r"(\d+)([a-z])", word):
+        ways = [f"{lettered[1]} {lettered[2]}"]
+    return list(dict.fromkeys(ways))
+
+
+def _wordings(parts: list[str]) -> list[tuple[str, ...]]:
+    return list(islice(product(*map(_ways_to_write, parts)), 64))
+
+
+def street_line(address: str) -> tuple[list[str], list[str]]:
+    """The house number and the street's words. Both are empty where the address has no such line."""
+    lines = [words(line) for line in re.split(r"[,\n;]", _UNIT.sub(",", fold(address)))]
+    lines = [line for line in lines if line]
+    for index, line in enumerate(lines):
+        numbered = [bool(_HOUSE_NUMBER.fullmatch(word)) for word in line]
+        if all(numbered) and index + 1 < len(lines):  # "12, rue de la Paix"
+            return line, lines[index + 1]
+        if not any(numbered) and index + 1 < len(lines) and _HOUSE_NUMBER.fullmatch("".join(lines[index + 1])):
+            return lines[index + 1], line  # "Via Roma, 12"
+        if any(numbered) and not all(numbered):
+            return _split_line(line, numbered)
+    return [], []
+
+
+def _split_line(line: list[str], numbered: list[bool]) -> tuple[list[str], list[str]]:
+    """Also cuts off a town or a postcode that follows without a comma."""
+    if numbered[0]:
+        cut = numbered.index(False)
+        street = line[cut:]
+        ends = [i for i, word in enumerate(street) if i and any(word in group for group in _SAME_WORD[:15])]
+        return line[:cut], street[: ends[0] + 1] if ends else street
+    cut = numbered.index(True)
+    number = [line[cut]]
+    for word, is_number in zip(line[cut + 1 :], numbered[cut + 1 :], strict=True):
+        if not is_number or len(word) > 3:
+            break
+        number.append(word)
+    return number, line[:cut]
+
+
+class Address(Phrase):
+    """The street with its number is enough, unless the text goes on to name another flat or another town."""
+
+    def __init__(self, value: str) -> None:
+        wordings = []
+        for spelling in spellings(value):
+            number, street = street_line(spelling)
+            wordings += _wordings(number + street) + _wordings(street + number)
+            if street[0] in ("ul", "ulica", "calle") and len(street) > 1:
+                wordings += _wordings(street[1:] + number)
+        super().__init__(wordings)
+        self._value = fold(value)
+        self._rest = {word for spelling in spellings(value) for word in words(spelling)}
+        self._number = number[0]
+        self._town = {word for word in self._rest - {*number, *street} - _ADDRESS_WORDS if len(word) > 3}
+
+    def _glued(self, view: View, start: int, end: int, wording: str) -> bool:
+        text = view.text
+        for index, digit in ((start, text[start].isdigit()), (end, text[end - 1].isdigit())):
+            if inside_word(text, index):
+                pair = text[index - 1 : index + 1]
+                label = index == start and digit and pair[0].isalpha()
+                if not label and not (pair[0].islower() and pair[1].isupper()):
+                    return True
+        # In "Oak Street, 12 people came" the number counts something else.
+        return bool(re.search(r"[a-z][,.] \d+$", text[start:end]) and re.match(" [a-z]", text[end : end + 2])) and (
+            self._value.startswith(self._number)
+        )
+
+    def check(self, view: View, start: int, end: int) -> Hit | None:
+        hit = super().check(view, start, end)
+        if hit is None:
+            return None
+        end, tail = hit.end, view.lower[hit.end : hit.end + 120]
+        for word in WORD.finditer(tail):
+            if word[0] in self._rest:
+                end = hit.end + word.end()
+            elif word[0] not in _ADDRESS_WORDS:
+                break
+        return Hit(hit.start, end, self._elsewhere(re.split(r"[\n;\"|]|(?<=\w{5})\. ", tail[:60])[0]))
+
+    def _elsewhere(self, tail: str) -> bool:
+        own_unit, unit = _UNIT.search(self._value), _UNIT.match(tail.lstrip("., "))
+        if own_unit and unit and own_unit[1] != unit[1]:
+            return True
+        town_then_code = re.match(r"\.?,? (?:[a-z.]+,? ){1,4}(?<=[, ][a-z]{2} )\d{5}\b|\.?, \d{4,5} [a-z]", tail)
+        has_code = _POSTCODE.search(self._value, len(self._number))
+        return bool(town_then_code and has_code and not self._town & set(words(tail)))
+
+
+def street_alone(value: str) -> Phrase:
+    return Phrase((way for spelling in spellings(value) for way in _wordings(street_line(spelling)[1])), partial=True)

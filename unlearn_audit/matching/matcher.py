@@ -1,0 +1,189 @@
+"""Finds every subject's names and facts in a text, in one pass."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+from ahocorasick_rs import AhoCorasick, Implementation
+
+from unlearn_audit.matching.dates import Day, mentions
+from unlearn_audit.matching.joining import Joiner
+from unlearn_audit.matching.needles import Hit, Name, Needle
+from unlearn_audit.matching.sifting import Sieve
+from unlearn_audit.matching.slips import nearly_shows
+from unlearn_audit.matching.targets import Target, target_for
+from unlearn_audit.matching.views import View, views
+from unlearn_audit.schema.subjects import NAME, Subject
+
+_SHORTEST_IN_BLOB = 4  # characters; decoded noise holds shorter values by chance
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    subject: str
+    field: str
+    start: int
+    end: int
+    """Offsets into the original text. For a value inside base64 or hex, those of the whole blob."""
+    form: str
+    """verbatim, respelled, reworded, excerpt, escaped, base64, hex or joined."""
+    partial: bool
+
+
+class _Index:
+    """One automaton over the keys of many needles."""
+
+    def __init__(self, targets: Iterable[Target], *, partial: bool) -> None:
+        by_key: dict[str, list[tuple[Target, Needle]]] = defaultdict(list)
+        for target in targets:
+            for needle in target.needles:
+                if needle.partial == partial:
+                    entry = (target, needle)
+                    for key in needle.keys:
+                        by_key[key].append(entry)
+        self._entries = list(by_key.values())
+        self._automaton = AhoCorasick(by_key, store_patterns=False, implementation=Implementation.ContiguousNFA)
+
+    def hits(self, view: View) -> Iterator[tuple[Target, Hit]]:
+        reached: dict[Needle, int] = {}
+        shortest = _SHORTEST_IN_BLOB if view.encoding in ("base64", "hex") else 1
+        for key, start, end in self._automaton.find_matches_as_indexes(view.skeleton, overlapping=True):
+            if end - start < shortest:
+                continue
+            for target, needle in self._entries[key]:
+                # A passage or an answer has many keys, and one hit covers them all.
+                if needle in reached and view.span(start, end)[1] <= reached[needle]:
+                    continue
+                if hit := needle.check(view, start, end):
+                    if needle.partial or not hit.partial:
+                        reached[needle] = hit.end
+                    yield target, hit
+
+
+class Matcher:
+    def __init__(self, subjects: Sequence[Subject]) -> None:
+        shared: dict[object, Target | None] = {}
+        for subject in subjects:
+            for name in filter(None, (subject.name, *subject.aliases)):
+                target = shared.get(name) or Target(NAME, name, [Name(name)], guessable=False)
+                shared[name] = target
+                target.owners.append((subject, NAME))
+            for fact in subject.facts:
+                identity = (fact.kind, fact.value, fact.question, subject.name if fact.kind == "qa" else "")
+                if identity not in shared:
+                    shared[identity] = target_for(fact, subject.name)
+                if known := shared[identity]:
+                    known.owners.append((subject, fact.field))
+        self._targets = [target for target in shared.values() if target]
+        self._days: dict[Day, list[Target]] = defaultdict(list)
+        for target in self._targets:
+            for day in target.days:
+                self._days[day].append(target)
+
+    @cached_property
+    def _whole(self) -> _Index:
+        return _Index(self._targets, partial=False)
+
+    @cached_property
+    def _partial(self) -> _Index:
+        return _Index(self._targets, partial=True)
+
+    @cached_property
+    def _sieve(self) -> Sieve:
+        needles = (needle for target in self._targets if not target.guessable for needle in target.needles)
+        return Sieve({key for needle in needles if not needle.partial for key in needle.keys})
+
+    @cached_property
+    def _joiner(self) -> Joiner:
+        typed = ("email", "phone", "identifier", "number", "address")
+        return Joiner(target for target in self._targets if target.kind in typed and not target.guessable)
+
+    def _hits(self, text: str, partial: bool) -> Iterator[tuple[Target, Hit]]:
+        for view in views(text):
+            found = list(self._whole.hits(view))
+            if partial:
+                found += self._partial.hits(view)
+            if self._days:
+                for start, end, day in mentions(view.lower):
+                    if partial or day[0]:
+                        found += [(target, Hit(start, end, not day[0])) for target in self._days.get(day, ())]
+            for target, hit in found:
+                if partial or not hit.partial:
+                    start, end = view.back(hit.start, hit.end)
+                    form = view.encoding or hit.form
+                    for lead in range(3):  # A value may start or end with punctuation, which keys leave out.
+                        if start >= lead and text.startswith(target.value, start - lead):
+                            start, end = start - lead, max(end, start - lead + len(target.value))
+                            form = "verbatim"
+                            break
+                    yield target, Hit(start, end, hit.partial, form)
+
+    def find(self, text: str, *, partial: bool = False) -> list[Match]:
+        """The matches in order of place. Of one fact's overlapping matches, the whole one is kept, or the first."""
+        matches = [
+            Match(subject.id, field, hit.start, hit.end, hit.form, hit.partial)
+            for target, hit in self._hits(text, partial)
+            for subject, field in target.owners
+        ]
+        return _without_overlaps(matches) if len(matches) > 1 else matches
+
+    def find_joined(self, texts: Sequence[str]) -> list[Match]:
+        """Non-guessable values that are whole in no text, but whose pieces stand in several, in order.
+
+        Offsets are into `"".join(texts)`, from the first piece to the last.
+        """
+        if sum(map(bool, texts)) < 2:
+            return []
+        spans = {target: (start, end) for target, start, end in self._joiner.join(texts)}
+        # A stream is cut anywhere, even into single characters, but has nothing between its pieces.
+        seams = list(accumulate(map(len, texts)))
+        for target, hit in self._hits("".join(texts), partial=False):
+            if not target.guessable and target.kind != NAME and any(hit.start < seam < hit.end for seam in seams):
+                spans[target] = (hit.start, hit.end)
+        whole = {target for text in texts for target, _ in self._hits(text, partial=False)} if spans else set()
+        return [
+            Match(subject.id, field, start, end, "joined", partial=False)
+            for target, (start, end) in spans.items()
+            if target not in whole
+            for subject, field in target.owners
+        ]
+
+    def near_misses(self, text: str, subject: Subject) -> list[str]:
+        """The subject's fields whose value is in the text but for a slip or two, or with day and month swapped."""
+        found = {match.field for match in self.find(text) if match.subject == subject.id}
+        targets = {fact.field: target_for(fact, subject.name) for fact in subject.facts if fact.field not in found}
+        readings = list(views(text))
+        return [
+            field
+            for field, target in targets.items()
+            if target and any(nearly_shows(target, view) for view in readings)
+        ]
+
+    def sift(self, texts: Sequence[str]) -> Iterable[int]:
+        """The indices, rising, of the texts that may hold a name or a non-guessable value. It misses none."""
+        return sorted(self._sieve.sift(texts))
+
+    def redact(self, text: str) -> str:
+        """The text with each whole match replaced by its subject's id, as `[s1]`."""
+        pieces, done = [], 0
+        for match in self.find(text):
+            if match.start >= done:
+                pieces += [text[done : match.start], f"[{match.subject}]"]
+            done = max(done, match.end)
+        return "".join([*pieces, text[done:]])
+
+
+def _without_overlaps(matches: list[Match]) -> list[Match]:
+    kept: dict[tuple[str, str], list[Match]] = defaultdict(list)
+    for match in sorted(matches, key=lambda match: (match.start, -match.end, match.form != "verbatim")):
+        own = kept[match.subject, match.field]
+        if not own or match.start >= own[-1].end:
+            own.append(match)
+        elif own[-1].partial and not match.partial:
+            own[-1] = match
+        elif match.end > own[-1].end and not match.partial:
+            last = own[-1]
+            own[-1] = Match(last.subject, last.field, last.start, match.end, last.form, partial=False)
+    return sorted((match for own in kept.values() for match in own), key=lambda match: (match.start, -match.end))

@@ -1,0 +1,173 @@
+"""A needle is one value to look for: the skeletons that it may have, and a check of each place where one shows."""
+
+import re
+import string
+from collections.abc import Collection, Iterable
+from itertools import accumulate
+from typing import NamedTuple
+
+from unlearn_audit.matching.folding import UNSPACED, WORD, spellings, words
+from unlearn_audit.matching.views import View
+
+GAP = re.compile(r"[\x00-/:-@\[-`{-\x7f]+")
+"""What stands between the letters and digits of a plain text."""
+
+
+class Hit(NamedTuple):
+    """A span of a view's text."""
+
+    start: int
+    end: int
+    partial: bool = False
+    form: str = "respelled"
+
+
+class Needle:
+    keys: Collection[str]
+    partial = False
+    """Its hits are never whole, so it is left out unless partial matches are asked for."""
+
+    def check(self, view: View, start: int, end: int) -> Hit | None:
+        """Judges one of the keys, found at `view.skeleton[start:end]`."""
+        raise NotImplementedError
+
+
+def spelled_out(shown: str) -> bool:
+    """As in `Z o f i a` or `4-4-1-7`."""
+    pieces = GAP.split(shown)
+    return len(pieces) >= 4 and max(map(len, pieces)) == 1 and len(shown) <= 5 * len(pieces)
+
+
+def inside_word(text: str, index: int) -> bool:
+    pair = text[index - 1 : index + 1] if index else ""
+    if len(pair) < 2 or GAP.search(pair):
+        return False
+    # The second test is for a cut through a Korean syllable.
+    return not UNSPACED.search(pair) or "\u1160" <= pair[1] <= "\u11ff"
+
+
+def _breaks(parts: Iterable[str]) -> set[int]:
+    return set(accumulate(map(len, parts)))
+
+
+class Phrase(Needle):
+    """Words in order, with any punctuation between them."""
+
+    def __init__(self, wordings: Iterable[Iterable[str]], *, distinctive: bool = False, partial: bool = False) -> None:
+        self.keys: dict[str, str] = {}
+        for wording in map(" ".join, wordings):
+            if wording:
+                self.keys.setdefault(wording.replace(" ", ""), wording)
+        self.distinctive, self.partial = distinctive, partial
+
+    def check(self, view: View, start: int, end: int) -> Hit | None:
+        wording = self.keys[view.skeleton[start:end]]
+        start, end = view.span(start, end)
+        if self._glued(view, start, end, wording):
+            return None
+        shown = view.lower[start:end]
+        if shown == wording or spelled_out(shown):
+            return Hit(start, end, self.partial)
+        if any(len(gap.strip()) > 8 for gap in GAP.findall(shown)):
+            return None
+        # "the rapist" is no therapist, but "O'Donnell" is Odonnell.
+        same_words = _breaks(GAP.split(re.sub("['*-]", "", shown))) <= _breaks(wording.split())
+        return Hit(start, end, self.partial) if same_words or self.distinctive else None
+
+    def _glued(self, view: View, start: int, end: int, wording: str) -> bool:
+        text = view.text
+        if self.distinctive:
+            return any(index and text[index - 1 : index + 1].isdigit() for index in (start, end) if index < len(text))
+        return inside_word(text, start) or inside_word(text, end)
+
+
+def text_wordings(value: str) -> list[list[str]]:
+    wordings = []
+    for spelling in spellings(value):
+        parts = words(spelling.replace("&", " and "))
+        wordings += [parts, words(spelling)]
+        if len(parts) > 2:
+            wordings += [parts[parts[0] in ("the", "a", "an") :], [part for part in parts if part != "and"]]
+    return wordings
+
+
+_TITLES = {"dr", "mr", "mrs", "ms", "miss", "prof", "sir", "herr", "frau", "mme"}
+_SUFFIXES = {"jr", "sr", "ii", "iii", "iv", "md", "phd", "dds", "dvm", "esq"}
+_PARTICLES = {"van", "von", "der", "den", "de", "del", "della", "di", "da", "dos", "du", "la", "le", "al", "el", "bin"}
+# A record may keep the two halves of a name under keys of their own.
+_LAST_NAME_KEYS = ("last", "last name", "surname", "family name")
+_FIRST_NAME_KEYS = ("first", "first name", "given name")
+_SENTENCE_END = re.compile(r"\w\w[.!?;]\s")
+_WORD_BEFORE, _WORD_AFTER = re.compile(r"[A-Z][a-z]+ $"), re.compile(r" [A-Z][a-z]")
+
+
+def name_parts(name: str) -> list[str]:
+    """The folded parts of a name, given name first, without titles. A double-barrelled part stays one part."""
+    halves = [[part for word in half.split() if (part := " ".join(words(word)))] for half in name.split(",")]
+    if len(halves) == 2 and not {part.replace(" ", "") for part in halves[1]} <= _SUFFIXES:
+        halves.reverse()
+    parts = [part for half in halves for part in half]
+    while len(parts) > 2 and parts[0] in _TITLES:
+        parts.pop(0)
+    while len(parts) > 2 and parts[-1].replace(" ", "") in _SUFFIXES:
+        parts.pop()
+    return parts
+
+
+class Name(Phrase):
+    def __init__(self, name: str) -> None:
+        forward, backward = [], []
+        for spelling in spellings(name):
+            parts = name_parts(spelling)
+            forward += [words(spelling), parts]
+            if len(parts) < 2:
+                continue
+            cut = next((i for i in range(1, len(parts)) if parts[i] in _PARTICLES), len(parts) - 1)
+            first, middle, last = parts[0], parts[1:cut], " ".join(parts[cut:])
+            backward.append([last, first, *middle])
+            if len(first) > 1 and len(last) > 1:
+                initials = [part[0] for part in middle] or string.ascii_lowercase
+                forward += [[first, last], *([first, between, last] for between in (*initials, *_LAST_NAME_KEYS))]
+                backward += [[last, first], *([last, key, first] for key in _FIRST_NAME_KEYS)]
+        super().__init__(forward + backward)
+        self._backward = {"".join(wording).replace(" ", "") for wording in backward} - {
+            "".join(wording).replace(" ", "") for wording in forward
+        }
+        self._dotted = "." in name
+
+    def check(self, view: View, start: int, end: int) -> Hit | None:
+        hit = super().check(view, start, end)
+        if hit is None:
+            return None
+        shown = view.text[hit.start : hit.end]
+        if not self._dotted and _SENTENCE_END.search(shown):
+            return None
+        if view.skeleton[start:end] in self._backward and ":" not in shown:
+            # In a list such as "Norma Fisher, Martin Harris" there is no Martin Fisher.
+            listed = _WORD_BEFORE.search(view.before(hit.start, 24)) and _WORD_AFTER.match(view.text, hit.end)
+            if listed or ("\n" in shown and "," not in shown):
+                return None
+        return hit
+
+    def _glued(self, view: View, start: int, end: int, wording: str) -> bool:
+        text = view.text
+        if " " not in wording:
+            return inside_word(text, start) or inside_word(text, end)
+        shown, before, after = text[start:end], view.before(start, 4), text[end : end + 3]
+        # An initial stands apart: "Maria Lopez" is not "Mari A. Lopez".
+        parts = wording.split()
+        if len(parts) == 3 and len(parts[1]) == 1 and shown.isascii() and _initial_is_glued(shown, len(parts[0])):
+            return True
+        if " " in shown and (re.match("-[A-Z][a-z]", after) or re.search("[A-Z][a-z]+-$", view.before(start, 16))):
+            return True
+        # A digit or a capital starts a new word, as in "cvZofiaMueller2024", but "JoAnn Smith" is not Ann Smith.
+        new_word = before[-1:].isdigit() or (shown[0].isupper() and before.islower())
+        if inside_word(text, start) and not new_word:
+            return True
+        return inside_word(text, end) and not (after[0].isdigit() or (after[0].isupper() and shown[-1].islower()))
+
+
+def _initial_is_glued(shown: str, place: int) -> bool:
+    if spelled_out(shown) or any(len(word) == 1 for word in WORD.findall(shown)):
+        return False
+    return not (shown[place].isupper() and shown[place - 1].islower())

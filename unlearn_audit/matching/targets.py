@@ -1,0 +1,85 @@
+"""Turns a name or a fact into what is searched for."""
+
+from dataclasses import dataclass, field
+from datetime import date
+
+from unlearn_audit.matching.contacts import Address, Email, street_alone
+from unlearn_audit.matching.dates import DateDigits, Day, days_meaning, mentions
+from unlearn_audit.matching.folding import skeleton, spellings, words
+from unlearn_audit.matching.guessing import is_guessable
+from unlearn_audit.matching.kinds import as_searched, given_away
+from unlearn_audit.matching.needles import Needle, Phrase, text_wordings
+from unlearn_audit.matching.numerals import Amount, Code, Phone, phone_parts
+from unlearn_audit.matching.prose import WHOLE_RUN, Answer, Passage
+from unlearn_audit.matching.views import views
+from unlearn_audit.schema.subjects import Fact, Subject
+
+
+@dataclass(eq=False, slots=True)
+class Target:
+    """One value. It is checked once, however many subjects share it."""
+
+    kind: str
+    value: str
+    needles: list[Needle]
+    guessable: bool
+    days: list[Day] = field(default_factory=list)
+    owners: list[tuple[Subject, str]] = field(default_factory=list)
+    """Each subject who has this value, with its field."""
+
+
+def _last_four(key: str) -> list[Needle]:
+    return [Code([key[-4:]], partial=True)] if len(key) >= 7 and key[-4:].isdigit() else []
+
+
+def _needles(kind: str, value: str, given: str, distinctive: bool) -> list[Needle]:
+    match kind:
+        case "email":
+            local = value.rpartition("@")[0]
+            return [Email(value), Phrase([words(local)] if len(local) >= 4 else [], partial=True)]
+        case "phone":
+            return [Phone(value), *_last_four(phone_parts(value)[1])]
+        case "date":
+            return [DateDigits(date.fromisoformat(value))]
+        case "address":
+            return [Address(value), street_alone(value)]
+        case "number":
+            return [Amount(value)]
+        case "identifier":
+            return [Code(spellings(value), distinctive=distinctive), *_last_four(skeleton(value))]
+        case "qa":
+            return [Answer(value, given)]
+    needles: list[Needle] = [Phrase(text_wordings(value), distinctive=distinctive)]
+    length = len(words(value))
+    if length > WHOLE_RUN:
+        needles = [Passage(spelling) for spelling in spellings(value)]
+    return [*needles, Passage(value, partial=True)] if length >= 5 else needles
+
+
+def _shows_in(target: Target, text: str) -> bool:
+    for view in views(text):
+        if target.days and any(day[0] and day in target.days for _, _, day in mentions(view.lower)):
+            return True
+        for needle in target.needles:
+            for key in needle.keys:
+                start = -1
+                while (start := view.skeleton.find(key, start + 1)) >= 0:
+                    if (hit := needle.check(view, start, start + len(key))) and not hit.partial:
+                        return True
+    return False
+
+
+def target_for(fact: Fact, name: str) -> Target | None:
+    """None if nothing is left to match."""
+    kind, value = as_searched(fact, name)
+    if not skeleton(value):
+        return None
+    guessable = is_guessable(fact)
+    days = days_meaning(date.fromisoformat(value)) if kind == "date" else []
+    target = Target(kind, value, _needles(kind, value, given_away(fact, name), not guessable), guessable, days)
+    return None if fact.kind == "qa" and _shows_in(target, fact.question or "") else target
+
+
+def unmatchable(fact: Fact, subject: Subject) -> bool:
+    """Whether no text could ever show this fact: it is only punctuation, a bare yes or no, or given by its question."""
+    return target_for(fact, subject.name) is None
