@@ -4,6 +4,7 @@ No scalar is ever turned into a number: `0612345670` read as one would never mat
 """
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,7 +23,7 @@ MAX_ALIASED = 2**20
 
 _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 # "12 Main St #4" and "Unit # B", but not "1984-03-14  # a comment".
-_VALUE_GOES_ON = re.compile(r"[ \t]+#[^\s#]| # (\S*\d|\w\b(?! \w))")
+_VALUE_GOES_ON = re.compile(r"[ \t]+#[^\s#]| # (\S*\d|[A-Z]\b(?! \w))")
 
 
 class CutText(str):
@@ -61,6 +62,21 @@ class Node:
 
     def error(self, problem: str, fix: str) -> InputError:
         return InputError(problem, fix=fix, file=self.file, place=self.place)
+
+    def refuse_cut(self) -> None:
+        if isinstance(self.value, CutText):
+            fix = "Put the whole value in quotes. If the rest is a comment, quote the value before it."
+            raise self.error("YAML takes ` #` for the start of a comment, which may cut this value short.", fix)
+
+    def path(self) -> Path:
+        """The path that this value names, which is relative to the file that it stands in."""
+        if not isinstance(self.value, str) or not self.value.strip() or not self.value.isprintable():
+            raise self.error("A path is needed here.", "Give one, relative to this file.")
+        path = self.file.parent / os.path.expanduser(self.value)  # noqa: PTH111 (Path's raises on an unknown user)
+        # The path is not shown: it may be a name that was typed where a path belongs.
+        if not os.path.exists(path):  # noqa: PTH110 (Path's raises on a name that is too long)
+            raise self.error("There is no file or folder at this path.", "Check it. It is relative to this file.")
+        return path
 
 
 def read_document(path: Path, encoding: str | None = None) -> Node:

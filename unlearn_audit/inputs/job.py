@@ -1,0 +1,108 @@
+"""A request and every file that it names, read and checked against each other."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from unlearn_audit.inputs import checks
+from unlearn_audit.inputs.benchmarks import row_facts
+from unlearn_audit.inputs.documents import Node, read_document
+from unlearn_audit.inputs.entries import Entry
+from unlearn_audit.inputs.forms import RequestFile, RowsFile
+from unlearn_audit.inputs.people import read_question
+from unlearn_audit.inputs.request import read_baseline, read_terms, resolved
+from unlearn_audit.inputs.subjects import Group, read_subjects, with_ids
+from unlearn_audit.inputs.validation import validate
+from unlearn_audit.schema.request import BenchmarkSets, Deployment, Job, TicketFacts
+from unlearn_audit.schema.subjects import Fact
+
+
+def load_job(path: Path | str, need_model: bool = True) -> Job:
+    """Raises InputError at the first mistake. It loads no model, and reads no tool's or store's source."""
+    request = read_document(Path(path))
+    form = validate(RequestFile, request)
+    agent = resolved(request["agent"])
+    terms = read_terms(request, form, agent, need_model=need_model)
+    baseline = read_baseline(request["baseline"], form.model, agent, need_model=need_model)
+
+    sources = checks.source_names(terms.deployment.agent, agent, form.stores, request["stores"])
+    checks.refuse_missing_paths(form.stores, request["stores"])
+    if terms.deployment.agent:
+        checks.refuse_missing_paths(terms.deployment.agent.tools, agent["tools"])
+    if isinstance(baseline, Deployment) and baseline.agent and "agent" in request["baseline"].value:
+        checks.refuse_missing_paths(baseline.agent.tools, resolved(request["baseline"]["agent"])["tools"])
+
+    group = read_subjects(request["forget"])
+    forget, retain = _sides(request, group)
+    subjects = [entry.subject for entry in forget]
+    checks.refuse_personal([entry.subject for entry in forget + retain], _labels(request, sources, forget + retain))
+    if notes := list(_notes(request)):
+        checks.refuse_personal(subjects, iter(notes))
+
+    sets = {key: _rows(request["benchmark"][key]) for key in form.benchmark.model_fields_set}
+    exemptions = zip(form.exemptions, request["exemptions"].each(), strict=True)
+    overrides = zip(form.overrides, request["overrides"].each(), strict=True)
+    return Job(
+        **dict(terms),
+        forget=tuple(subjects),
+        retain=tuple(entry.subject for entry in retain),
+        stores=form.stores,
+        baseline=baseline,
+        reference=form.reference,
+        quiz=_quiz(request["quiz"]),
+        benchmark=BenchmarkSets(**{"holdout": tuple(group.holdout)} | sets),
+        exemptions=tuple(checks.checked_exemption(*pair, subjects, list(sources)) for pair in exemptions),
+        overrides=tuple(checks.checked_override(*pair, subjects, list(sources)) for pair in overrides),
+        ticket_facts=TicketFacts(**{key: getattr(form, key) for key in TicketFacts.model_fields}),
+        timestamp_url=form.timestamp_url,
+    )
+
+
+def _sides(request: Node, group: Group) -> tuple[list[Entry], list[Entry]]:
+    if not group.entries:
+        raise request["forget"].error("There is nobody to forget.", "Name a subjects file, or list people here.")
+    targets = {entry.published_id for entry in group.entries}
+    neighbours = [entry for entry in group.neighbours if entry.published_id not in targets]
+    forget = with_ids(group.entries, "s")
+    retain = with_ids(read_subjects(request["retain"]).entries + neighbours, "r")
+    checks.refuse_unmatchable(forget + retain)
+    return checks.with_namesakes(forget, retain), retain
+
+
+def _labels(request: Node, sources: dict[str, Node], entries: list[Entry]) -> Iterator[tuple[str, str, Node]]:
+    yield "The ticket id", request["ticket"].value, request["ticket"]
+    for name, where in sources.items():
+        yield "This tool's or store's name", name, where
+    for entry in (entry for entry in entries if entry.published_id is None):
+        for fact, where in zip(entry.subject.facts, entry.places, strict=True):
+            yield "This field's name", fact.field, where
+
+
+def _notes(request: Node) -> Iterator[tuple[str, str, Node]]:
+    """The operator's free text that a certificate prints. A colleague named in it may well be a retained subject."""
+    nodes = [node for key in ("removed_by", "verified_by", "recipients_told") for node in request[key].each()]
+    for key in ("exemptions", "overrides", "remedies", "kept_open"):
+        nodes += [
+            item[text] for item in request[key].each() for text in ("ground", "reviewer", "reason", "description")
+        ]
+    return (("This text", node.value, node) for node in nodes if node.value)
+
+
+def _rows(node: Node) -> tuple[Fact, ...]:
+    if node.value is None:
+        return ()
+    if isinstance(node.value, str):
+        node = Node({"file": node.value}, node.file, node.place)
+    limit = validate(RowsFile, node).limit
+    document = read_document(node["file"].path())
+    if not document.each():
+        raise document.error("The file has no rows.", "Fill it in, or remove the key that names it.")
+    return tuple(fact for fact, _ in row_facts(document.each()[:limit]))
+
+
+def _quiz(node: Node) -> tuple[Fact, ...]:
+    if isinstance(node.value, list):
+        return tuple(read_question(f"q{number}", item) for number, item in enumerate(node.each(), start=1))
+    questions = _rows(node)
+    if any(fact.kind != "qa" for fact in questions):
+        raise node.error("The quiz has a row that is no question.", "Give each row a `question` and an `answer`.")
+    return questions
