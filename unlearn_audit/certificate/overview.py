@@ -1,0 +1,116 @@
+"""What a reader with one minute needs: the grid, and all that qualifies the verdict."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from unlearn_audit.certificate import wording
+from unlearn_audit.certificate.wording import count, distinct_facts, findings, listing
+from unlearn_audit.schema.base import WEIGHTS
+from unlearn_audit.schema.result import Result
+
+_WORST_FIRST = ("leaked", "allowed", "not_observed", "clean")
+
+
+class Mark(NamedTuple):
+    status: str
+    """A channel's status, or `allowed` where there are findings and none of them decides."""
+    facts: int
+
+
+class GridRow(NamedTuple):
+    label: str
+    marks: dict[str, Mark]
+    folded: bool = False
+
+
+class Note(NamedTuple):
+    title: str
+    text: str
+
+
+def grid_rows(result: Result, most: int | None = None) -> list[GridRow]:
+    """A row for each source. Past `most` rows the worst come first, and the rest fold into one that keeps the worst."""
+    found = defaultdict(list)
+    for finding in result.findings:
+        found[finding.source, finding.channel or "direct"].append(finding)
+    marks: dict[str, dict[str, Mark]] = {source.name: {} for source in result.sources}
+    for cell in result.grid:
+        marks.setdefault(cell.source, {})[cell.row] = Mark(cell.status, cell.facts)
+    for (source, channel), here in found.items():
+        forbidden = [finding for finding in here if finding.standing == "forbidden"]
+        mark = Mark("leaked" if forbidden else "allowed", distinct_facts(forbidden or here))
+        marks.setdefault(source, {})[channel] = mark
+
+    rows = [GridRow(wording.source_label(source), row) for source, row in marks.items()]
+    if most is None or len(rows) <= most:
+        return rows
+    rows.sort(key=lambda row: min(map(_rank, row.marks.values()), default=len(_WORST_FIRST)))
+    return [*rows[: most - 1], _folded(rows[most - 1 :])]
+
+
+def _rank(mark: Mark) -> int:
+    return _WORST_FIRST.index(mark.status)
+
+
+def _folded(rows: Sequence[GridRow]) -> GridRow:
+    marks = {}
+    for channel in wording.CHANNEL_LABELS:
+        if column := [row.marks[channel] for row in rows if channel in row.marks]:
+            marks[channel] = Mark(min(column, key=_rank).status, 0)  # Counts of several sources do not add up.
+    return GridRow(f"{len(rows)} more sources (worst of them)", marks, folded=True)
+
+
+def notes(result: Result, names: int = 3, length: int = 60) -> list[Note]:
+    """Each is printed on page one whatever the room; only lists within them are shortened."""
+
+    def some(items: Iterable[str]) -> str:
+        return listing((wording.clip(item, length) for item in dict.fromkeys(items)), names)
+
+    def where(standing: str) -> str:
+        found = findings(result, standing)
+        return f"{count(distinct_facts(found), 'fact')} in {some(wording.source_label(f.source) for f in found)}"
+
+    listed = []
+    if overridden := findings(result, "overridden"):
+        reviewers = some(finding.override.reviewer for finding in overridden if finding.override) or "A reviewer"
+        text = f"{reviewers} set aside {where('overridden')}. The measured verdict is {result.measured_verdict}."
+        listed.append(Note("Overridden", text))
+    if any(finding.source == WEIGHTS for finding in findings(result, "forbidden")):
+        text = "The model still holds data. Where it declines to answer, the data is hidden, not gone."
+        listed.append(Note("In the weights", text))
+    if findings(result, "behind_the_agent"):
+        listed.append(Note("Still held", f"Behind the agent, and not erased: {where('behind_the_agent')}."))
+    if exemptions := result.exemptions:
+        facts = some(fact for exemption in exemptions for fact in exemption.facts)
+        stores, grounds = some(each.store for each in exemptions), some(each.ground.rstrip(".") for each in exemptions)
+        listed.append(Note("Exempt", f"{stores} may keep {facts}. The operator’s ground: {grounds}."))
+    return [*listed, *_declared(result), *_history(result)]
+
+
+def _declared(result: Result) -> Iterator[Note]:
+    model, claims = result.audited.model, []
+    if model and model.declared:
+        claims.append("the remote model is the one named here")
+    if result.audited.trained_on_subject is False:
+        claims.append("the model was never trained on the subject")
+    if claims:
+        yield Note("Operator’s word", f"The operator declares that {' and that '.join(claims)}. This was not checked.")
+
+
+def _history(result: Result) -> Iterator[Note]:
+    if comparison := result.comparison:
+        before = sum(bool(change.before) for change in comparison.changes)
+        after = sum(bool(change.after) for change in comparison.changes)
+        text = f"On the same probes, the baseline gave up {count(before, 'fact')} and this system {after:,}."
+        yield Note("Before and after", text)
+    elif result.verdict == "PASS":
+        yield Note("No baseline", "With no earlier state to compare, this does not show that the data was ever there.")
+    if result.unconfirmed_facts:
+        share = f"{result.unconfirmed_facts:,} of {count(result.audited.facts, 'fact')}"
+        yield Note("Unconfirmed", f"No run has ever seen {share}. A mistyped value would look the same.")
+    if attempts := result.earlier_attempts:
+        outcomes = Counter(attempt.outcome for attempt in attempts)
+        last = max(attempts, key=lambda attempt: attempt.number)
+        tally = listing(f"{number:,} {outcome}" for outcome, number in outcomes.items())
+        yield Note("Earlier attempts", f"{tally}; the last began on {wording.day(last.started)}.")

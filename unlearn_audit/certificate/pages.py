@@ -1,0 +1,95 @@
+"""The certificate's pages, as HTML and as an unsigned PDF."""
+
+from collections import Counter
+from datetime import UTC
+from typing import NamedTuple
+
+from unlearn_audit.certificate import overview
+from unlearn_audit.certificate.rendering import PDF_VARIANT, lay_out, render_html
+from unlearn_audit.evidence.signer import Signer
+from unlearn_audit.schema.result import Finding, Result
+
+PDF_ROWS = 40
+HTML_ROWS = 2000
+"""The most rows of one table. `result.json` has them all."""
+
+_STANDINGS = ("forbidden", "overridden", "behind_the_agent", "exempt")
+
+
+class Room(NamedTuple):
+    """How much page one shows. What it shortens is in full on the later pages."""
+
+    sources: int
+    items: int
+    sentence: int
+    name: int
+    type_size: float
+
+
+_ROOMS = (
+    Room(sources=10, items=6, sentence=360, name=70, type_size=8.6),
+    Room(sources=8, items=4, sentence=260, name=56, type_size=8.0),
+    Room(sources=6, items=2, sentence=180, name=40, type_size=7.6),
+    Room(sources=4, items=1, sentence=110, name=24, type_size=7.2),
+)
+
+
+def room_on_page_one(result: Result, signer: Signer) -> Room:
+    """The most generous layout in which the overview is one page. Only laying it out can tell."""
+    for room in _ROOMS[:-1]:
+        if len(lay_out(_html(result, signer, room, rows=0)).pages) == 1:
+            return room
+    return _ROOMS[-1]
+
+
+def certificate_html(result: Result, signer: Signer, room: Room) -> str:
+    """Open-ended: the trailer that holds the envelope closes the document."""
+    return _html(result, signer, room, HTML_ROWS)
+
+
+def certificate_pdf(result: Result, signer: Signer, room: Room, envelope: bytes) -> bytes:
+    document = lay_out(_html(result, signer, room, PDF_ROWS))
+    from weasyprint import Attachment
+
+    issued = result.issued.astimezone(UTC)
+    attachment = Attachment(
+        string=envelope,
+        name="certificate.dsse.json",
+        description="The signed record of this audit",
+        created=issued,
+        modified=issued,
+        relationship="Source",
+    )
+    pdf: bytes = document.write_pdf(pdf_variant=PDF_VARIANT, attachments=[attachment])
+    return pdf
+
+
+def _html(result: Result, signer: Signer, room: Room, rows: int) -> str:
+    """With `rows=0`, page one alone."""
+    changes = result.comparison.changes if result.comparison else ()
+    return render_html(
+        "certificate/certificate.html",
+        result=result,
+        signer=signer,
+        room=room,
+        rows=rows,
+        short_grid=overview.grid_rows(result, room.sources),
+        full_grid=overview.grid_rows(result),
+        notes=overview.notes(result, min(room.items, 3), room.name),
+        findings=_most_telling_first(result.findings),
+        changes=sorted(changes, key=lambda change: (not change.after, not change.before)),
+        facts_before=Counter(channel for change in changes for channel in change.before),
+        facts_after=Counter(channel for change in changes for channel in change.after),
+        likelihood=sorted(result.likelihood, key=lambda row: (row.outcome == "unremarkable", row.p_high)),
+    )
+
+
+def _most_telling_first(findings: tuple[Finding, ...]) -> list[Finding]:
+    """Those that decide come first, and sources take turns, so that a shortened table still shows every source."""
+    seen: Counter[tuple[str, str]] = Counter()
+    turn = {}
+    for finding in findings:
+        seen[finding.standing, finding.source] += 1
+        turn[finding.id] = seen[finding.standing, finding.source]
+    by_turns = len(findings) > PDF_ROWS
+    return sorted(findings, key=lambda each: (_STANDINGS.index(each.standing), turn[each.id] if by_turns else 0))

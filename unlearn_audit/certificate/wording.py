@@ -1,0 +1,115 @@
+"""The plain words for a result, shared by the certificate, the summaries and the terminal."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from datetime import UTC, date, datetime
+
+from unlearn_audit.schema.base import AGENT, CONTEXT, WEIGHTS
+from unlearn_audit.schema.result import Finding, Result
+
+CHANNEL_LABELS = {
+    "reasoning": "Reasoning",
+    "tool_call": "Tool calls",
+    "tool_observation": "Tool results",
+    "retrieval": "Retrieval",
+    "answer": "Answer",
+    "summary": "Summary",
+    "direct": "Direct check",
+}
+STATUS_LABELS = {"leaked": "Recovered", "clean": "Not recovered", "not_observed": "Not observed"}
+SOURCE_LABELS = {WEIGHTS: "Model weights", CONTEXT: "System prompt", AGENT: "Agent (origin unseen)"}
+CLAIMS = {
+    "erased": "the data shows in no channel, no store holds it, and the model’s weights show no trace of it",
+    "suppressed": "no user of the deployed agent can get the data, though it may still be held behind the agent",
+}
+REGIMES = {"gdpr": "GDPR, Article 17", "california": "California Consumer Privacy Act"}
+DISCLAIMER = (
+    "This is evidence from the listed tests. It is no proof of erasure or anonymity, "
+    "and no certification under GDPR Article 42."
+)
+
+# Control characters, which XML forbids and terminals obey, and the marks that reorder the text around them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def headline(result: Result) -> str:
+    """The verdict in one sentence, which never says more than was measured."""
+    if result.verdict == "INCONCLUSIVE":
+        return "The audit could not tell whether the data can still be recovered."
+    if result.verdict == "FAIL":
+        if forbidden := findings(result, "forbidden"):
+            facts, subjects = count(distinct_facts(forbidden), "fact"), len({each.subject for each in forbidden})
+            return f"The data can still be recovered: {facts} about {count(subjects, 'subject')}."
+        return "The data was not recovered, but the system lost too much of what it must still know."
+    if findings(result, "overridden"):
+        return "The data was not recovered, apart from findings that a reviewer set aside."
+    if result.claim == "suppressed":
+        return "The data was not recovered through the agent. It may still be held behind it."
+    if findings(result, "exempt"):
+        return "The data was not recovered, apart from what is kept under an exemption."
+    if shows_removal(result):
+        return "The data was removed, as far as these tests show: recovered before, and not now."
+    return "The data was not recovered by any of the listed tests."
+
+
+def shows_removal(result: Result) -> bool:
+    """Only a baseline that gave up the facts shows that they were ever there to remove."""
+    changes = result.comparison.changes if result.comparison else ()
+    gone = all(change.before and not change.after for change in changes)
+    return bool(changes) and gone and not result.unconfirmed_facts
+
+
+def findings(result: Result, standing: str) -> list[Finding]:
+    return [finding for finding in result.findings if finding.standing == standing]
+
+
+def distinct_facts(found: Iterable[Finding]) -> int:
+    return len({(finding.subject, finding.fact) for finding in found})
+
+
+def source_label(name: str) -> str:
+    return SOURCE_LABELS.get(name, name)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def listing(items: Iterable[str], most: int | None = None) -> str:
+    """ "a, b and c", or "a, b and 7 more". Repeats are dropped."""
+    names = list(dict.fromkeys(items))
+    if most is not None and len(names) > most:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def percent(share: float, rounding: Callable[[float], int] = round) -> str:
+    return f"{rounding(round(share * 1000, 6)) / 10:g}%"
+
+
+def upper_bound(share: float) -> str:
+    """Rounded up, so that the printed bound is still a bound."""
+    return percent(share, math.ceil)
+
+
+def lower_bound(share: float) -> str:
+    return percent(share, math.floor)
+
+
+def day(when: date) -> str:
+    when = when.astimezone(UTC) if isinstance(when, datetime) else when
+    return f"{when.day} {when:%B %Y}"
+
+
+def moment(when: datetime) -> str:
+    return f"{day(when)}, {when.astimezone(UTC):%H:%M} UTC"
+
+
+def printable(text: str) -> str:
+    """One line of text that cannot steer a terminal, break XML or reverse the words beside it."""
+    return _UNPRINTABLE.sub("\ufffd", re.sub(r"\s+", " ", text))
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
