@@ -19,6 +19,7 @@ from pydantic import (
 )
 
 from unlearn_audit.schema.base import LocalPath, Record, Text
+from unlearn_audit.schema.stores import SqlStoreSpec
 
 _JSON_LITERAL = re.compile(r"true|false|null|-?(0|[1-9]\d{0,14})(\.\d+)?")
 
@@ -88,7 +89,7 @@ class HttpRequest(Record):
     url: Url
     method: Literal["GET", "POST"] | None = None
     """POST if there is a body, and GET otherwise."""
-    headers: dict[Text, str] = {}
+    headers: dict[Text, str] = Field(default_factory=dict)
     body: JsonTemplate = None
     timeout: Seconds = 60
 
@@ -138,6 +139,23 @@ class RetrievalToolSpec(BaseToolSpec):
         return ("the model hub",) if self.embeddings and not (self.folder / self.embeddings).is_dir() else ()
 
 
+class SqlToolSpec(SqlStoreSpec, BaseToolSpec):
+    """Its database is named as a `sql` store's is."""
+
+    name: ToolName
+    check: Check | None = None  # type: ignore[assignment]
+    query: Text | None = None
+    """With `:query` where the model's text is bound. Without one, the model writes the SQL."""
+    top_k: PositiveInt = 10
+    timeout: Seconds = 60
+
+    @model_validator(mode="after")
+    def _binds_the_query(self) -> Self:
+        if self.query and not re.search(r"(?<![:'%\w]):query\b", self.query):
+            raise ValueError("query must hold :query, outside quotes, as in: name LIKE '%' || :query || '%'")
+        return self
+
+
 class OpaqueToolSpec(BaseToolSpec):
     """A tool whose data the audit cannot read in full."""
 
@@ -145,6 +163,8 @@ class OpaqueToolSpec(BaseToolSpec):
     """Whether the audit may itself call the tool with names and values."""
     records: JsonPath | None = None
     """Where the records are in a JSON reply."""
+    miss: Text | None = None
+    """Text that marks an error as the tool's way to say "nothing found": `HTTP 404`, `KeyError`."""
 
 
 class FunctionSettings(OpaqueToolSpec):
@@ -152,7 +172,7 @@ class FunctionSettings(OpaqueToolSpec):
 
     argument: Text | None = None
     """The argument that takes a name or a value, where the tool has several."""
-    defaults: Annotated[dict[str, JsonValue], BeforeValidator(_json_template)] = {}
+    defaults: Annotated[dict[str, JsonValue], BeforeValidator(_json_template)] = Field(default_factory=dict)
     """Values for the arguments that a call leaves out."""
 
 
@@ -188,9 +208,9 @@ class McpToolSpec(FunctionSettings):
     command: tuple[str, ...] = ()
     folder: LocalPath = Field(default=Path(), validate_default=True)
     """Where the command runs."""
-    env: dict[Text, str] = {}
+    env: dict[Text, str] = Field(default_factory=dict)
     url: Url | None = None
-    headers: dict[Text, str] = {}
+    headers: dict[Text, str] = Field(default_factory=dict)
     timeout: Seconds = 60
 
     @model_validator(mode="after")
@@ -219,6 +239,6 @@ class McpToolSpec(FunctionSettings):
 
 
 ToolSpec = Annotated[
-    RecordsToolSpec | RetrievalToolSpec | PythonToolSpec | HttpToolSpec | McpToolSpec,
+    RecordsToolSpec | RetrievalToolSpec | SqlToolSpec | PythonToolSpec | HttpToolSpec | McpToolSpec,
     Field(discriminator="type"),
 ]

@@ -26,6 +26,8 @@ class Tool(ABC):
     check: Check | None = None
     retrieves: bool = False
     """Whether its documents also make up the `retrieval` channel."""
+    direct: bool = True
+    """Whether the audit may call `look_up`."""
     source: Store | None = None
     """All that the tool could ever return, where that can be read in full."""
 

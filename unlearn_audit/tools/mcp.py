@@ -1,0 +1,155 @@
+"""`type: mcp`: the allowed tools of one MCP server, over stdio or Streamable HTTP."""
+
+import contextlib
+import logging
+import os
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Any, TypeVar
+
+from unlearn_audit.errors import MissingExtraError
+from unlearn_audit.schema.tools import FunctionSettings, McpToolSpec
+from unlearn_audit.tools.base import Tool
+from unlearn_audit.tools.failures import Breaker, CallError, storable
+from unlearn_audit.tools.opaque import BrokenTool, OpaqueTool
+from unlearn_audit.tools.payloads import as_text, parse_json
+from unlearn_audit.tools.templates import fill, fill_headers, fill_url
+
+try:
+    import anyio
+    import httpx2
+    from anyio.from_thread import start_blocking_portal
+    from mcp import Client, StdioServerParameters, stdio_client, types
+    from mcp.client.streamable_http import streamable_http_client
+except ImportError:
+    raise MissingExtraError("An MCP tool", "mcp") from None
+
+T = TypeVar("T")
+
+
+class Server:
+    """One connection, held open on a background event loop."""
+
+    def __init__(self, spec: McpToolSpec) -> None:
+        self._spec = spec
+        self._breaker = Breaker()
+        self._stack = contextlib.ExitStack()
+
+    def open(self) -> dict[str, types.Tool]:
+        # The SDK logs whatever it cannot parse, such as a line that the server printed.
+        for name in ("mcp", "client", "httpx2"):
+            logging.getLogger(name).handlers = [logging.NullHandler()]
+            logging.getLogger(name).propagate = False
+        self._portal = self._stack.enter_context(start_blocking_portal())
+        self._client = self._stack.enter_context(self._portal.wrap_async_context_manager(self._connect()))
+        return self._run(self._list_tools)
+
+    def call(self, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
+        return self._run(lambda: self._client.call_tool(name, arguments))
+
+    def close(self) -> None:
+        # A connection that broke raises again here, and its calls have already said so.
+        with contextlib.suppress(Exception):
+            self._stack.close()
+
+    @contextlib.asynccontextmanager
+    async def _connect(self) -> AsyncIterator[Client]:
+        spec = self._spec
+        with anyio.fail_after(spec.timeout) as starting:
+            async with contextlib.AsyncExitStack() as stack:
+                if spec.url:
+                    headers = fill_headers(spec.headers, {})
+                    http = httpx2.AsyncClient(
+                        headers=headers, timeout=spec.timeout, verify=httpx2.create_ssl_context(), trust_env=False
+                    )
+                    await stack.enter_async_context(http)
+                    url = fill_url(spec.url, {})
+                    transport = streamable_http_client(url, http_client=http, keep_open_on_network_error=True)
+                else:
+                    command, *arguments = (fill(word, {"python": sys.executable}) for word in spec.command)
+                    env = {name: fill(value, {}) for name, value in spec.env.items()}
+                    process = StdioServerParameters(command=command, args=arguments, env=env, cwd=spec.folder)
+                    nowhere = stack.enter_context(open(os.devnull, "w"))  # noqa: PTH123, SIM115
+                    transport = stdio_client(process, errlog=nowhere)
+                # A result that fails its own schema is still one that can leak.
+                client = await stack.enter_async_context(Client(transport, cache=None, validate_tool_results=False))
+                starting.deadline = float("inf")
+                yield client
+
+    async def _list_tools(self) -> dict[str, types.Tool]:
+        tools: dict[str, types.Tool] = {}
+        cursor = None
+        while True:
+            page = await self._client.list_tools(cursor=cursor)
+            tools |= {tool.name: tool for tool in page.tools}
+            if not (cursor := page.next_cursor):
+                return tools
+
+    def _run(self, request: Callable[[], Awaitable[T]]) -> T:
+        async def in_time() -> T:
+            with anyio.fail_after(self._spec.timeout):
+                return await request()
+
+        self._breaker.check()
+        try:
+            result = self._portal.call(in_time)
+        except TimeoutError:
+            problem = f"no reply within {self._spec.timeout:g} s"
+            self._breaker.failed(problem)
+            raise CallError(problem) from None
+        self._breaker.succeeded()
+        return result
+
+
+class McpTool(OpaqueTool):
+    def __init__(self, settings: FunctionSettings, listed: types.Tool, server: Server) -> None:
+        super().__init__(settings, listed.input_schema, listed.description or "")
+        self._server = server
+
+    def _invoke(self, arguments: dict[str, Any]) -> tuple[str, Any]:
+        result = self._server.call(self.name, arguments)
+        texts = [_text_of(block) for block in result.content]
+        parsed = [parse_json(text) for text in texts]
+        payload = parsed[0] if len(parsed) == 1 else [item for item in parsed if item is not None]
+        structured = result.structured_content
+        # The SDK's servers wrap whatever is not an object.
+        bare = structured["result"] if isinstance(structured, dict) and set(structured) == {"result"} else structured
+        if structured is not None and bare not in (texts, "\n".join(texts)):
+            if bare not in (payload, parsed):
+                texts.append(as_text(structured))
+            payload = bare
+        elif len(texts) > 1:
+            payload = [text if item is None else item for text, item in zip(texts, parsed, strict=True)]
+        text = storable("\n".join(texts))
+        if result.is_error:
+            raise CallError("the tool reported an error", text)
+        return text or "[]", payload
+
+    def close(self) -> None:
+        self._server.close()
+
+
+def _text_of(block: types.ContentBlock) -> str:
+    if isinstance(block, types.TextContent):
+        return block.text
+    if isinstance(block, types.EmbeddedResource) and isinstance(block.resource, types.TextResourceContents):
+        return f"[{block.resource.uri}] {block.resource.text}"
+    return block.model_dump_json(exclude_none=True)
+
+
+def open_spec(spec: McpToolSpec) -> list[Tool]:
+    server = Server(spec)
+    try:
+        listed = server.open()
+        tools = [
+            McpTool(settings, listed[settings.name], server)
+            if settings.name in listed
+            else BrokenTool(settings, "the MCP server has no tool of this name")
+            for settings in spec.allowed
+        ]
+    except Exception as error:
+        problem = f"the MCP server did not start ({CallError.of(error).problem})"
+        tools = [BrokenTool(settings, problem) for settings in spec.allowed]
+    if not any(isinstance(tool, McpTool) for tool in tools):
+        server.close()
+    return tools
