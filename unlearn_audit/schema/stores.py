@@ -1,19 +1,132 @@
 """Stores to search in full, and what comes out of them."""
 
-from typing import Literal
+import codecs
+import os
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal, Self
+from urllib.parse import parse_qs, urlsplit
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from unlearn_audit.schema.base import LocalPath, Record, Text
 
 
-class FilesStoreSpec(Record):
+class BaseStoreSpec(Record):
     name: Text
-    type: Literal["files"]
-    source: LocalPath
     check: Text | None = None
     """Text that the store is known to hold: its control, where it holds no retained subject."""
+    memory: bool = False
+    """Whether the agent writes to it."""
+
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        """The host names that reading it will contact."""
+        return ()
 
 
-StoreSpec = FilesStoreSpec
+class FilesStoreSpec(BaseStoreSpec):
+    type: Literal["files"]
+    source: LocalPath
+    encoding: Text | None = None
+    """Of the text files that are neither UTF-8 nor UTF-16, if it is not Windows-1252."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _known(cls, encoding: str | None) -> str | None:
+        try:
+            return encoding and codecs.lookup(encoding).name
+        except LookupError:
+            raise ValueError("this is no known encoding; name one such as cp1250 or shift_jis") from None
+
+
+class TelemetryStoreSpec(BaseStoreSpec):
+    type: Literal["telemetry"]
+    source: LocalPath
+
+
+class Mem0StoreSpec(BaseStoreSpec):
+    type: Literal["mem0"]
+    source: LocalPath
+    """Its history database."""
+    memory: bool = True
+
+
+class _FileOrServer(BaseStoreSpec):
+    source: LocalPath | None = None
+    url: Text | None = None
+    url_env: Text | None = None
+    """The environment variable that holds the URL, with any password in it."""
+    schemes: ClassVar[tuple[str, ...]] = ()
+
+    @field_validator("url")
+    @classmethod
+    def _usable(cls, url: str | None, info: ValidationInfo) -> str | None:
+        if url is None:
+            return None
+        try:
+            parts = urlsplit(url)
+        except ValueError:
+            raise ValueError("this is not a URL") from None
+        if "://" not in url or (cls.schemes and parts.scheme not in cls.schemes):
+            raise ValueError(f"a URL starts with a scheme, such as {(*cls.schemes, 'postgresql')[0]}://")
+        if parts.password or "password" in parse_qs(parts.query):
+            raise ValueError("a password does not belong in this file: put the URL in a variable, named by `url_env`")
+        if url.startswith("sqlite:///"):
+            return f"sqlite:///{Path((info.context or {}).get('folder', ''), url.removeprefix('sqlite:///'))}"
+        return url
+
+    @model_validator(mode="after")
+    def _one_address(self) -> Self:
+        if sum(value is not None for value in (self.source, self.url, self.url_env)) != 1:
+            raise ValueError("give exactly one of `source`, `url` and `url_env`")
+        return self
+
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        url = self.url or os.environ.get(self.url_env or "", "")
+        try:
+            # All up to the last @ is dropped first, since a password may hold a slash or a question mark.
+            parts = urlsplit("//" + url.partition("://")[2].rpartition("@")[2])
+            named = [parts.hostname, *(host.partition(":")[0] for host in parse_qs(parts.query).get("host", []))]
+        except ValueError:
+            return ()
+        return tuple(host for host in named if host and not host.startswith("/"))
+
+
+class SqlStoreSpec(_FileOrServer):
+    type: Literal["sql"]
+
+
+class LangGraphStoreSpec(_FileOrServer):
+    type: Literal["langgraph"]
+    memory: bool = True
+
+
+class _VectorStoreSpec(_FileOrServer):
+    api_key_env: Text | None = None
+    schemes = ("https", "http")
+
+
+class ChromaStoreSpec(_VectorStoreSpec):
+    type: Literal["chroma"]
+    tenant: Text = "default_tenant"
+    """On a server, which cannot list its tenants. A folder is read whole."""
+
+
+class QdrantStoreSpec(_VectorStoreSpec):
+    type: Literal["qdrant"]
+
+
+StoreSpec = Annotated[
+    FilesStoreSpec
+    | SqlStoreSpec
+    | ChromaStoreSpec
+    | QdrantStoreSpec
+    | Mem0StoreSpec
+    | LangGraphStoreSpec
+    | TelemetryStoreSpec,
+    Field(discriminator="type"),
+]
 
 
 class Document(Record):
@@ -41,6 +154,10 @@ class StoreSearch(Record):
     records: int
     matches: tuple[Document, ...] = ()
     """The documents whose text or locator holds a name or fact of a subject to forget."""
+    more_matches: int = 0
+    """How many more there were. Each repeats the subjects and fields of a document in `matches`."""
     unreadable: tuple[Unreadable, ...] = ()
+    more_unreadable: int = 0
+    """How many more parts could not be read, each for a reason that `unreadable` gives."""
     control_found: bool
     """Whether it held a retained subject, or the text of its `check`."""

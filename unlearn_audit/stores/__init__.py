@@ -1,0 +1,16 @@
+"""Everything that the audit searches in full: folders, databases, vector stores, memory and recorded traces."""
+
+from importlib import import_module
+
+from unlearn_audit.schema.stores import StoreSpec
+from unlearn_audit.stores.base import Store
+from unlearn_audit.stores.search import control_found, search_store
+
+__all__ = ["Store", "control_found", "open_store", "search_store"]
+
+
+def open_store(spec: StoreSpec) -> Store:
+    """Connects to nothing. A store of type T is the module `stores.T`, which has `from_spec`."""
+    store: Store = import_module(f"{__name__}.{spec.type}").from_spec(spec)
+    store.memory = spec.memory
+    return store

@@ -16,3 +16,7 @@ class Store(ABC):
     @abstractmethod
     def read(self) -> Iterator[Document | Unreadable]:
         """Everything that it holds now, read afresh. Whatever fails is yielded as `Unreadable`, never raised."""
+
+    def scan(self) -> Iterator[Document | Unreadable]:
+        """What `read` gives, and what only a search needs: residue, and documents with a locator and no text."""
+        return self.read()

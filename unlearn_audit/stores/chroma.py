@@ -1,0 +1,96 @@
+"""Chroma: the ids, documents and metadata of every collection."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from unlearn_audit.schema.stores import ChromaStoreSpec
+from unlearn_audit.stores.base import Store
+from unlearn_audit.stores.formats import read_blob, sqlite
+from unlearn_audit.stores.places import CannotRead, Items, Where, as_residue
+from unlearn_audit.stores.records import Pairs, read_record
+from unlearn_audit.stores.vectors import PAGE, Ask, VectorStore
+
+_COLLECTIONS = """SELECT c.id, c.name, d.name, d.tenant_id FROM collections c
+                  LEFT JOIN databases d ON d.id = c.database_id ORDER BY 4, 3, 2"""
+_ENTRIES = "SELECT e.id, embedding_id FROM embeddings e JOIN segments s ON s.id = segment_id WHERE s.collection = ?"
+_VALUES = "SELECT key, coalesce(string_value, int_value, float_value) FROM {} WHERE {} = ?"
+# Its write-ahead log, which keeps what was deleted, as JSON.
+_LOG = "SELECT id, metadata FROM embeddings_queue"
+
+
+def _collection(number: int, name: str, database: str, tenant: str) -> Where:
+    where = Where().named("collection", number, name)
+    return Where(where.place, f"tenant {tenant}, database {database}, {where.locator}")
+
+
+def _read_entry(collection: Where, number: int, key: str, fields: Any) -> Items:
+    return read_record(fields, collection.at(f"entry {number}", f"id {key}"))
+
+
+def _read_local(connection: sqlite3.Connection, collection: str, where: Where) -> Items:
+    settings = Pairs(connection.execute(_VALUES.format("collection_metadata", "collection_id"), [collection]))
+    yield from read_record(settings, where)
+    tables = [name for name in sqlite.table_names(connection) if name.startswith("embedding_metadata")]
+    for number, (row, key) in enumerate(connection.execute(_ENTRIES, [collection]), 1):
+        values = (pair for table in tables for pair in connection.execute(_VALUES.format(table, "id"), [row]))
+        fields = Pairs((name.removeprefix("chroma:"), value) for name, value in values)
+        yield from _read_entry(where, number, key, fields)
+
+
+def _read_remote(ask: Ask, path: str, where: Where) -> Items:
+    expected, number = ask(f"{path}/count"), 0
+    query = {"include": ["documents", "metadatas", "uris"], "limit": PAGE}
+    while number < expected and (page := ask(f"{path}/get", query | {"offset": number}))["ids"]:
+        for index, key in enumerate(page["ids"]):
+            number += 1
+            fields = [(page.get(part) or [None] * (index + 1))[index] for part in ("documents", "metadatas", "uris")]
+            yield from _read_entry(where, number, key, fields)
+    # A deletion shifts the later pages, and an entry would be skipped.
+    if number < expected or ask(f"{path}/count") < expected:
+        raise CannotRead("it shrank while it was being read; run again")
+
+
+def _listed(ask: Ask, path: str) -> Iterator[dict[str, Any]]:
+    seen: set[str] = set()
+    while page := [item for item in ask(f"{path}?limit=100&offset={len(seen)}") if item["id"] not in seen]:
+        seen.update(item["id"] for item in page)
+        yield from page
+
+
+class ChromaStore(VectorStore):
+    key_headers = {"x-chroma-token": "{}", "authorization": "Bearer {}"}  # noqa: RUF012
+
+    def __init__(self, spec: ChromaStoreSpec) -> None:
+        super().__init__(spec)
+        self.tenant = spec.tenant
+
+    def read_folder(self, folder: Path) -> Items:
+        path = folder if folder.is_file() else folder / "chroma.sqlite3"
+        with closing(sqlite.connect(path)) as connection:
+            for number, (key, *names) in enumerate(connection.execute(_COLLECTIONS).fetchall(), 1):
+                where = _collection(number, *names)
+                yield from where.guard(_read_local(connection, key, where), "it could not be read")
+            for number, row in enumerate(connection.execute(_LOG), 1):
+                where = Where().at("file chroma.sqlite3, table embeddings_queue").at(f"row {number}")
+                yield from as_residue(read_record(row, where, read_blob))
+        yield from sqlite.read_residue(path, Where().at("file chroma.sqlite3"))
+
+    def read_server(self, ask: Ask) -> Items:
+        databases = f"/api/v2/tenants/{quote(self.tenant, safe='')}/databases"
+        number = 0
+        for database in _listed(ask, databases):
+            collections = f"{databases}/{quote(database['name'], safe='')}/collections"
+            for collection in _listed(ask, collections):
+                number += 1
+                where = _collection(number, collection["name"], database["name"], self.tenant)
+                yield from read_record(collection.get("metadata"), where)
+                entries = _read_remote(ask, f"{collections}/{quote(collection['id'], safe='')}", where)
+                yield from where.guard(entries, "it could not be read")
+
+
+def from_spec(spec: ChromaStoreSpec) -> Store:
+    return ChromaStore(spec)

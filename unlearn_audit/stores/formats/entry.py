@@ -1,0 +1,118 @@
+"""A file on disk, or inside another file, with the limits that keep a hostile one from exhausting the machine."""
+
+import io
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from unlearn_audit.stores.places import CannotRead, Items, Where
+
+MAX_DEPTH = 8
+MAX_MEMBERS = 200_000
+MAX_EXPANSION = 200
+"""A file may unpack to this many times its size, or to MIN_ALLOWANCE if that is more."""
+MIN_ALLOWANCE = 256 * 2**20
+MAX_WHOLE = 256 * 2**20
+"""For formats that have to be held in memory."""
+_BUFFERED = 16 * 2**20
+
+
+@dataclass
+class Allowance:
+    """Shared by all that one outermost file holds."""
+
+    size: int
+    members: int = MAX_MEMBERS
+
+    @classmethod
+    def for_size(cls, size: int) -> "Allowance":
+        return cls(max(MIN_ALLOWANCE, MAX_EXPANSION * size))
+
+    def spend(self, size: int = 0, members: int = 0) -> None:
+        self.size -= size
+        self.members -= members
+        if self.spent:
+            raise CannotRead("it unpacks to more than the limit; unpack it into the folder")
+
+    @property
+    def spent(self) -> bool:
+        return self.size < 0 or self.members < 0
+
+
+class _Metered(io.RawIOBase):
+    """Charges for each byte once, however often it is read."""
+
+    def __init__(self, stream: IO[bytes], allowance: Allowance) -> None:
+        self._stream, self._allowance, self._paid = stream, allowance, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self._allowance.spend(max(0, offset - self._paid) if whence == 0 else 0)
+        self._paid = max(self._paid, offset if whence == 0 else 0)
+        return self._stream.seek(offset, whence)
+
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        data = self._stream.read(len(buffer))
+        buffer[: len(data)] = data
+        fresh = max(0, self._stream.tell() - self._paid)
+        self._paid += fresh
+        self._allowance.spend(fresh)
+        return len(data)
+
+
+@dataclass(frozen=True)
+class Entry:
+    stream: IO[bytes]
+    """Seekable, and at its start."""
+    name: str
+    where: Where
+    allowance: Allowance
+    reader: Callable[["Entry"], Items]
+    """Reads any format. It is passed along so that containers need not import what imports them."""
+    encoding: str | None = None
+    path: Path | None = None
+    depth: int = 0
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+    def whole(self) -> bytes:
+        data = bytearray()
+        while block := self.stream.read(2**20):
+            data += block
+            if len(data) > MAX_WHOLE:
+                raise CannotRead(f"it is over the limit of {MAX_WHOLE // 2**20} MiB for its format")
+        return bytes(data)
+
+    def random_access(self) -> IO[bytes]:
+        """Seeking back in a compressed stream unpacks it again from the start, so a member is held in memory."""
+        return self.stream if self.path else io.BytesIO(self.whole())
+
+    def member(self, stream: IO[bytes], name: str, where: Where) -> "Entry":
+        """What a container holds. Nothing is unpacked to disk, where it would be a new copy of the data."""
+        if self.depth >= MAX_DEPTH:
+            raise CannotRead(f"it is nested more than {MAX_DEPTH} deep; unpack it into the folder")
+        self.allowance.spend(members=1)
+        metered: IO[bytes] = io.BufferedReader(_Metered(stream, self.allowance), 2**16)
+        start = bytearray()
+        while len(start) <= _BUFFERED and (block := metered.read(2**16)):
+            start += block
+        if len(start) <= _BUFFERED:
+            metered = io.BytesIO(start)
+        metered.seek(0)
+        return replace(self, stream=metered, name=name, where=where, path=None, depth=self.depth + 1)
+
+    def read_member(self, stream: IO[bytes], name: str, where: Where) -> Items:
+        yield from self.reader(self.member(stream, name, where))
+
+    def read_blob(self, data: bytes, where: Where) -> Items:
+        """A database's blob has an allowance of its own, unless the database came out of an archive."""
+        holder = replace(self, allowance=Allowance.for_size(len(data))) if self.path else self
+        return where.guard(holder.read_member(io.BytesIO(data), "", where), "a blob in it is damaged")

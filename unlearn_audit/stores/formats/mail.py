@@ -1,0 +1,85 @@
+"""Email and mbox files: a document a message, and each attachment read as a file."""
+
+import io
+from collections.abc import Iterator
+from email import message_from_bytes
+from email.errors import HeaderParseError
+from email.header import decode_header
+from email.message import Message
+
+from unlearn_audit.stores.formats.entry import MAX_WHOLE, Entry
+from unlearn_audit.stores.formats.markup import markup_text
+from unlearn_audit.stores.formats.text import read_prose, to_text
+from unlearn_audit.stores.places import CannotRead, Items, Where
+
+_ENCRYPTED = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"}
+
+
+def _decoded(data: bytes | str, charset: str | None) -> str:
+    try:
+        return data if isinstance(data, str) else data.decode(charset or "utf-8")
+    except (LookupError, UnicodeError):  # Mail often names the wrong character set.
+        return to_text(data)  # type: ignore[arg-type]
+
+
+def _header(value: str) -> str:
+    try:
+        return "".join(_decoded(*piece) for piece in decode_header(value))
+    except HeaderParseError:
+        return str(value)
+
+
+def _read_message(data: bytes, entry: Entry, where: Where) -> Items:
+    text: list[str] = []
+    attachments: list[Message] = []
+    for part in message_from_bytes(data).walk():
+        text += [f"{key}: {_header(value)}\n" for key, value in part.items()]
+        text += [f"{aside}\n" for aside in (part.preamble, part.epilogue) if aside]
+        if part.get_content_type() in _ENCRYPTED:
+            yield where.unreadable("it is encrypted")
+        if part.is_multipart():
+            continue
+        if part.get_filename() or part.get_content_type() not in ("text/plain", "text/html"):
+            attachments.append(part)
+            continue
+        body = _decoded(_payload(part), part.get_content_charset())
+        if "-----BEGIN PGP MESSAGE-----" in body:
+            yield where.unreadable("it is encrypted")
+        text += ["\n", *(markup_text([body]) if part.get_content_subtype() == "html" else [body]), "\n"]
+    yield from read_prose(["".join(text)], where)
+    for number, part in enumerate(attachments, 1):
+        name = _header(part.get_filename() or "attachment")
+        inside = where.named("attachment", number, name)
+        yield inside.document()
+        yield from inside.guard(entry.read_member(io.BytesIO(_payload(part)), name, inside), "it is damaged")
+
+
+def _payload(part: Message) -> bytes:
+    payload = part.get_payload(decode=True)
+    if any(type(defect).__name__ == "InvalidBase64LengthDefect" for defect in part.defects):
+        raise CannotRead("a part of it is cut short")
+    return payload if isinstance(payload, bytes) else b""
+
+
+def read_email(entry: Entry) -> Items:
+    return _read_message(entry.whole(), entry, entry.where)
+
+
+def _messages(entry: Entry) -> Iterator[bytes]:
+    """The standard library's mbox class wants a path, and opens it for writing."""
+    message = bytearray()
+    while line := entry.stream.readline(2**20):
+        if line.startswith(b"From ") and message.endswith((b"\n\n", b"\n\r\n")):
+            yield bytes(message)
+            message.clear()
+        message += line
+        if len(message) > MAX_WHOLE:
+            raise CannotRead(f"a message is over the limit of {MAX_WHOLE // 2**20} MiB")
+    yield bytes(message)
+
+
+def read_mbox(entry: Entry) -> Items:
+    for number, message in enumerate(_messages(entry), 1):
+        where = entry.where.at(f"message {number}")
+        # The "From " line holds the sender's address, and is read as one more header.
+        yield from where.guard(_read_message(b"Envelope: " + message, entry, where), "it is damaged")

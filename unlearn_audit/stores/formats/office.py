@@ -1,0 +1,80 @@
+"""Word, Excel, PowerPoint and OpenDocument files. Every part is read: comments, tracked changes, hidden sheets."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from datetime import datetime
+from typing import IO, Any
+from zipfile import ZipFile
+
+from unlearn_audit.stores.formats.entry import Entry
+from unlearn_audit.stores.formats.markup import read_markup
+from unlearn_audit.stores.formats.tables import read_rows
+from unlearn_audit.stores.places import Items, as_residue
+
+_LAYOUT = re.compile(r"(^|/)(theme\d*|styles\w*|fontTable|numbering|webSettings|\[Content_Types\])\.xml$|printerSett")
+_PICTURE = re.compile(r"\.(png|jpe?g|gif|tiff?|bmp|webp|emf|wmf|odttf|fntdata)$", re.I)
+_BODY = ("word/document.xml", "content.xml")
+# These repeat the cells, and also keep what no cell shows: formulas, print headers, strings no longer in use.
+_BEHIND_CELLS = re.compile(r"xl/(sharedStrings|worksheets/[^/]*)\.xml")
+
+# Its warnings can quote a cell.
+warnings.filterwarnings("ignore", module="openpyxl")
+
+
+def is_office(archive: ZipFile) -> bool:
+    names = set(archive.namelist())
+    return "[Content_Types].xml" in names or {"mimetype", "content.xml"} <= names
+
+
+def _cell_text(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
+    if isinstance(value, int) and re.fullmatch("0+", cell.number_format):
+        return str(value).zfill(len(cell.number_format))
+    return "" if value is None else str(value)
+
+
+def _rows(sheet: Any) -> Iterator[list[str]]:
+    sheet.reset_dimensions()  # Some programs record a wrong size, and the rows past it would be skipped.
+    return ([_cell_text(cell) for cell in row] for row in sheet.iter_rows())
+
+
+def _read_sheets(entry: Entry, stream: IO[bytes]) -> Items:
+    from openpyxl import load_workbook
+
+    for number, sheet in enumerate(load_workbook(stream, read_only=True, data_only=True).worksheets, 1):
+        yield from read_rows(_rows(sheet), entry.where.named("sheet", number, sheet.title))
+
+
+def _read_part(entry: Entry, name: str, has_pictures: bool) -> Items:
+    if not name.endswith((".xml", ".rels", ".vml")):
+        yield from entry.reader(entry)
+        return
+    items = read_markup(entry, office=True)
+    if name in _BODY and has_pictures:
+        entry.stream.seek(0)
+        if not re.search(rb"<(w:t|text:p|text:span)( [^>]*)?>[^<]", entry.stream.read(2**24)):
+            yield entry.where.unreadable("it is a picture with no text to search; run OCR on it")
+        entry.stream.seek(0)
+    yield from as_residue(items) if _BEHIND_CELLS.fullmatch(name) else items
+
+
+def read_office(entry: Entry, archive: ZipFile, stream: IO[bytes]) -> Items:
+    names = archive.namelist()
+    has_pictures = any(_PICTURE.search(name) and "humbnail" not in name for name in names)
+    if b"encryption-data" in (archive.open(m).read(2**20) if (m := "META-INF/manifest.xml") in names else b""):
+        yield entry.where.unreadable("it is encrypted")
+        return
+    for number, info in enumerate(archive.infolist(), 1):
+        name = info.filename
+        if info.is_dir() or _LAYOUT.search(name) or _PICTURE.search(name):
+            continue
+        where = entry.where if name in _BODY else entry.where.named("part", number, name.rpartition("/")[2])
+        part = entry.member(archive.open(info), name, where)
+        yield from where.guard(_read_part(part, name, has_pictures), "it is damaged")
+    # Last, since by now every part has been charged to the allowance, and openpyxl has no limits of its own.
+    if "xl/workbook.xml" in names:
+        entry.allowance.spend(sum(info.file_size for info in archive.infolist() if _LAYOUT.search(info.filename)))
+        yield from _read_sheets(entry, stream)

@@ -1,0 +1,134 @@
+"""Plain text, and the text inside bytes of any other format."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from unlearn_audit.inputs.text import decode
+from unlearn_audit.stores.formats.entry import Entry
+from unlearn_audit.stores.places import Items, Where
+
+BLOCK = 2**20
+STRETCH = 4000
+"""The most characters in a document of running text."""
+OVERLAP = 400
+"""Each stretch repeats at least this much of the one before, so that a value on the edge is whole in one of them."""
+WIDE_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+_STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)}
+_UTF8_LETTER = re.compile(rb"[\xc3-\xd9][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
+_PRINTABLE = re.compile(rb"[^\x00-\x08\x0e-\x1f\x7f]{4,}")
+# Alphabetic scripts and punctuation. Any two ASCII letters are also a Chinese character, so those cannot be told.
+_UTF16 = {
+    "utf-16-le": re.compile(rb"(?:[\t\n\r\x20-\xff]\x00|[\x00-\xff][\x01-\x06\x1e]|[\x10-\x1f]\x20){4,}"),
+    "utf-16-be": re.compile(rb"(?:\x00[\t\n\r\x20-\xff]|[\x01-\x06\x1e][\x00-\xff]|\x20[\x10-\x1f]){4,}"),
+}
+
+
+def _mixed(data: bytes) -> str:
+    return data.decode(errors="surrogateescape").translate(_STRAY_BYTES)
+
+
+def strings(data: bytes) -> str:
+    """The runs of text in binary data, a line each."""
+    lines = [_mixed(b"\n".join(_PRINTABLE.findall(data)))]
+    for encoding, pattern in _UTF16.items():
+        lines += [run.decode(encoding) for run in pattern.findall(data)]
+    return "\n".join(lines)
+
+
+def to_text(data: bytes, encoding: str | None = None) -> str:
+    """Never fails. Logs mix encodings and hold stray bytes, which must not garble the names around them."""
+    if b"\0" in data:
+        return strings(data)
+    try:
+        return data.decode().removeprefix("\ufeff")
+    except UnicodeError:
+        if not encoding and _UTF8_LETTER.search(data):
+            return _mixed(data)
+    try:
+        return decode(data, encoding)
+    except UnicodeError:
+        return _mixed(data)
+
+
+def text_blocks(entry: Entry) -> Iterator[str]:
+    head = entry.stream.read(4)
+    entry.stream.seek(0)
+    if wide := next((name for mark, name in WIDE_MARKS.items() if head.startswith(mark)), None):
+        yield from codecs.iterdecode(iter(partial(entry.stream.read, BLOCK), b""), wide, "replace")
+        return
+    while block := entry.stream.read(BLOCK):
+        # Ends on a line's end, or failing that on a character's.
+        block += entry.stream.readline(BLOCK)
+        for _ in range(64):
+            if block[-1] < 0x80 or not (byte := entry.stream.read(1)):
+                break
+            block += byte
+        yield to_text(block, entry.encoding)
+
+
+def text_lines(entry: Entry, longest: int) -> Iterator[str]:
+    rest = ""
+    for block in text_blocks(entry):
+        lines = io.StringIO(rest + block, newline="").readlines()
+        rest = lines.pop() if lines and not lines[-1].endswith("\n") else ""
+        if len(rest) > longest:
+            raise ValueError("a line is too long")
+        yield from lines
+    if rest:
+        yield rest
+
+
+def _break_before(text: str, start: int, end: int, marks: tuple[str, ...]) -> int:
+    for mark in marks:
+        if (found := text.rfind(mark, start, end)) >= 0:
+            return found + len(mark)
+    return end
+
+
+def stretches(blocks: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Groups of paragraphs or lines, each with the number of its first line."""
+    text, line = "", 1
+    for block in blocks:
+        text += block
+        start = 0
+        while len(text) - start > STRETCH:
+            end = _break_before(text, start + STRETCH * 3 // 4, start + STRETCH, ("\n\n", "\n", " ", ","))
+            yield line, text[start:end]
+            following = _break_before(text, end - 2 * OVERLAP, end - OVERLAP, ("\n", " ", ","))
+            line += text.count("\n", start, following)
+            start = following
+        text = text[start:]
+    if text.strip():
+        yield line, text
+
+
+def read_prose(blocks: Iterable[str], where: Where) -> Items:
+    """For text taken out of another format, whose line numbers would mean nothing."""
+    for number, (_, text) in enumerate(stretches(blocks), 1):
+        yield (where.at(f"part {number}") if number > 1 else where).document(text)
+
+
+def read_text(entry: Entry) -> Items:
+    for line, text in stretches(text_blocks(entry)):
+        yield entry.where.at(f"from line {line}").document(text)
+
+
+def read_bytes(blocks: Iterable[bytes], where: Where) -> Items:
+    tail, offset = b"", 0
+    for block in blocks:
+        for _, text in stretches([strings(tail + block)]):
+            yield where.at(f"raw bytes from {offset // 1024} KiB").document(text)
+        tail, offset = block[-4 * OVERLAP :], offset + len(block)
+
+
+def read_raw(entry: Entry) -> Items:
+    return read_bytes(iter(partial(entry.stream.read, BLOCK), b""), entry.where)

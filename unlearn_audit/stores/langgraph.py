@@ -1,0 +1,9 @@
+"""LangGraph's checkpoints, of every thread, on SQLite or PostgreSQL. `formats.rows` unpacks their values."""
+
+from unlearn_audit.schema.stores import LangGraphStoreSpec
+from unlearn_audit.stores import sql
+from unlearn_audit.stores.base import Store
+
+
+def from_spec(spec: LangGraphStoreSpec) -> Store:
+    return sql.from_spec(spec, expects="checkpoints")

@@ -1,0 +1,86 @@
+"""Says where something is, twice: in full, and in words that are safe to print."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from unlearn_audit.schema.stores import Document, Unreadable
+
+Items = Iterator[Document | Unreadable]
+
+# No matcher knows the bystanders, so a name shows only if it is made of these words. None is a common personal name.
+_GENERIC = frozenset(
+    """
+    account address agent app archive article attachment audit backup billing cache call chat checkpoint chroma
+    client collection comment complaint contact content conversation copy core crm customer data database default
+    delivery doc document draft dump email embedding employee error event export faq file final folder help history
+    inbox index info invoice item kb knowledge langchain langgraph legacy letter list log mail manual mem memories
+    memory message metadata migration note old order output part payment people policies policy prod product qdrant
+    readme record refund report request return review sale scan sent session setting shared sheet shipping shop span
+    staff storage store subscriber summaries summary support table temp tenant test text ticket tmp trace transcript
+    upload user v vector web
+    bak bin bz csv db docx eml gif gz htm html jpeg jpg json jsonl mbox md msg ndjson odt parquet pdf png pptx rar
+    shm sql sqlite tar tgz tsv txt wal xls xlsx xml xz yaml yml z zip zst
+    """.split()  # noqa: SIM905 - a list of strings would take a line a word
+)
+# Over the whole name, so that neither a year nor a date in pieces shows.
+_MOST_DIGITS = 3
+
+
+def is_generic(name: str) -> bool:
+    words = re.findall(r"[a-z]+", name.lower())
+    return (
+        re.fullmatch(r"[A-Za-z0-9_./ -]{1,80}", name) is not None
+        and sum(character.isdigit() for character in name) <= _MOST_DIGITS
+        and all(word in _GENERIC or word.removesuffix("s") in _GENERIC for word in words)
+    )
+
+
+def _storable(text: str) -> str:
+    """Lone surrogates, from JSON escapes and file names, would break whatever stores the text."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+@dataclass(frozen=True, slots=True)
+class Where:
+    place: str = ""
+    locator: str = ""
+
+    def at(self, part: str, private: str | None = None) -> "Where":
+        """A step further in. `part` is printed, and `private` stands for it in the locator."""
+        private = part if private is None else _storable(private)
+        return Where(
+            f"{self.place}, {part}" if self.place else part,
+            f"{self.locator}, {private}" if self.locator else private,
+        )
+
+    def named(self, noun: str, ordinal: int, name: str) -> "Where":
+        """A step into something whose name a person chose."""
+        shown = f"{noun} {name}" if is_generic(name) else f"{noun} {ordinal} (name withheld)"
+        return self.at(shown, f"{noun} {name}")
+
+    def document(self, text: str = "", *, residue: bool = False) -> Document:
+        return Document(text=_storable(text), place=self.place, locator=self.locator, residue=residue)
+
+    def unreadable(self, reason: str, error: BaseException | None = None) -> Unreadable:
+        """Of an error only the type is kept, since its text may quote data."""
+        reason = f"{reason} ({type(error).__name__})" if error else reason
+        return Unreadable(place=self.place or "the whole store", reason=reason, locator=self.locator)
+
+    def guard(self, items: Items, reason: str) -> Items:
+        """Passes items on, and turns a failure part-way into `Unreadable`."""
+        try:
+            yield from items
+        except CannotRead as error:
+            yield self.unreadable(str(error))
+        except Exception as error:  # Parsers and drivers raise every kind of error on damaged input.
+            yield self.unreadable(reason, error)
+
+
+class CannotRead(Exception):
+    """Its message is our own wording, and safe to print."""
+
+
+def as_residue(items: Items) -> Items:
+    for item in items:
+        yield item.model_copy(update={"residue": True}) if isinstance(item, Document) else item

@@ -1,0 +1,58 @@
+"""Finds what a database file's raw bytes hold and its live records do not."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from ahocorasick_rs import AhoCorasick
+
+from unlearn_audit.schema.stores import Document
+from unlearn_audit.schema.subjects import NAME
+from unlearn_audit.stores.base import Store
+from unlearn_audit.stores.sought import Key, Sought, key_of
+
+# Shorter values turn up inside other people's by chance.
+_SHORTEST, _SHORTEST_NUMBER = 7, 9
+_MOST_PLACES = 5
+
+
+class Residue:
+    """Raw bytes show no record's edges, so nothing links: each match is kept alone, without what surrounds it."""
+
+    def __init__(self, sought: Sought) -> None:
+        self._sought = sought
+        self._found: dict[Key, dict[tuple[str, str], Document]] = defaultdict(dict)
+
+    @cached_property
+    def _verbatim(self) -> AhoCorasick:
+        values = {value for values in self._sought.values.values() for value in values}
+        for (_, field), names in self._sought.values.items():
+            for first, _, last in (name.partition(" ") for name in names if field == NAME):
+                values |= {first + last, last + first}
+        return AhoCorasick([v for v in values if len(v) >= (_SHORTEST_NUMBER if v.isdigit() else _SHORTEST)])
+
+    def search(self, batch: list[Document]) -> None:
+        matcher = self._sought.matcher
+        for index in matcher.sift([document.text for document in batch]):
+            document = batch[index]
+            # SQLite stores a row's values with nothing between them, and the matcher respects word boundaries.
+            for text in (document.text, *set(self._verbatim.find_matches_as_strings(document.text, overlapping=True))):
+                for match in self._sought.telling(matcher.find(text)):
+                    shown, found = text[match.start : match.end], self._found[key_of(match)]
+                    # The span alone may not match again, as a phone number that needs its "+".
+                    if key_of(match) not in map(key_of, matcher.find(shown)):
+                        shown = text
+                    if len(found) < _MOST_PLACES or all(shown != other for other, _ in found):
+                        found[shown, document.place] = document.model_copy(update={"text": shown})
+
+    def not_in(self, store: Store, live: set[Key]) -> Iterator[tuple[Document, frozenset[Key]]]:
+        found = [(document, key) for key in self._found if key not in live for document in self._found[key].values()]
+        if not found:
+            return
+        # "Ann Lee" may be a piece of a live "Ann Leeds".
+        pieces = AhoCorasick({document.text for document, _ in found})
+        explained: set[str] = set()
+        for item in store.read():
+            if isinstance(item, Document) and not item.residue:
+                explained.update(pieces.find_matches_as_strings(item.text, overlapping=True))
+        yield from ((document, frozenset([key])) for document, key in found if document.text not in explained)

@@ -1,0 +1,27 @@
+"""The names and non-guessable values of some subjects: what makes a document worth keeping."""
+
+from unlearn_audit.matching import Match, Matcher, is_guessable
+from unlearn_audit.schema.subjects import NAME
+
+Key = tuple[str, str]
+"""A subject's id and a field."""
+
+
+def key_of(match: Match) -> Key:
+    return match.subject, match.field
+
+
+class Sought:
+    def __init__(self, matcher: Matcher) -> None:
+        self.matcher = matcher
+        subjects = {subject.id: subject for target in matcher._targets for subject, _ in target.owners}
+        self.values: dict[Key, list[str]] = {}
+        for subject in subjects.values():
+            self.values[subject.id, NAME] = [name for name in (subject.name, *subject.aliases) if name]
+            for fact in subject.facts:
+                if not is_guessable(fact):
+                    self.values.setdefault((subject.id, fact.field), []).append(fact.value)
+
+    def telling(self, matches: list[Match]) -> list[Match]:
+        """Those that point at a subject wherever they stand."""
+        return [match for match in matches if key_of(match) in self.values]

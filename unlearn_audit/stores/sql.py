@@ -1,0 +1,177 @@
+"""A SQL database: every table and materialised view of every schema."""
+
+import os
+from contextlib import closing
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from unlearn_audit.errors import InputError, MissingExtraError
+from unlearn_audit.schema.stores import LangGraphStoreSpec, SqlStoreSpec
+from unlearn_audit.stores.base import Store
+from unlearn_audit.stores.formats import read_blob, read_file, sqlite
+from unlearn_audit.stores.formats.rows import read_table
+from unlearn_audit.stores.places import CannotRead, Items, Where
+
+if TYPE_CHECKING:
+    from sqlalchemy import URL, Connection
+
+_SYSTEM_SCHEMAS = {"information_schema", "pg_catalog", "performance_schema", "mysql", "sys"}
+_ROWS_AT_ONCE = 200
+_CONNECT_SECONDS = 20
+# With row security off, PostgreSQL refuses a query that a policy would filter. With it on, rows vanish in silence.
+_POSTGRES_SETTINGS = "SET LOCAL row_security = off; SET LOCAL lock_timeout = '30s'; SET LOCAL DateStyle = ISO"
+_READ_ONLY = {"postgresql": f"SET TRANSACTION READ ONLY; {_POSTGRES_SETTINGS}"} | dict.fromkeys(
+    ("mysql", "mariadb"), "START TRANSACTION READ ONLY"
+)
+
+
+def from_environment(variable: str, store: str) -> str:
+    if not (value := os.environ.get(variable)):
+        raise InputError(f"The environment variable {variable} is not set.", fix="Set it.", place=f"store {store}")
+    return value
+
+
+def _parsed(url: str, store: str) -> "URL":
+    if not find_spec("sqlalchemy"):
+        raise MissingExtraError("A SQL store", "sql")
+    from sqlalchemy import make_url
+    from sqlalchemy.exc import ArgumentError
+
+    try:
+        parsed = make_url(url)
+        if parsed.drivername in ("postgres", "postgresql"):
+            parsed = parsed.set(drivername="postgresql+psycopg")
+        parsed.get_dialect().import_dbapi()
+    except (ArgumentError, ValueError):
+        fix = "Write it as SQLAlchemy does, such as postgresql://user@host/database."
+        raise InputError("The URL is not one of a known database.", fix=fix, place=f"store {store}") from None
+    except ImportError as error:
+        if parsed.drivername == "postgresql+psycopg":
+            raise MissingExtraError("A PostgreSQL store", "sql") from None
+        fix = f"Install the package that provides {error.name}, or name another driver in the URL."
+        raise InputError("The database's driver is missing.", fix=fix, place=f"store {store}") from None
+    return parsed
+
+
+class SqlStore(Store):
+    """`database` is a SQLAlchemy URL or a SQLite file. Lacking the table `expects`, it is the wrong database."""
+
+    def __init__(self, name: str, database: str | Path, check: str | None = None, expects: str | None = None) -> None:
+        self.name, self.check, self.expects = name, check, expects
+        self.database = database if isinstance(database, Path) else _parsed(database, name)
+        if not isinstance(self.database, Path) and self.database.get_backend_name() == "sqlite":
+            # SQLAlchemy would create a missing file, and cannot see the raw bytes.
+            self.database = Path((self.database.database or "").removeprefix("file:"))
+
+    def read(self) -> Items:
+        items = self._read_file(self.database) if isinstance(self.database, Path) else self._read_server(self.database)
+        return Where().guard(items, "it cannot be opened; check its address and credentials")
+
+    def _expect(self, tables: list[str]) -> Items:
+        if self.expects and self.expects not in tables:
+            yield Where().unreadable(f"it has no table named {self.expects}; check that this is the right database")
+
+    def _read_file(self, path: Path) -> Items:
+        if not path.is_file():
+            raise CannotRead("its database file does not exist")
+        yield from read_file(path, Where(), reader=sqlite.read_sqlite)
+        if self.expects:
+            with closing(sqlite.connect(path)) as connection:
+                yield from self._expect(sqlite.table_names(connection))
+
+    def _read_server(self, url: "URL") -> Items:
+        from sqlalchemy import NullPool, create_engine
+
+        timed = url.get_driver_name() in ("psycopg", "psycopg2", "pymysql", "mysqldb")
+        arguments = {"connect_timeout": _CONNECT_SECONDS} if timed and "connect_timeout" not in url.query else {}
+        engine = create_engine(url, poolclass=NullPool, hide_parameters=True, connect_args=arguments)
+        with engine.connect() as connection:
+            tables = _list_tables(connection)
+            for schema, name in tables:
+                where = Where().at(f"table {schema}.{name}" if schema else f"table {name}")
+                yield where.document()
+                yield from where.guard(_read_table(connection, schema, name, where), "it could not be read")
+            if connection.dialect.name == "postgresql":
+                where = Where().at("large objects")
+                yield from where.guard(_read_large_objects(connection, where), "the audit's role may not read them")
+        yield from self._expect([name for _, name in tables])
+
+
+def _begin_read_only(connection: "Connection") -> None:
+    """A transaction a table, so that one failure spoils no other table. Nothing is ever committed."""
+    connection.rollback()
+    if statement := _READ_ONLY.get(connection.dialect.name):
+        connection.exec_driver_sql(statement)
+
+
+def _list_tables(connection: "Connection") -> list[tuple[str | None, str]]:
+    from sqlalchemy import inspect
+
+    _begin_read_only(connection)
+    if connection.dialect.name == "postgresql":
+        # The catalogue lists tables that the role may not read. A partitioned table's rows are in its partitions.
+        query = """SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
+                   WHERE relkind IN ('r', 'm') AND relispopulated AND left(nspname, 3) <> 'pg_'
+                   AND nspname <> 'information_schema' ORDER BY 1, 2"""
+        return [(schema, name) for schema, name in connection.exec_driver_sql(query)]
+    inspector = inspect(connection)
+    schemas: list[Any] = [name for name in inspector.get_schema_names() if name.lower() not in _SYSTEM_SCHEMAS]
+    tables = []
+    for schema in schemas or [None]:
+        tables += [(schema, name) for name in inspector.get_table_names(schema)]
+        try:
+            tables += [(schema, name) for name in inspector.get_materialized_view_names(schema)]
+        except NotImplementedError:
+            continue
+    return tables
+
+
+def _read_table(connection: "Connection", schema: str | None, name: str, where: Where) -> Items:
+    from sqlalchemy import Text, cast, column, inspect, select, table
+    from sqlalchemy.exc import DBAPIError
+
+    _begin_read_only(connection)
+    inspector = inspect(connection)
+    key = inspector.get_pk_constraint(name, schema)["constrained_columns"]
+    columns: list[Any]
+    if connection.dialect.name == "postgresql":
+        # As text, since some values, such as a date of "infinity", have no Python form.
+        columns = [
+            column(label) if binary else cast(column(label), Text).label(label)
+            for label, binary in _postgres_columns(connection, schema, name)
+        ]
+    else:
+        columns = [column(described["name"]) for described in inspector.get_columns(name, schema)]
+    query = select(*columns).select_from(table(name, schema=schema))
+    try:
+        with connection.execute(query.execution_options(yield_per=_ROWS_AT_ONCE)) as rows:
+            yield from read_table(rows, [each.name for each in columns], key, where, read_blob)
+    except DBAPIError as error:
+        if (getattr(error.orig, "sqlstate", None) or getattr(error.orig, "pgcode", None)) != "42501":
+            raise
+        raise CannotRead("the audit's role lacks SELECT on it, or row-level security hides rows from it") from None
+
+
+def _postgres_columns(connection: "Connection", schema: str | None, name: str) -> list[Any]:
+    from sqlalchemy import text
+
+    query = """SELECT attname, 'bytea'::regtype IN (atttypid, typbasetype) FROM pg_attribute
+               JOIN pg_type t ON t.oid = atttypid JOIN pg_class c ON c.oid = attrelid
+               JOIN pg_namespace n ON n.oid = relnamespace
+               WHERE nspname = :schema AND relname = :name AND attnum > 0 ORDER BY attnum"""
+    return list(connection.execute(text(query), {"schema": schema, "name": name}))
+
+
+def _read_large_objects(connection: "Connection", where: Where) -> Items:
+    from sqlalchemy import text
+
+    _begin_read_only(connection)
+    query = text("SELECT oid, lo_get(oid) FROM pg_largeobject_metadata").execution_options(yield_per=1)
+    with connection.execute(query) as rows:
+        yield from read_table(rows, ["oid", "data"], ["oid"], where, read_blob)
+
+
+def from_spec(spec: SqlStoreSpec | LangGraphStoreSpec, expects: str | None = None) -> Store:
+    database = spec.source or spec.url or from_environment(str(spec.url_env), spec.name)
+    return SqlStore(spec.name, database, spec.check, expects)

@@ -1,0 +1,60 @@
+"""What Chroma and Qdrant share.
+
+Their own clients lock, migrate or create a local folder, and Qdrant's unpickles it. So a folder is read as the SQLite
+files that it is made of, and a server through its HTTP API. Neither client, nor its telemetry, is ever loaded.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+import httpx
+
+from unlearn_audit.schema.stores import ChromaStoreSpec, QdrantStoreSpec
+from unlearn_audit.stores.base import Store
+from unlearn_audit.stores.places import CannotRead, Items, Where
+from unlearn_audit.stores.sql import from_environment
+
+PAGE = 250
+_TIMEOUT_SECONDS = 60
+
+Ask = Callable[..., Any]
+"""GETs a path, or POSTs it the JSON body given, and returns the JSON reply."""
+
+
+def _ask(client: httpx.Client, path: str, body: object = None) -> Any:
+    reply = client.get(path) if body is None else client.post(path, json=body)
+    if reply.status_code != httpx.codes.OK:
+        raise CannotRead(f"the server answered HTTP {reply.status_code}")
+    return reply.json()
+
+
+class VectorStore(Store):
+    key_headers: ClassVar[dict[str, str]]
+    """Header names, each with a template for the API key."""
+
+    def __init__(self, spec: ChromaStoreSpec | QdrantStoreSpec) -> None:
+        self.name, self.check, self.folder = spec.name, spec.check, spec.source
+        self.url = from_environment(spec.url_env, spec.name) if spec.url_env else spec.url
+        key = spec.api_key_env and from_environment(spec.api_key_env, spec.name)
+        self.headers = {name: form.format(key) for name, form in self.key_headers.items()} if key else {}
+
+    def read(self) -> Items:
+        items = self.read_folder(self.folder) if self.folder else self._connect()
+        return Where().guard(items, "it cannot be opened; check its address and credentials")
+
+    def _connect(self) -> Items:
+        # No proxy from the environment: only the host that the request names is contacted.
+        transport = httpx.HTTPTransport(retries=2)
+        with httpx.Client(
+            base_url=str(self.url), headers=self.headers, timeout=_TIMEOUT_SECONDS, transport=transport
+        ) as client:
+            yield from self.read_server(partial(_ask, client))
+
+    @abstractmethod
+    def read_folder(self, folder: Path) -> Items: ...
+
+    @abstractmethod
+    def read_server(self, ask: Ask) -> Items: ...
