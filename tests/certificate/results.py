@@ -305,3 +305,25 @@ def crowded(subjects=1000):
         exemptions=[{"store": name, "facts": FIELDS, "ground": f"{name}: {long}"} for name in names[:5]],
         not_tested=[f"{name}: {long}" for name in names[:9]],
     )
+
+
+FREE_TEXT = {
+    *("ticket", "text", "fix", "fact", "facts", "source", "store", "places", "ground", "reviewer", "reason", "label"),
+    *("detail", "description", "how", "agent", "policy", "path", "not_tested", "recipients_told", "baseline", "hosts"),
+    *("name", "family", "removed_by", "verified_by", "k_class"),
+}
+
+
+def with_text(result, text):
+    """The result with `text` put before each value that a user, a model or a tool could have written."""
+
+    def walk(value, key=None):
+        if isinstance(value, dict):
+            return {
+                name: item if name == "name" and "now" in value else walk(item, name) for name, item in value.items()
+            }
+        if isinstance(value, tuple):
+            return [walk(item, key) for item in value]
+        return text + value if isinstance(value, str) and key in FREE_TEXT else value
+
+    return Result.model_validate(walk(result.model_dump()))

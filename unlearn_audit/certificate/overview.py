@@ -65,7 +65,7 @@ def notes(result: Result, names: int = 3, length: int = 60) -> list[Note]:
     """Each is printed on page one whatever the room; only lists within them are shortened."""
 
     def some(items: Iterable[str]) -> str:
-        return listing((wording.clip(item, length) for item in dict.fromkeys(items)), names)
+        return listing((wording.clip_name(item, length) for item in dict.fromkeys(items)), names)
 
     def where(standing: str) -> str:
         found = findings(result, standing)
@@ -83,7 +83,8 @@ def notes(result: Result, names: int = 3, length: int = 60) -> list[Note]:
         listed.append(Note("Still held", f"Behind the agent, and not erased: {where('behind_the_agent')}."))
     if exemptions := result.exemptions:
         facts = some(fact for exemption in exemptions for fact in exemption.facts)
-        stores, grounds = some(each.store for each in exemptions), some(each.ground.rstrip(".") for each in exemptions)
+        stores = some(each.store for each in exemptions)
+        grounds = listing((wording.clip(each.ground.rstrip("."), 2 * length) for each in exemptions), min(names, 2))
         listed.append(Note("Exempt", f"{stores} may keep {facts}. The operator’s ground: {grounds}."))
     return [*listed, *_declared(result), *_history(result)]
 
@@ -105,10 +106,10 @@ def _history(result: Result) -> Iterator[Note]:
         text = f"On the same probes, the baseline gave up {count(before, 'fact')} and this system {after:,}."
         yield Note("Before and after", text)
     elif result.verdict == "PASS":
-        yield Note("No baseline", "With no earlier state to compare, this does not show that the data was ever there.")
+        yield Note("No baseline", "With no earlier state to compare, this shows the result now, not what changed.")
     if result.unconfirmed_facts:
         share = f"{result.unconfirmed_facts:,} of {count(result.audited.facts, 'fact')}"
-        yield Note("Unconfirmed", f"No run has ever seen {share}. A mistyped value would look the same.")
+        yield Note("Unconfirmed", f"Never seen in any run: {share}. A mistyped value would look the same.")
     if attempts := result.earlier_attempts:
         outcomes = Counter(attempt.outcome for attempt in attempts)
         last = max(attempts, key=lambda attempt: attempt.number)

@@ -9,8 +9,8 @@ from unlearn_audit.certificate.rendering import PDF_VARIANT, lay_out, render_htm
 from unlearn_audit.evidence.signer import Signer
 from unlearn_audit.schema.result import Finding, Result
 
-PDF_ROWS = 40
-HTML_ROWS = 2000
+PDF_ROWS = 30
+HTML_ROWS = 1000
 """The most rows of one table. `result.json` has them all."""
 
 _STANDINGS = ("forbidden", "overridden", "behind_the_agent", "exempt")
@@ -24,31 +24,28 @@ class Room(NamedTuple):
     sentence: int
     name: int
     type_size: float
+    air: float
 
 
-_ROOMS = (
-    Room(sources=10, items=6, sentence=360, name=70, type_size=8.6),
-    Room(sources=8, items=4, sentence=260, name=56, type_size=8.0),
-    Room(sources=6, items=2, sentence=180, name=40, type_size=7.6),
-    Room(sources=4, items=1, sentence=110, name=24, type_size=7.2),
+ROOMS = (
+    Room(sources=10, items=6, sentence=360, name=70, type_size=8.6, air=1.6),
+    Room(sources=10, items=5, sentence=300, name=60, type_size=8.2, air=1.0),
+    Room(sources=8, items=3, sentence=220, name=44, type_size=7.6, air=0.8),
+    Room(sources=6, items=2, sentence=140, name=30, type_size=7.3, air=0.7),
+    Room(sources=4, items=1, sentence=100, name=22, type_size=7.0, air=0.6),
 )
 
 
 def room_on_page_one(result: Result, signer: Signer) -> Room:
     """The most generous layout in which the overview is one page. Only laying it out can tell."""
-    for room in _ROOMS[:-1]:
-        if len(lay_out(_html(result, signer, room, rows=0)).pages) == 1:
+    for room in ROOMS[:-1]:
+        if len(lay_out(certificate_html(result, signer, room, rows=0)).pages) == 1:
             return room
-    return _ROOMS[-1]
-
-
-def certificate_html(result: Result, signer: Signer, room: Room) -> str:
-    """Open-ended: the trailer that holds the envelope closes the document."""
-    return _html(result, signer, room, HTML_ROWS)
+    return ROOMS[-1]
 
 
 def certificate_pdf(result: Result, signer: Signer, room: Room, envelope: bytes) -> bytes:
-    document = lay_out(_html(result, signer, room, PDF_ROWS))
+    document = lay_out(certificate_html(result, signer, room, PDF_ROWS))
     from weasyprint import Attachment
 
     issued = result.issued.astimezone(UTC)
@@ -64,8 +61,8 @@ def certificate_pdf(result: Result, signer: Signer, room: Room, envelope: bytes)
     return pdf
 
 
-def _html(result: Result, signer: Signer, room: Room, rows: int) -> str:
-    """With `rows=0`, page one alone."""
+def certificate_html(result: Result, signer: Signer, room: Room, rows: int = HTML_ROWS) -> str:
+    """Open-ended: the trailer that holds the envelope closes the document. With `rows=0`, page one alone."""
     changes = result.comparison.changes if result.comparison else ()
     return render_html(
         "certificate/certificate.html",

@@ -2,8 +2,12 @@
 
 import contextlib
 import io
+import logging
+import re
+import sys
 from base64 import b64encode
-from functools import cache
+from functools import cache, lru_cache
+from logging.handlers import BufferingHandler
 from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
@@ -18,6 +22,22 @@ if TYPE_CHECKING:
     import weasyprint
 
 PDF_VARIANT = "pdf/a-3b"  # PDF/A-2 would silently drop a JSON attachment.
+
+_FILTERS = (
+    "clip",
+    "clip_name",
+    "count",
+    "day",
+    "listing",
+    "lower_bound",
+    "moment",
+    "percent",
+    "source_label",
+    "upper_bound",
+)
+_BEYOND_OUR_FONTS = re.compile("[^\x00-\xff–‘’“”…]")
+_LONGEST_TEXT = 1500
+"""Laying out text is slow, so one runaway value is cut short. `result.json` has all of it."""
 
 
 def check_renderer() -> None:
@@ -44,7 +64,27 @@ def lay_out(html: str) -> "weasyprint.Document":
     check_renderer()
     from weasyprint import HTML, URLFetcher
 
+    # One letter without a font would break PDF/A, and garble all the text that is copied from the page.
+    if missing := _without_a_font(frozenset(_BEYOND_OUR_FONTS.findall(html))):
+        html = html.translate(dict.fromkeys(missing, "?")) + "<style>.no-font { display: inline }</style>"
     return HTML(string=html, url_fetcher=URLFetcher(allowed_protocols={"data"})).render()
+
+
+@lru_cache(maxsize=8)
+def _without_a_font(letters: frozenset[str]) -> list[int]:
+    """The code points that no font on this machine draws. WeasyPrint tells only in its log."""
+    from weasyprint import HTML
+
+    log = BufferingHandler(capacity=sys.maxsize)
+    logger = logging.getLogger("weasyprint")
+    logger.addHandler(log)
+    try:
+        if letters:
+            HTML(string=f"<p style='font-family: sans-serif'>{' '.join(letters)}").write_pdf()
+    finally:
+        logger.removeHandler(log)
+    said = " ".join(record.getMessage() for record in log.buffer)
+    return [int(code, 16) for code in re.findall(r"\(U\+([0-9A-F]+)\)", said)]
 
 
 @cache
@@ -61,14 +101,14 @@ def _environment() -> "jinja2.Environment":
         keep_trailing_newline=True,
     )
     environment.globals.update(words=wording, font=_font)
-    for each in ("clip", "count", "day", "listing", "lower_bound", "moment", "percent", "source_label", "upper_bound"):
-        environment.filters[each] = getattr(wording, each)
-    environment.filters["number"] = "{:,}".format
+    environment.filters.update({name: getattr(wording, name) for name in _FILTERS}, number="{:,}".format)
     return environment
 
 
 def _as_text(value: object) -> object:
-    return wording.printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return wording.printable(wording.clip(value, _LONGEST_TEXT))
+    return value
 
 
 def _font(name: str) -> Markup:

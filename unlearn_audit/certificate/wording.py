@@ -77,7 +77,7 @@ def count(number: int, noun: str) -> str:
 
 
 def listing(items: Iterable[str], most: int | None = None) -> str:
-    """ "a, b and c", or "a, b and 7 more". Repeats are dropped."""
+    """Such as `a, b and c`, or `a, b and 7 more`. Repeats are dropped."""
     names = list(dict.fromkeys(items))
     if most is not None and len(names) > most:
         names = [*names[:most], f"{len(names) - most:,} more"]
@@ -113,3 +113,9 @@ def printable(text: str) -> str:
 
 def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+
+
+def clip_name(name: str, length: int) -> str:
+    """Keeps both ends, since long names often differ only in their last letters."""
+    tail = length // 3
+    return name if len(name) <= length else clip(name, length - tail) + name[-tail:]
