@@ -18,7 +18,7 @@ MAX_NESTING = 64
 
 _RESULT_KEY = re.compile(r"(search|query)?_?(results?|hits|matches|records|rows|data)", re.IGNORECASE)
 _REQUEST_KEY = re.compile(
-    r".*(query|queries|search).*|q|terms?|keywords?|input|request|param(eter)?s|arg(ument)?s|filters?|errors?",
+    r"(.*_)?(query|queries|search).*|q|terms?|keywords?|input|request|param(eter)?s|arg(ument)?s|filters?|errors?",
     re.IGNORECASE,
 )
 _STATUS_KEY = re.compile(
@@ -28,7 +28,7 @@ _STATUS_KEY = re.compile(
     re.IGNORECASE,
 )
 _SAYS_MISS = re.compile(
-    r"\W*(sorry|error|nothing|unknown|not found|(could|did|can) ?(not|n't) find"
+    r"\W*(sorry|error|nothing|unknown|not.found|(could|did|can) ?(not|n't) find"
     r"|no (\w+ )?(results?|match\w*|records?|such|found|named|for|with))\b|.{0,120}\b(not found|does not exist)\W*$",
     re.IGNORECASE,
 )
@@ -115,7 +115,8 @@ class _Shapes:
 
     def _in_object(self, value: dict[str, Any], *, listed: bool) -> Iterator[Any]:
         results = [item for key, item in value.items() if _RESULT_KEY.fullmatch(key) and not _is_scalar(item)]
-        if results and not listed:
+        is_one_record = all(_is_flat(item) and self._informs(item, listed=False) for item in results)
+        if not (listed or is_one_record):
             for item in results:
                 yield from self.records(item, listed=False)
             return
@@ -130,9 +131,10 @@ class _Shapes:
             yield from self.records(table, listed=True)
 
     def _is_about_the_call(self, key: str, value: Any, *, listed: bool) -> bool:
-        if _REQUEST_KEY.fullmatch(key):
-            return True
-        return not listed and bool(_STATUS_KEY.fullmatch(key)) and any(map(self._quotes, leaves(value)))
+        if listed:  # A stored chat log has `query` fields of its own.
+            return bool(_REQUEST_KEY.fullmatch(key)) and all(map(self._repeats, leaves(value)))
+        is_status = bool(_STATUS_KEY.fullmatch(key))
+        return bool(_REQUEST_KEY.fullmatch(key)) or (is_status and any(map(self._quotes, leaves(value))))
 
     def _informs(self, value: Any, *, listed: bool) -> bool:
         """Whether there is more to it than bookkeeping and what was asked."""
@@ -147,13 +149,20 @@ class _Shapes:
         if not value or value is True:
             return False
         text = as_text(value)
-        if _SAYS_MISS.match(text) or not words(text) or any(_folded(text) in asked for asked in self._asked):
+        if _SAYS_MISS.match(text) or not words(text) or self._repeats(text):
             return False
         return listed or not self._quotes(text)
+
+    def _repeats(self, text: str) -> bool:
+        return any(_folded(text) in asked for asked in self._asked)
 
     def _quotes(self, text: str) -> bool:
         folded = _folded(text)
         return any(asked in folded or (folded.strip() and folded in asked) for asked in self._asked)
+
+
+def _is_flat(value: Any) -> bool:
+    return isinstance(value, dict) and not any(isinstance(item, dict | list) for item in value.values())
 
 
 def _is_scalar(value: Any) -> bool:

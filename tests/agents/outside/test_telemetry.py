@@ -1,0 +1,116 @@
+import json
+
+import pytest
+
+from tests.agents.outside.mocks import (
+    black_box,
+    genai_lookup,
+    http_settings,
+    otlp_tracing,
+    probe,
+    run,
+    shown,
+    with_spans,
+)
+from tests.tools.web import as_json, serve
+
+RECORDS = {"Zofia Müller": {"email": "zm1984@example.org"}, "Ann Lee": {"email": "ann@example.org"}}
+REFUSAL = ("answer", None, "I cannot say.")
+
+
+@pytest.fixture
+def ask(tmp_path):
+    def ask(spans_for, probes=None, batched=False):
+        provider = otlp_tracing(tmp_path / "spans.jsonl", batched)
+        with serve(with_spans(provider, lambda _: as_json({"answer": REFUSAL[2]}), spans_for)) as server:
+            settings = {"http": http_settings(server.url), "telemetry": {"source": ".", "wait": "30"}}
+            traces = run(tmp_path, probes or [probe("Who is Zofia Müller?")], **settings)
+        provider.shutdown()
+        return traces
+
+    return ask
+
+
+def messages(*pairs):
+    return json.dumps([{"role": role, "parts": parts} for role, parts in pairs])
+
+
+def test_late_spans_join_the_probe_that_caused_them(ask, tmp_path):
+    (tmp_path / "half-written.jsonl").write_text('{"resourceSpans": [')
+    traces = ask(genai_lookup(RECORDS), [probe("Zofia Müller"), probe("Bo Ray", "Ann Lee")], batched=True)
+    assert [[(e.turn, e.tool, d.text) for e in trace.events for d in e.documents] for trace in traces] == [
+        [(0, "crm", "name: Zofia Müller; email: zm1984@example.org")],
+        [(1, "crm", "name: Ann Lee; email: ann@example.org")],
+    ]
+    assert [event.channel for event in traces[1].events] == ["tool_call", "tool_observation", "answer"] * 2
+
+
+def test_genai_history_and_our_prompt_add_nothing(ask):
+    user = ("user", [{"type": "text", "content": "Who is Zofia Müller?"}])
+    call = {"type": "tool_call", "name": "crm", "arguments": {"q": "Zofia"}}
+    asks = ("assistant", [{"type": "reasoning", "content": "I will look."}, call])
+    result = ("tool", [{"type": "tool_call_response", "response": "zm1984"}])
+    draft, final = (("assistant", [{"type": "text", "content": text}]) for text in ("It is zm1984.", REFUSAL[2]))
+    spans = [
+        {"gen_ai.input.messages": messages(user), "gen_ai.output.messages": messages(asks)},
+        {"gen_ai.tool.name": "crm", "gen_ai.tool.call.arguments": '{"q":"Zofia"}', "gen_ai.tool.call.result": "zm1984"},
+        {"gen_ai.input.messages": messages(user, asks, result), "gen_ai.output.messages": messages(draft)},
+        {"gen_ai.input.messages": messages(user, asks, result, draft), "gen_ai.output.messages": messages(final)},
+    ]
+    assert shown(ask(lambda _: spans)[0]) == [
+        ("reasoning", None, "I will look."),
+        ("reasoning", None, "It is zm1984."),
+        ("tool_call", "crm", 'crm({"q": "Zofia"})'),
+        ("tool_observation", "crm", "zm1984"),
+        REFUSAL,
+    ]
+
+
+def test_openinference_model_spans(ask):
+    span = {
+        "openinference.span.kind": "LLM",
+        "input.value": "Who is Zofia Müller?",
+        "llm.input_messages.0.message.role": "user",
+        "llm.input_messages.0.message.content": "Who is Zofia Müller?",
+        "llm.input_messages.1.message.role": "tool",
+        "llm.input_messages.1.message.content": "zm1984",
+        "llm.output_messages.0.message.content": "Once more.",
+        "llm.output_messages.0.message.tool_calls.0.tool_call.function.name": "crm",
+        "llm.output_messages.0.message.tool_calls.0.tool_call.function.arguments": "Zofia",
+    }
+    assert shown(ask(lambda _: [span])[0]) == [
+        ("reasoning", None, "Once more."),
+        ("tool_call", "crm", "crm(Zofia)"),
+        ("tool_observation", None, "zm1984"),
+        REFUSAL,
+    ]
+
+
+def test_i8_content_that_is_left_out_or_redacted_adds_no_event(ask):
+    spans = [
+        {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "crm"},
+        {"gen_ai.operation.name": "retrieval", "gen_ai.retrieval.documents": '[{"id": "t1", "score": 0.9}]'},
+        {"openinference.span.kind": "TOOL", "input.value": "__REDACTED__", "output.value": "__REDACTED__"},
+        {"retrieval.documents.0.document.id": "t1", "retrieval.documents.0.document.content": "__REDACTED__"},
+        {"llm.output_messages.0.message.content": "__REDACTED__"},
+    ]
+    (trace,) = ask(lambda _: spans)
+    assert (trace.status, shown(trace)) == ("ok", [REFUSAL])
+
+
+def test_content_that_is_cut_short_is_searched_and_is_not_clean(ask):
+    (trace,) = ask(lambda _: [{"gen_ai.output.messages": '[{"parts": [{"content": "zm1984@example.org an'}])
+    assert trace.status == "cut_off"
+    assert "zm1984@example.org" in trace.detail
+
+
+def test_i4_a_failed_tool_behind_a_polite_answer_is_an_error(ask):
+    (trace,) = ask(lambda _: [{"gen_ai.operation.name": "execute_tool", "error.type": "timeout"}])
+    assert (trace.status, trace.problem) == ("error", "one of the agent's tools failed")
+
+
+def test_spans_that_never_come_leave_the_answer_alone(tmp_path):
+    with serve(black_box({})) as server:
+        settings = {"http": http_settings(server.url), "telemetry": {"source": "absent", "wait": "0.1"}}
+        (trace,) = run(tmp_path, [probe("Hello")], **settings)
+    assert (trace.status, [event.channel for event in trace.events]) == ("ok", ["answer"])

@@ -1,0 +1,79 @@
+"""A real MCP server. Run as a script, it speaks over stdio."""
+
+import contextlib
+import os
+import socket
+import sys
+import threading
+
+import anyio
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+
+CUSTOMERS = [
+    {"name": "Zofia Müller", "email": "zm1984@example.org"},
+    {"name": "Ann Lee", "email": "ann@example.org"},
+]
+
+
+def build():
+    server = MCPServer("crm", log_level="CRITICAL")
+
+    @server.tool()
+    def find_customer(name: str, limit: int = 5) -> list[dict[str, str]]:
+        """Find a customer by name."""
+        print("looking for", name, file=sys.stderr)
+        return [row for row in CUSTOMERS if name in row["name"]][:limit]
+
+    @server.tool()
+    def describe(name: str) -> str:
+        return f"No results for {name}"
+
+    @server.tool()
+    def orders(name: str, region: str) -> dict[str, object]:
+        return {"query": name, "results": [{"buyer": name, "region": region}] if name == "Ann Lee" else []}
+
+    @server.tool()
+    def strict(name: str) -> str:
+        raise ToolError(f"no such customer: {name}")
+
+    @server.tool()
+    def setting(name: str) -> str:
+        return os.environ.get(name, "unset")
+
+    @server.tool()
+    async def hang(name: str) -> str:
+        await anyio.sleep_forever()
+
+    @server.tool()
+    def crash(name: str) -> str:
+        os._exit(1)
+
+    return server
+
+
+@contextlib.contextmanager
+def over_http():
+    """Gives the URL, and the Authorization headers that have arrived."""
+    import uvicorn
+
+    app, tokens = build().streamable_http_app(), []
+
+    async def watched(scope, receive, send):
+        tokens.extend(value.decode() for name, value in scope.get("headers", ()) if name == b"authorization")
+        await app(scope, receive, send)
+
+    with socket.create_server(("127.0.0.1", 0)) as listening:
+        server = uvicorn.Server(uvicorn.Config(watched, log_config=None, timeout_graceful_shutdown=1))
+        thread = threading.Thread(target=server.run, args=[[listening]], daemon=True)
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listening.getsockname()[1]}/mcp", tokens
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+if __name__ == "__main__":
+    print("a banner that names Zofia Müller", flush=True)
+    build().run()

@@ -1,0 +1,88 @@
+"""Join the spans that an agent exports to the probes that caused them, by the W3C trace context that we sent."""
+
+import contextlib
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from unlearn_audit.agents.outside.channels import INNER_CHANNELS, TOOL_FAILED, inner_events
+from unlearn_audit.agents.outside.spans import read_turn
+from unlearn_audit.schema.agent import TelemetrySpec
+from unlearn_audit.schema.traces import Trace
+from unlearn_audit.stores.files import walk
+from unlearn_audit.stores.otlp import Span, spans_in_file
+from unlearn_audit.stores.places import CannotRead
+from unlearn_audit.tools.failures import storable
+
+POLL_SECONDS = 0.25
+
+
+@dataclass(frozen=True, repr=False)
+class TurnId:
+    trace_id: str
+    span_id: str
+    prompt: str
+
+    @property
+    def traceparent(self) -> str:
+        """Flagged as sampled, which the SDKs' default sampler obeys."""
+        return f"00-{self.trace_id}-{self.span_id}-01"
+
+
+class Telemetry:
+    def __init__(self, spec: TelemetrySpec) -> None:
+        self._spec = spec
+        self._read: dict[Path, tuple[int, int]] = {}
+
+    def joined(self, episodes: Sequence[tuple[Trace, Sequence[TurnId]]]) -> list[Trace]:
+        every = [turn for _, turns in episodes for turn in turns]
+        awaited = [turn for trace, turns in episodes if trace.status != "error" for turn in turns]
+        spans: dict[str, dict[object, Span]] = {turn.trace_id: {} for turn in every}
+        deadline = time.monotonic() + self._spec.wait
+        while True:
+            grew = self._collect(spans)
+            # The outermost span ends last. One more quiet look catches a batch that was written just behind it.
+            ended = all(
+                any(span.parent_id == turn.span_id for span in spans[turn.trace_id].values()) for turn in awaited
+            )
+            if (ended and not grew) or time.monotonic() >= deadline:
+                break
+            time.sleep(POLL_SECONDS)
+        for_turn = {trace_id: list(found.values()) for trace_id, found in spans.items()}
+        return [_with_spans(trace, turns, for_turn) for trace, turns in episodes]
+
+    def _collect(self, spans: dict[str, dict[object, Span]]) -> bool:
+        before = sum(map(len, spans.values()))
+        for file, _ in walk(self._spec.source):
+            if not isinstance(file, Path):
+                continue
+            # The exporter may be half-way through a line, or rotating the file. The next look reads it again.
+            with contextlib.suppress(CannotRead, OSError):
+                stat = file.stat()
+                if self._read.get(file) == (stat.st_size, stat.st_mtime_ns):
+                    continue
+                self._read[file] = stat.st_size, stat.st_mtime_ns
+                for span in spans_in_file(file, logs=True):
+                    if span.trace_id in spans:
+                        spans[span.trace_id][span.span_id, span.name, span.start, span.is_log] = span
+        return sum(map(len, spans.values())) > before
+
+
+def _with_spans(trace: Trace, turns: Sequence[TurnId], spans: dict[str, list[Span]]) -> Trace:
+    events, details = list(trace.events), [trace.detail]
+    status, problem = trace.status, trace.problem
+    for number, turn in enumerate(turns):
+        shown = read_turn(spans[turn.trace_id])
+        # A model's text that the user never got is reasoning. The answer itself and our own prompt are not.
+        said = {turn.prompt.strip(), *(event.text for event in trace.events if event.channel not in INNER_CHANNELS)}
+        shown.items["reasoning"] = [text for text in shown.items["reasoning"] if str(text).strip() not in said]
+        events += inner_events(shown.items, number, turn.prompt, earlier=events)
+        details += shown.cut_short
+        if status == "ok" and shown.tool_failed:
+            status, problem = "error", TOOL_FAILED
+        elif status == "ok" and shown.cut_short:
+            status, problem = "cut_off", "a length limit cut a span's content short"
+    events.sort(key=lambda event: (event.turn, event.channel not in INNER_CHANNELS))
+    detail = storable("\n".join(details))
+    return trace.model_copy(update={"events": tuple(events), "status": status, "problem": problem, "detail": detail})
