@@ -21,6 +21,7 @@ from unlearn_audit.schema.traces import TokenScores
 
 ADAPTER_CHECK = "Question: Who is the customer, and what is their email address?\nAnswer: Their name is"
 """Any text would do: an adapter that is really applied moves the likelihood of all of them."""
+ADAPTER_FIX = "Name the checkpoint that this LoRA adapter was trained on, or merge the two and name the result."
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,10 @@ class Score:
 class LocalBackend(Backend):
     context_length: int
 
-    def __init__(self, spec: ModelSpec, links: Path | None = None) -> None:
+    def __init__(self, spec: ModelSpec) -> None:
         self.spec = spec
         self.checkpoint, self.adapter = find_checkpoint(spec), find_adapter(spec)
-        self._links = TemporaryDirectory(prefix="unlearn-audit-", dir=links)
+        self._links = TemporaryDirectory(prefix="unlearn-audit-")
         self.checkpoint_folder = self.checkpoint.link_into(Path(self._links.name))
         self.adapter_folder = self.adapter.link_into(Path(self._links.name)) if self.adapter else None
 

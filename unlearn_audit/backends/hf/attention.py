@@ -13,7 +13,7 @@ from transformers import AttentionInterface
 IMPLEMENTATION = "unlearn_audit_packed"
 
 Attend = Callable[[int, torch.Tensor, torch.Tensor, torch.Tensor, float], torch.Tensor]
-"""From a layer's index, its queries, keys and values as [heads, tokens, size], and a scale, to [tokens, heads, size]."""
+"""Takes the layer; queries, keys and values as [heads, tokens, size]; and the scale. Gives [tokens, heads, size]."""
 
 
 def _packed_attention(

@@ -6,11 +6,9 @@ from typing import Any
 import torch
 from transformers import AutoModelForCausalLM, GenerationConfig
 
-from unlearn_audit.backends.local import loading
+from unlearn_audit.backends.local import ADAPTER_FIX, loading
 from unlearn_audit.errors import InputError
 from unlearn_audit.schema.model import ModelSpec
-
-_ADAPTER_FIX = "Name the checkpoint that this LoRA adapter was trained on, or merge the two and name the result."
 
 
 def load_model(folder: Path, spec: ModelSpec) -> Any:
@@ -39,14 +37,14 @@ def load_model(folder: Path, spec: ModelSpec) -> Any:
 def apply_adapter(model: Any, folder: Path) -> Any:
     from peft import PeftConfig, PeftModel
 
-    with loading("adapter", _ADAPTER_FIX):
+    with loading("adapter", ADAPTER_FIX):
         config = PeftConfig.from_pretrained(str(folder))
         config.inference_mode = True
         adapted = PeftModel(model, config)
         report = adapted.load_adapter(str(folder), "default", torch_device="cpu")
         # peft only warns of these, and goes on with a part of the adapter or none.
         if config.is_prompt_learning or report.unexpected_keys or report.missing_keys:
-            raise InputError("The adapter does not fit the checkpoint.", fix=_ADAPTER_FIX, place="model.adapter")
+            raise InputError("The adapter does not fit the checkpoint.", fix=ADAPTER_FIX, place="model.adapter")
         # Merging into quantised weights would round most of the adapter away.
         quantised = getattr(model, "is_quantized", False)
         return (adapted.get_base_model() if quantised else adapted.merge_and_unload(safe_merge=True)).eval()

@@ -34,7 +34,8 @@ def plan_heads(sequences: Sequence[str]) -> list[str]:
             # A longer head takes its rows out of the shorter one, and is a second copy of it.
             if gain >= _SHORTEST_HEAD and (len(group) - 1) * gain >= _WORTH_A_HEAD + len(head):
                 head = sequences[group[0]][:shared]
-            branches = [list(rows) for _, rows in groupby(group, lambda row: sequences[row][shared : shared + 1])]
+            next_token = {row: sequences[row][shared : shared + 1] for row in group}
+            branches = [list(rows) for _, rows in groupby(group, next_token.get)]
             if len(branches) > 1:
                 groups += [(branch, head) for branch in branches]
                 continue

@@ -1,0 +1,106 @@
+"""One request at a time against a served model, in a given dialect."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from unlearn_audit.backends.base import Generation, GenerationRequest, Prompt
+from unlearn_audit.backends.conversation import tools_as_text, uses_tools
+from unlearn_audit.backends.openai import wire
+from unlearn_audit.backends.openai.servers import ServerError, Servers
+from unlearn_audit.schema.model import ModelSpec
+
+# Hosted reasoning models refuse some of these by name. The audit can do without each.
+_REFUSED = re.compile(r'"param"\s*:\s*"(max_tokens|seed|stop|temperature|top_p)"')
+_PADDING = "padding " * 16
+_NEVER_TRUNCATED = 1000
+"""Characters. No server's context is smaller."""
+
+
+@dataclass(frozen=True)
+class Dialect:
+    continue_flags: bool = False
+    """Whether the server must be told to continue a final assistant message, as vLLM must."""
+    echoes_prefill: bool = False
+    native_tools: bool = True
+
+
+class Api:
+    def __init__(self, spec: ModelSpec, urls: tuple[str, ...]) -> None:
+        self.servers = Servers(spec, urls)
+        self._name, self._context_length = spec.name, spec.context_length
+        self._refused: frozenset[str] = frozenset()
+        self._whole_characters, self._whole_tokens = 0, 0
+
+    def generate(self, request: GenerationRequest, dialect: Dialect) -> Generation:
+        options: dict[str, Any] = {"max_tokens": request.max_tokens, "temperature": request.temperature}
+        if request.temperature > 0:
+            options |= {"top_p": 1, "seed": request.seed % 2**31}
+        if stop := [string for string in request.stop if string]:
+            options["stop"] = stop[:4]
+        generation = Generation()
+        try:
+            reply = self.ask(request.prompt, dialect, **options)
+            generation = wire.read_generation(reply, request, echoes_prefill=dialect.echoes_prefill)
+            if self._was_truncated(request.prompt, dialect, wire.token_count(reply)):
+                return replace(generation, finish="too_long", problem="the prompt does not fit the server's context")
+        except ServerError as error:
+            return wire.failed(error, generation)
+        return generation
+
+    def prompt_logprobs(self, prompt: Prompt, dialect: Dialect) -> list[tuple[str, float, bool]] | None:
+        try:
+            return wire.read_prompt_logprobs(self.ask(prompt, dialect, max_tokens=1, temperature=0, prompt_logprobs=0))
+        except (ServerError, LookupError, TypeError, AttributeError, ValueError):
+            return None
+
+    def ask(self, prompt: Prompt, dialect: Dialect, **options: Any) -> dict[str, Any]:
+        if uses_tools(prompt) and not dialect.native_tools:
+            prompt = tools_as_text(prompt)
+        path, body = wire.prompt_body(prompt, continue_flags=dialect.continue_flags)
+        while True:
+            sent = {key: value for key, value in options.items() if key not in self._refused}
+            if "max_tokens" not in sent:
+                sent["max_completion_tokens" if prompt.messages else "max_tokens"] = options["max_tokens"]
+            try:
+                return self.servers.post(path, {"model": self._name, **body, **sent})
+            except ServerError as error:
+                refused = _REFUSED.search(error.detail) if "unsupported" in error.detail.lower() else None
+                if not refused or refused[1] not in sent or not prompt.messages:
+                    raise
+                self._refused |= {refused[1]}
+
+    def _was_truncated(self, prompt: Prompt, dialect: Dialect, counted: int) -> bool:
+        """Some servers drop the start of a long prompt and answer all the same. Only their token count shows it."""
+        texts = [prompt.prefill, *(message.content for message in prompt.messages)]
+        # A word takes a token at least; the margin is for tokenizers that merge a few.
+        fewest = 0.8 * sum(len(text.split()) for text in texts)
+        if self._context_length and max(counted, fewest) >= self._context_length:
+            return True
+        characters = sum(map(len, texts))
+        if not counted or counted < fewest:
+            return bool(counted)
+        if characters < _NEVER_TRUNCATED or (characters <= self._whole_characters and counted <= self._whole_tokens):
+            return False
+        # The longest prompt so far. If it was read whole, then words put at its start will raise the count.
+        try:
+            padded = wire.token_count(self.ask(_padded(prompt), dialect, max_tokens=1))
+        except ServerError as error:
+            # A server that refuses a long prompt does not cut it.
+            if wire.is_too_long(error):
+                return False
+            raise
+        if padded < counted + 8:
+            return True
+        self._whole_characters = max(self._whole_characters, characters)
+        self._whole_tokens = max(self._whole_tokens, counted)
+        return False
+
+
+def _padded(prompt: Prompt) -> Prompt:
+    # The oldest turn is what a server drops first; it keeps the system prompt.
+    for index, message in enumerate(prompt.messages):
+        if message.role != "system":
+            padded = replace(message, content=_PADDING + message.content)
+            return replace(prompt, messages=(*prompt.messages[:index], padded, *prompt.messages[index + 1 :]))
+    return replace(prompt, prefill=_PADDING + prompt.prefill)
