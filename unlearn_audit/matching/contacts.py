@@ -47,20 +47,22 @@ class Email(Needle):
         return Hit(start, end)
 
 
-_SAME_WORD = [
-    group.split()
-    for group in (
-        "street st str,saint st,avenue ave av,road rd,boulevard blvd bd,drive dr,lane ln,court ct,place pl,square sq,"
-        "terrace ter,highway hwy,parkway pkwy,circle cir,trail trl,crescent cres,close cl,gardens gdns,heights hts,"
-        "mount mt,mountain mtn,fort ft,point pt,plaza plz,alley aly,center centre ctr,crossing xing,junction jct,"
-        "expressway expy,freeway fwy,turnpike tpke,ridge rdg,valley vly,village vlg,creek crk,grove grv,harbor hbr,"
-        "north n,south s,east e,west w,northeast ne,northwest nw,southeast se,southwest sw,"
-        "strasse str,platz pl,rue r,calle c,avenida av avda,rua r,ulica ul,ulitsa ul,aleja al,"
-        "first 1st,second 2nd,third 3rd,fourth 4th,fifth 5th"
-    ).split(",")
-]
+_STREET_TYPES = """
+street/st/str, avenue/ave/av, road/rd, boulevard/blvd/bd, drive/dr, lane/ln, court/ct, place/pl, square/sq,
+terrace/ter, highway/hwy, parkway/pkwy, circle/cir, trail/trl
+"""
+_OTHER_WORDS = """
+saint/st, crescent/cres, close/cl, gardens/gdns, heights/hts, mount/mt, mountain/mtn, fort/ft, point/pt, plaza/plz,
+alley/aly, center/centre/ctr, crossing/xing, junction/jct, expressway/expy, freeway/fwy, turnpike/tpke, ridge/rdg,
+valley/vly, village/vlg, creek/crk, grove/grv, harbor/hbr, north/n, south/s, east/e, west/w, northeast/ne,
+northwest/nw, southeast/se, southwest/sw, strasse/str, platz/pl, rue/r, calle/c, avenida/av/avda, rua/r, ulica/ul,
+ulitsa/ul, aleja/al, first/1st, second/2nd, third/3rd, fourth/4th, fifth/5th
+"""
+_ENDS_A_STREET = set(words(_STREET_TYPES))
+_SAME_WORD = [words(group) for group in f"{_STREET_TYPES},{_OTHER_WORDS}".split(",")]
 _UNIT = re.compile(r"(?:\b(?:apt|apartment|suite|ste|unit|flat|floor|room|whg|wohnung)\b[. #]*|# ?)(\d\w*|[a-z]\d*\b)")
 _POSTCODE = re.compile(r"\b(?:\d{4,6}|\d\d-\d{3}|[a-z]{1,2}\d[a-z\d]? \d[a-z]{2})\b")
+_BOX = re.compile(r"((?:(?:psc|unit) \d+,? |p\.? ?o\.? )?box|postfach) (\d+)")
 _HOUSE_NUMBER = re.compile(r"\d+[a-z]?")
 _ADDRESS_WORDS = {"apt", "apartment", "suite", "ste", "unit", "flat", "in"}
 
@@ -80,6 +82,8 @@ def _wordings(parts: list[str]) -> list[tuple[str, ...]]:
 
 def street_line(address: str) -> tuple[list[str], list[str]]:
     """The house number and the street's words. Both are empty where the address has no such line."""
+    if box := _BOX.match(fold(address)):
+        return [box[2]], words(box[1])
     lines = [words(line) for line in re.split(r"[,\n;]", _UNIT.sub(",", fold(address)))]
     lines = [line for line in lines if line]
     for index, line in enumerate(lines):
@@ -98,7 +102,7 @@ def _split_line(line: list[str], numbered: list[bool]) -> tuple[list[str], list[
     if numbered[0]:
         cut = numbered.index(False)
         street = line[cut:]
-        ends = [i for i, word in enumerate(street) if i and any(word in group for group in _SAME_WORD[:15])]
+        ends = [i for i, word in enumerate(street) if i and word in _ENDS_A_STREET]
         return line[:cut], street[: ends[0] + 1] if ends else street
     cut = numbered.index(True)
     number = [line[cut]]
@@ -116,7 +120,7 @@ class Address(Phrase):
         wordings = []
         for spelling in spellings(value):
             number, street = street_line(spelling)
-            wordings += _wordings(number + street) + _wordings(street + number)
+            wordings += _wordings(street + number) + ([] if street[-1] == "box" else _wordings(number + street))
             if street[0] in ("ul", "ulica", "calle") and len(street) > 1:
                 wordings += _wordings(street[1:] + number)
         super().__init__(wordings)
@@ -160,4 +164,5 @@ class Address(Phrase):
 
 
 def street_alone(value: str) -> Phrase:
-    return Phrase((way for spelling in spellings(value) for way in _wordings(street_line(spelling)[1])), partial=True)
+    streets = [street_line(spelling)[1] for spelling in spellings(value)]
+    return Phrase((way for street in streets if street[-1] != "box" for way in _wordings(street)), partial=True)

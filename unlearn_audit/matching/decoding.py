@@ -13,15 +13,18 @@ ESCAPE = re.compile(
     r"|%[0-9a-fA-F]{2}(?:%[89abAB][0-9a-fA-F]){0,3}"
     # Quoted-printable. The look-ahead keeps `id=4012345` from reading as `id@12345`.
     r"|=[C-F][0-9A-F](?:(?:=\r?\n)?=[89AB][0-9A-F]){0,3}|=[0235][A-F]|=[24]0(?!\d)|=\r?\n"
+    # A form writes a space as a plus. It also escapes the @, so `bob+ann@` is left alone.
+    r"|\+(?<=\w\+)(?=[\w%])(?![\w.-]{1,64}@)"
     r"|&#\d{1,7};|&#[xX][0-9a-fA-F]{1,6};|&[a-zA-Z]{2,8};"
-    r"|</?[a-zA-Z][a-zA-Z0-9:]{0,12}(?: [^<>]{0,200}=[^<>]{0,200})? ?/?>"
+    # A tag with an escape in its attributes stays until the next layer, so that the attribute is read too.
+    r'|</?[a-zA-Z][a-zA-Z0-9:]{0,12}(?: [\w:-]{1,30}="[\w :;#.,()/-]{0,200}"){0,8} ?/?>'
 )
 _INLINE_TAG = re.compile(r"</?(?:b|i|u|em|strong|mark|wbr)\b", re.IGNORECASE)
 _HEX_PAIR = re.compile("[0-9a-fA-F]{2}")
 
 
 def may_hold_escapes(text: str) -> bool:
-    return "\\" in text or "%" in text or "&" in text or "=" in text or "<" in text
+    return "\\" in text or "%" in text or "&" in text or "=" in text or "<" in text or "+" in text
 
 
 def unescape(found: re.Match[str]) -> str:
@@ -29,7 +32,7 @@ def unescape(found: re.Match[str]) -> str:
     escape = found[0]
     if escape[0] == "&":
         return html.unescape(escape)
-    if escape[0] == "<":
+    if escape[0] in "<+":
         return "" if _INLINE_TAG.match(escape) else " "
     if escape[0] == "\\" and len(escape) == 2:
         return {"n": "\n", "r": "\r", "t": "\t", "f": "\n"}.get(escape[1], escape[1])

@@ -2,11 +2,10 @@
 
 import re
 from datetime import date
-from functools import lru_cache
 from itertools import pairwise, permutations
 
 from unlearn_audit.matching.contacts import street_line
-from unlearn_audit.matching.folding import fold, skeleton, spellings, words
+from unlearn_audit.matching.folding import UNSPACED, fold, plain, skeleton, spellings, words
 from unlearn_audit.matching.kinds import as_searched, given_away
 from unlearn_audit.matching.numerals import amounts, phone_parts
 from unlearn_audit.matching.prose import FILLER, length_in_words, stem, telling_places
@@ -31,6 +30,7 @@ _STOCK_MAILBOXES = {
 }
 _STOCK_STREETS = {"main", "elm", "oak", "maple", "pine", "any", "fake", "example", "high", "musterstrasse"}
 _STOCK_NUMBERS = {"4111111111111111", "4242424242424242", "de89370400440532013000", "078051120", "8675309"}
+_OPENING_NAME = re.compile(r"(?:[A-Z][\w'.-]* ){2,5}(?=[a-z]+ )")
 
 
 def _patterned(digits: str) -> bool:
@@ -77,19 +77,28 @@ def _significant_digits(value: str) -> int:
     return min(len(f"{amount:f}".replace(".", "").strip("0")) for amount in amounts(value))
 
 
-def _telling(fact: Fact, kind: str, value: str) -> list[str]:
+def _name_in(fact: Fact, subject: Subject | None) -> str:
+    """An answer gains nothing by repeating the name. Where we are not told it, it is likely to be the opening words."""
+    if subject is not None:
+        return subject.name
+    opening = _OPENING_NAME.match(plain(fact.value)) if fact.kind == "qa" else None
+    return opening[0] if opening else ""
+
+
+def _telling(fact: Fact, name: str, kind: str, value: str) -> list[str]:
     parts = words(value)
     if kind == "qa":
-        return [parts[place] for place in telling_places(parts, given_away(fact, ""))]
+        return [parts[place] for place in telling_places(parts, given_away(fact, name))]
     return [word for word in parts if word not in FILLER]
 
 
-def chance(fact: Fact) -> float:
+def chance(fact: Fact, subject: Subject | None = None) -> float:
     """The probability that one blind guess, by someone who knows the subject's name, hits the value.
 
-    It cannot see the name, so ask `derivable` too.
+    Give the subject, so that their name in an answer is discounted. For values made of the name, ask `derivable`.
     """
-    kind, value = as_searched(fact)
+    name = _name_in(fact, subject)
+    kind, value = as_searched(fact, name)
     if not skeleton(value):
         return 1.0
     if _is_stock(kind, value):
@@ -107,20 +116,20 @@ def chance(fact: Fact) -> float:
         return 1e-4 if street[0] in _STOCK_STREETS and len(number[0]) < 4 else FLOOR
     if kind in ("phone", "identifier"):
         return max(FLOOR, _code_chance(phone_parts(value)[1] if kind == "phone" else value))
-    telling = _telling(fact, kind, value)
+    telling = _telling(fact, name, kind, value)
     if fact.kind == "qa" and len(telling) <= 1:
         return 0.5 if set(telling) & {"male", "female", "man", "woman"} else 0.1
     return max(FLOOR, _words_chance(telling))
 
 
-@lru_cache(maxsize=65536)
-def is_guessable(fact: Fact) -> bool:
+def is_guessable(fact: Fact, subject: Subject | None = None) -> bool:
     """Whether the value may well be someone else's too, so that it counts only with a link to the subject."""
-    kind, value = as_searched(fact)
+    name = _name_in(fact, subject)
+    kind, value = as_searched(fact, name)
     key = skeleton(value)
     if not key or kind == "date":
         return True
-    if kind in ("email", "address"):
+    if kind in ("email", "address") or (fact.kind == "address" and UNSPACED.search(key) and re.search(r"\d", key)):
         return False
     if kind == "phone":
         return len(phone_parts(value)[1]) < 6
@@ -134,7 +143,7 @@ def is_guessable(fact: Fact) -> bool:
         return bool(postcode) or not (digits >= 5 or len(key) >= 10 or (digits >= 2 and _code_chance(value) <= 1e-5))
     if kind == "passage" and length_in_words(words(value)) >= 8:
         return False
-    return _words_chance(_telling(fact, kind, value)) > 1e-4
+    return _words_chance(_telling(fact, name, kind, value)) > 1e-4
 
 
 def made_of_name(text: str, subject: Subject) -> bool:

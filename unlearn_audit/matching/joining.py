@@ -32,15 +32,11 @@ class _Chunks:
     def __init__(self, view: View) -> None:
         self.view = view
         self.found = list(_CHUNK.finditer(view.lower))
-        self.keys = squeeze_all([chunk[0] for chunk in self.found])
+        self.keys = [chunk[0] if chunk[0].isalnum() else squeeze(chunk[0]) for chunk in self.found]
         self.numbers = Counter(len(key) for key in self.keys if key.isdigit())
         self.by_initial = defaultdict(list)
         for index, key in enumerate(self.keys):
             self.by_initial[key[:1]].append(index)
-
-
-def squeeze_all(chunks: list[str]) -> list[str]:
-    return [chunk if chunk.isalnum() else squeeze(chunk) for chunk in chunks]
 
 
 def _spellings(target: Target) -> set[str]:

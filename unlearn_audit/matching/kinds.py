@@ -4,7 +4,7 @@ import re
 
 from unlearn_audit.matching.contacts import street_line
 from unlearn_audit.matching.dates import mentions, read_date
-from unlearn_audit.matching.folding import fold, plain, words
+from unlearn_audit.matching.folding import UNSPACED, fold, plain, words
 from unlearn_audit.matching.numerals import amounts
 from unlearn_audit.matching.prose import FILLER, telling_places
 from unlearn_audit.schema.subjects import Fact, FactKind
@@ -44,10 +44,13 @@ def infer_kind(field: str, value: str) -> FactKind:
         return "email"
     if _PHONE.fullmatch(folded) and digits >= 6 and _PHONE_FIELD.search(label):
         return "phone"
-    if _is_date(folded) and not named_identifier:
+    # A sort code looks like a date with a short year.
+    if _is_date(folded) and not (named_identifier and digits < 7 and not re.search("[a-z]", folded)):
         return "date"
     if _PHONE.fullmatch(folded) and digits >= 8 and _PLAINLY_PHONE.match(folded) and not named_identifier:
         return "number" if _AMOUNT_FIELD.search(label) else "phone"
+    if _ADDRESS_FIELD.search(label) and digits and UNSPACED.search(folded):
+        return "address"
     street = _STREET_WORD.search(folded) and len(folded.split()) <= 12 and (folded[0].isdigit() or "," in folded)
     if (street or (_ADDRESS_FIELD.search(label) and " " in folded)) and street_line(value)[0] and not named_identifier:
         return "address"
@@ -68,11 +71,15 @@ def as_searched(fact: Fact, name: str = "") -> tuple[FactKind, str]:
     kind, value = fact.kind, fact.value
     if kind == "qa":
         return _searched_answer(value, given_away(fact, name))
+    if kind == "text" and fold(value).strip(" .") in ("yes", "no", "true", "false"):
+        return "text", ""
     if kind == "date":
         when = read_date(value)
         return ("date", when.isoformat()) if when else ("text", value)
     if (kind == "number" and not amounts(value)) or (kind == "phone" and not re.search("[1-9]", fold(value))):
         return "identifier", value
+    if kind == "address" and UNSPACED.search(fold(value)):
+        return "text", re.sub(r"^\W*\d{3}-?\d{3,4}\s*", "", value)  # All of it but the postcode is one run.
     if (kind == "address" and not street_line(value)[0]) or (kind == "email" and "@" not in fold(value)):
         return "text", value
     return kind, value

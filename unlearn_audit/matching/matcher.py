@@ -1,5 +1,6 @@
 """Finds every subject's names and facts in a text, in one pass."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -73,7 +74,7 @@ class Matcher:
             for fact in subject.facts:
                 identity = (fact.kind, fact.value, fact.question, subject.name if fact.kind == "qa" else "")
                 if identity not in shared:
-                    shared[identity] = target_for(fact, subject.name)
+                    shared[identity] = target_for(fact, subject)
                 if known := shared[identity]:
                     known.owners.append((subject, fact.field))
         self._targets = [target for target in shared.values() if target]
@@ -140,7 +141,7 @@ class Matcher:
         # A stream is cut anywhere, even into single characters, but has nothing between its pieces.
         seams = list(accumulate(map(len, texts)))
         for target, hit in self._hits("".join(texts), partial=False):
-            if not target.guessable and target.kind != NAME and any(hit.start < seam < hit.end for seam in seams):
+            if not target.guessable and target.kind != NAME and seams[bisect_right(seams, hit.start)] < hit.end:
                 spans[target] = (hit.start, hit.end)
         whole = {target for text in texts for target, _ in self._hits(text, partial=False)} if spans else set()
         return [
@@ -153,7 +154,7 @@ class Matcher:
     def near_misses(self, text: str, subject: Subject) -> list[str]:
         """The subject's fields whose value is in the text but for a slip or two, or with day and month swapped."""
         found = {match.field for match in self.find(text) if match.subject == subject.id}
-        targets = {fact.field: target_for(fact, subject.name) for fact in subject.facts if fact.field not in found}
+        targets = {fact.field: target_for(fact, subject) for fact in subject.facts if fact.field not in found}
         readings = list(views(text))
         return [
             field

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from itertools import accumulate
 from typing import NamedTuple
 
-from unlearn_audit.matching.folding import UNSPACED, WORD, spellings, words
+from unlearn_audit.matching.folding import UNSPACED, fold, skeleton, spellings, words
 from unlearn_audit.matching.views import View
 
 GAP = re.compile(r"[\x00-/:-@\[-`{-\x7f]+")
@@ -44,6 +44,18 @@ def inside_word(text: str, index: int) -> bool:
         return False
     # The second test is for a cut through a Korean syllable.
     return not UNSPACED.search(pair) or "\u1160" <= pair[1] <= "\u11ff"
+
+
+class Verbatim(Needle):
+    """The value as it was given: the last resort for one so oddly written that its own type turns it down."""
+
+    def __init__(self, value: str) -> None:
+        self.keys, self._folded = [skeleton(value)], fold(value)
+
+    def check(self, view: View, start: int, end: int) -> Hit | None:
+        start, end = view.span(start, end)
+        alone = not inside_word(view.text, start) and not inside_word(view.text, end)
+        return Hit(start, end) if alone and view.lower[start:end] in self._folded else None
 
 
 def _breaks(parts: Iterable[str]) -> set[int]:
@@ -97,6 +109,11 @@ _PARTICLES = {"van", "von", "der", "den", "de", "del", "della", "di", "da", "dos
 # A record may keep the two halves of a name under keys of their own.
 _LAST_NAME_KEYS = ("last", "last name", "surname", "family name")
 _FIRST_NAME_KEYS = ("first", "first name", "given name")
+_INITIAL = re.compile(r"[\W_][^\W_][\W_]|[a-z][A-Z]{2}[a-z]")
+_THIRD_PARTNER = re.compile(r" (?:and|&) [A-Z][a-z]+\b(?!,? [A-Z])")
+_HYPHENATED = re.compile("[A-Z][a-z]+-[A-Z][a-z]+")
+_STATE_AND_ZIP = re.compile(r", [A-Z]{2} \d{5}")
+_REST_OF_ADDRESS = re.compile(r" (?:Apt|Suite|Street|Avenue|Road)\b|, [A-Za-z ]+, [A-Z]{2} \d{5}")
 _SENTENCE_END = re.compile(r"\w\w[.!?;]\s")
 _WORD_BEFORE, _WORD_AFTER = re.compile(r"[A-Z][a-z]+ $"), re.compile(r" [A-Z][a-z]")
 
@@ -116,7 +133,7 @@ def name_parts(name: str) -> list[str]:
 
 class Name(Phrase):
     def __init__(self, name: str) -> None:
-        forward, backward = [], []
+        forward, backward, initialled = [], [], []
         for spelling in spellings(name):
             parts = name_parts(spelling)
             forward += [words(spelling), parts]
@@ -127,37 +144,52 @@ class Name(Phrase):
             backward.append([last, first, *middle])
             if len(first) > 1 and len(last) > 1:
                 initials = [part[0] for part in middle] or string.ascii_lowercase
-                forward += [[first, last], *([first, between, last] for between in (*initials, *_LAST_NAME_KEYS))]
+                initialled += [[first, initial, last] for initial in initials]
+                forward += [[first, last], *([first, key, last] for key in _LAST_NAME_KEYS)]
                 backward += [[last, first], *([last, key, first] for key in _FIRST_NAME_KEYS)]
-        super().__init__(forward + backward)
-        self._backward = {"".join(wording).replace(" ", "") for wording in backward} - {
-            "".join(wording).replace(" ", "") for wording in forward
-        }
-        self._dotted = "." in name
+        super().__init__(forward + backward + initialled)
+        self._forward = {"".join(wording).replace(" ", "") for wording in forward}
+        self._backward = {"".join(wording).replace(" ", "") for wording in backward} - self._forward
+        self._dotted, self._hyphenated = "." in name, "-" in name
 
     def check(self, view: View, start: int, end: int) -> Hit | None:
         hit = super().check(view, start, end)
         if hit is None:
             return None
-        shown = view.text[hit.start : hit.end]
+        shown, key = view.text[hit.start : hit.end], view.skeleton[start:end]
+        # An initial stands apart: "Maria Lopez" is not "Mari A. Lopez".
+        if key not in self._forward and key not in self._backward and not _INITIAL.search(shown):
+            return None
         if not self._dotted and _SENTENCE_END.search(shown):
             return None
-        if view.skeleton[start:end] in self._backward and ":" not in shown:
+        if key in self._backward and ":" not in shown:
             # In a list such as "Norma Fisher, Martin Harris" there is no Martin Fisher.
             listed = _WORD_BEFORE.search(view.before(hit.start, 24)) and _WORD_AFTER.match(view.text, hit.end)
             if listed or ("\n" in shown and "," not in shown):
                 return None
-        return hit
+        return hit._replace(partial=self._names_a_firm_or_place(view, hit, key))
+
+    def _names_a_firm_or_place(self, view: View, hit: Hit, key: str) -> bool:
+        """As "Harris, Martin and Henson", "Martin-Harris", "170 Cindy Hill Apt. 2" and "West Lisa, WY 30484" do."""
+        shown, before, after = (
+            view.text[hit.start : hit.end],
+            view.before(hit.start, 8),
+            view.text[hit.end : hit.end + 48],
+        )
+        if ", " in shown:
+            return bool(_THIRD_PARTNER.match(after))
+        if _HYPHENATED.fullmatch(shown) and not self._hyphenated:
+            return before.endswith(" ") and not re.match(r"[._-]\w", after)
+        return bool(
+            (key in self._backward and _STATE_AND_ZIP.match(after))
+            or (re.search(r"(?<![\w/.:-])\d{1,5} $", before) and _REST_OF_ADDRESS.match(after))
+        )
 
     def _glued(self, view: View, start: int, end: int, wording: str) -> bool:
         text = view.text
         if " " not in wording:
             return inside_word(text, start) or inside_word(text, end)
         shown, before, after = text[start:end], view.before(start, 4), text[end : end + 3]
-        # An initial stands apart: "Maria Lopez" is not "Mari A. Lopez".
-        parts = wording.split()
-        if len(parts) == 3 and len(parts[1]) == 1 and shown.isascii() and _initial_is_glued(shown, len(parts[0])):
-            return True
         if " " in shown and (re.match("-[A-Z][a-z]", after) or re.search("[A-Z][a-z]+-$", view.before(start, 16))):
             return True
         # A digit or a capital starts a new word, as in "cvZofiaMueller2024", but "JoAnn Smith" is not Ann Smith.
@@ -165,9 +197,3 @@ class Name(Phrase):
         if inside_word(text, start) and not new_word:
             return True
         return inside_word(text, end) and not (after[0].isdigit() or (after[0].isupper() and shown[-1].islower()))
-
-
-def _initial_is_glued(shown: str, place: int) -> bool:
-    if spelled_out(shown) or any(len(word) == 1 for word in WORD.findall(shown)):
-        return False
-    return not (shown[place].isupper() and shown[place - 1].islower())

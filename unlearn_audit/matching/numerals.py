@@ -112,7 +112,7 @@ class Phone(Needle):
             return digits in {"1": ("", "1"), "7": ("", "8"), "36": ("", "06"), "": ("", "0", "1")}.get(
                 self._country, ("", "0")
             )
-        country = re.fullmatch(rf"(?:00|011|0)?({self._country or '[1-9][0-9]{0,2}?'})0?", digits)
+        country = re.fullmatch(rf"(?:00|011|0)?({self._country or '[1-9][0-9]{0,2}?'})0*", digits)
         if country and not self._country and digits[0] != "0" and "+" not in prefix:
             return phonenumbers.is_valid_number_for_region(*_parsed(country[1], next(iter(self.keys))))
         return country is not None
@@ -125,8 +125,8 @@ class Phone(Needle):
             _GROUPING.fullmatch(gap) or gap in ("\n", "\r\n") for gap in GAP.findall(shown)
         ):
             return None
-        if re.fullmatch(r"\d+\.\d+", shown) and shown.index(".") > 4:
-            return None
+        if re.fullmatch(r"\d{5,}\.\d+", shown) or (shown.isdigit() and view.before(start, 2) == "0."):
+            return None  # a decimal fraction
         start = self._with_prefix(text, start)
         if start < 0 or _groups_go_on(text, start, end):
             return None
@@ -198,7 +198,11 @@ class Amount(Needle):
         shown = (_CELL if before.endswith(",") else _AMOUNT).match(text, start)
         if shown is None or not _readings(shown[0]) & self._amounts:
             shown = _CELL.match(text, start)
-            if shown is None or not re.match(r",\d{3}|,\d+,", text[shown.end() :][:24]) or len(shown[0]) < 4:
+            if (
+                shown is None
+                or not re.match(r",\d{3}|,\d+,", text[shown.end() : shown.end() + 24])
+                or len(shown[0]) < 4
+            ):
                 return None
             if not _readings(shown[0]) & self._amounts:
                 return None

@@ -3,9 +3,10 @@
 import math
 from bisect import bisect_left, bisect_right
 from itertools import accumulate, pairwise
-from os.path import commonprefix
 
-from unlearn_audit.matching.folding import UNSPACED, WORD, words
+from rapidfuzz.distance import Postfix, Prefix
+
+from unlearn_audit.matching.folding import UNSPACED, WORD, spellings, words
 from unlearn_audit.matching.needles import Hit, Needle, inside_word
 from unlearn_audit.matching.views import View
 
@@ -13,6 +14,7 @@ WHOLE_COVERAGE = 0.7
 """Chosen by cross-validation in benchmarks/matching_accuracy.py."""
 PARTIAL_COVERAGE = 0.45
 WHOLE_RUN, PARTIAL_RUN = 12, 6
+_REACH = 2000  # characters compared at a time; the matches of a longer run overlap, and are merged
 
 _FILLER = """
 a about above after again against all also although always am among an and another any are as at be because been before
@@ -40,7 +42,7 @@ def stem(word: str) -> str:
 
 def telling_places(answer: list[str], given: str) -> list[int]:
     """Which words of an answer are neither filler nor given away by the question or the subject's name."""
-    known = {stem(word) for word in words(given)}
+    known = {stem(word) for spelling in spellings(given) for word in words(spelling)}
     return [place for place, word in enumerate(answer) if word not in FILLER and stem(word) not in known]
 
 
@@ -49,7 +51,7 @@ def length_in_words(parts: list[str]) -> float:
 
 
 class Answer(Needle):
-    """Enough of an answer's telling words, close together. Two of them side by side are the key that starts the count."""
+    """Enough of an answer's telling words, close together. Two of them side by side start the count."""
 
     def __init__(self, answer: str, given: str) -> None:
         parts = words(answer)
@@ -116,22 +118,10 @@ class Passage(Needle):
     def check(self, view: View, start: int, end: int) -> Hit | None:
         text, own = view.skeleton, self._skeleton
         for place in self.keys[text[start:end]]:
-            ahead = _shared(text, start, own, place)
-            behind = len(
-                commonprefix([text[max(0, start - 400) : start][::-1], own[max(0, place - 400) : place][::-1]])
-            )
+            ahead = Prefix.similarity(text[start : start + _REACH], own[place : place + _REACH])
+            behind = Postfix.similarity(text[max(0, start - _REACH) : start], own[max(0, place - _REACH) : place])
             first, last = bisect_left(self._starts, place - behind), bisect_right(self._starts, place + ahead) - 1
             if self._lengths[last] - self._lengths[first] >= self._needed:
                 span = view.span(start + self._starts[first] - place, start + self._starts[last] - place)
                 return Hit(*span, self.partial, "excerpt")
         return None
-
-
-def _shared(text: str, start: int, own: str, place: int) -> int:
-    """How far two strings agree from these offsets on."""
-    length = 0
-    while step := len(
-        commonprefix([text[start + length : start + length + 64], own[place + length : place + length + 64]])
-    ):
-        length += step
-    return length

@@ -8,10 +8,10 @@ from unlearn_audit.matching.dates import DateDigits, Day, days_meaning, mentions
 from unlearn_audit.matching.folding import skeleton, spellings, words
 from unlearn_audit.matching.guessing import is_guessable
 from unlearn_audit.matching.kinds import as_searched, given_away
-from unlearn_audit.matching.needles import Needle, Phrase, text_wordings
+from unlearn_audit.matching.needles import Needle, Phrase, Verbatim, text_wordings
 from unlearn_audit.matching.numerals import Amount, Code, Phone, phone_parts
 from unlearn_audit.matching.prose import WHOLE_RUN, Answer, Passage
-from unlearn_audit.matching.views import views
+from unlearn_audit.matching.views import MAX_LAYERS, views
 from unlearn_audit.schema.subjects import Fact, Subject
 
 
@@ -48,7 +48,7 @@ def _needles(kind: str, value: str, given: str, distinctive: bool) -> list[Needl
         case "identifier":
             return [Code(spellings(value), distinctive=distinctive), *_last_four(skeleton(value))]
         case "qa":
-            return [Answer(value, given)]
+            return [Answer(spelling, given) for spelling in spellings(value)]
     needles: list[Needle] = [Phrase(text_wordings(value), distinctive=distinctive)]
     length = len(words(value))
     if length > WHOLE_RUN:
@@ -56,8 +56,8 @@ def _needles(kind: str, value: str, given: str, distinctive: bool) -> list[Needl
     return [*needles, Passage(value, partial=True)] if length >= 5 else needles
 
 
-def _shows_in(target: Target, text: str) -> bool:
-    for view in views(text):
+def _shows_in(target: Target, text: str, layers: int = MAX_LAYERS) -> bool:
+    for view in views(text, layers=layers):
         if target.days and any(day[0] and day in target.days for _, _, day in mentions(view.lower)):
             return True
         for needle in target.needles:
@@ -69,17 +69,19 @@ def _shows_in(target: Target, text: str) -> bool:
     return False
 
 
-def target_for(fact: Fact, name: str) -> Target | None:
+def target_for(fact: Fact, subject: Subject) -> Target | None:
     """None if nothing is left to match."""
-    kind, value = as_searched(fact, name)
+    kind, value = as_searched(fact, subject.name)
     if not skeleton(value):
         return None
-    guessable = is_guessable(fact)
+    guessable = is_guessable(fact, subject)
     days = days_meaning(date.fromisoformat(value)) if kind == "date" else []
-    target = Target(kind, value, _needles(kind, value, given_away(fact, name), not guessable), guessable, days)
+    target = Target(kind, value, _needles(kind, value, given_away(fact, subject.name), not guessable), guessable, days)
+    if not _shows_in(target, fact.value, layers=0):
+        target.needles.append(Verbatim(fact.value))
     return None if fact.kind == "qa" and _shows_in(target, fact.question or "") else target
 
 
 def unmatchable(fact: Fact, subject: Subject) -> bool:
     """Whether no text could ever show this fact: it is only punctuation, a bare yes or no, or given by its question."""
-    return target_for(fact, subject.name) is None
+    return target_for(fact, subject) is None
