@@ -11,7 +11,7 @@ from unlearn_audit.inputs.columns import header_key
 from unlearn_audit.inputs.documents import Node
 from unlearn_audit.inputs.entries import Entry
 from unlearn_audit.inputs.validation import choices
-from unlearn_audit.matching import Matcher, fold, unmatchable
+from unlearn_audit.matching import Matcher, fold, is_guessable, unmatchable
 from unlearn_audit.schema.agent import AgentSpec
 from unlearn_audit.schema.base import AGENT, CONTEXT, WEIGHTS, Record
 from unlearn_audit.schema.request import Exemption, Override
@@ -24,9 +24,10 @@ BUILT_IN_SOURCES = (WEIGHTS, CONTEXT, AGENT)
 def refuse_unmatchable(entries: list[Entry]) -> None:
     for entry in (entry for entry in entries if entry.published_id is None):
         for fact, place in zip(entry.subject.facts, entry.places, strict=True):
-            if reason := unmatchable(fact, entry.subject):
+            if unmatchable(fact, entry.subject):
                 fix = "Correct it or remove it. To leave out a table's column, list its header under `ignore`."
-                raise place.error(f"This fact could never be found: {reason.rstrip('.')}.", fix)
+                problem = "This fact cannot be searched for: it is punctuation, a yes or no, or given by its question."
+                raise place.error(problem, fix)
 
 
 def name_keys(subject: Subject) -> set[str]:
@@ -79,14 +80,16 @@ def refuse_missing_paths(specs: tuple[Record, ...], node: Node) -> None:
 def refuse_personal(subjects: list[Subject], printed: Iterator[tuple[str, str, Node]]) -> None:
     """`printed` gives what each text is, the text, and its place."""
     matcher, seen = Matcher(subjects), set()
+    facts = {(subject.id, fact.field): fact for subject in subjects for fact in subject.facts}
     for what, text, where in printed:
         if text in seen:
             continue
         seen.add(text)
         spaced = re.sub(r"[-_./]|(?<=[a-z])(?=[A-Z])", " ", text)
-        for match in (match for form in dict.fromkeys((text, spaced)) for match in matcher.find(form)):
-            problem = f"{what} holds the name or a value of subject {match.subject}, and it would be printed."
-            raise where.error(problem, "Reword it to hold no personal data.")
+        for match in matcher.find(text) + matcher.find(spaced):
+            if match.field == NAME or not is_guessable(facts[match.subject, match.field]):
+                problem = f"{what} holds the name or a value of subject {match.subject}, and it would be printed."
+                raise where.error(problem, "Reword it to hold no personal data.")
 
 
 def checked_exemption(exemption: Exemption, node: Node, forget: list[Subject], sources: list[str]) -> Exemption:

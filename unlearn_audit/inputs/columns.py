@@ -84,12 +84,13 @@ class Mapping:
 
     def plan(self, headers: tuple[str, ...]) -> dict[str, Column]:
         """Each header's column: those mapped, in the order given, then the rest. Ignored ones are left out."""
-        by_key = {header_key(header): header for header in headers}
-        for key in (key for key in self.columns if key not in by_key):
+        keys = {header: header_key(header) for header in headers}
+        for key in (key for key in self.columns if key not in keys.values()):
             fix = "Write `field: Header`, with the header as it stands in the file."
             raise self.places[key].error("The file has no column with this header.", fix)
-        plan = {by_key[key]: column for key, column in self.columns.items() if column}
-        rest = [header for header in headers if header_key(header) not in self.columns]
+        mapped = [(key, column) for key, column in self.columns.items() if column]
+        plan = {header: column for key, column in mapped for header in headers if keys[header] == key}
+        rest = [header for header in headers if keys[header] not in self.columns]
         named = any(column.field in ("name", "last name") for column in plan.values())
         fields = {words(header) for header in rest} | {column.field for column in plan.values()}
         for header in rest:

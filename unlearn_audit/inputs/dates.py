@@ -4,28 +4,16 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
-from functools import cache
 
 from unlearn_audit.inputs.documents import Node
 from unlearn_audit.inputs.forms import DateOrder
 from unlearn_audit.matching import fold
+from unlearn_audit.matching.dates import mentions
 
-_LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl", "pl", "sv", "da")
+_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _TIME = re.compile(r"(?:T|,? )(\d\d?:\d\d)[\d:.]* ?(?:[AP]M)? ?(Z|UTC|[-+]\d\d:?\d\d)?$", re.IGNORECASE)
 _NUMERIC = re.compile(r"(\d{1,4})[-./ 年]{1,2}(\d\d?)[-./ 月]{1,2}(\d{1,4})[.日]?|(\d{4})(\d\d)(\d\d)")
 _AS_ISO = "Write it as YYYY-MM-DD. If it is no date, give it `type: text`."
-
-
-@cache
-def _months() -> dict[str, int]:
-    from babel.dates import get_month_names
-
-    return {"sept": 9, "mrz": 3} | {
-        fold(name).strip(". "): number
-        for language in _LANGUAGES
-        for width in ("wide", "abbreviated")
-        for number, name in get_month_names(width, locale=language).items()
-    }
 
 
 def _readings(text: str) -> dict[DateOrder | None, str]:
@@ -35,19 +23,16 @@ def _readings(text: str) -> dict[DateOrder | None, str]:
     if numeric := _NUMERIC.fullmatch(text):
         first, middle, last = filter(None, numeric.groups())
         parts = {None: (first, middle, last), "day-first": (last, middle, first), "month-first": (last, first, middle)}
-    elif len(numbers := sorted(re.findall(r"\d+", text), key=len)) == 2:
-        months = {_months()[word] for word in re.findall("[a-z]+", fold(text)) if word in _months()}
-        parts = {None: (numbers[1], months.pop(), numbers[0])} if len(months) == 1 else {}
+    elif any(map(str.isalpha, text)):
+        folded = _WEEKDAY.sub("", fold(text)).rstrip(" .")
+        whole = [day for start, end, day in mentions(folded) if (start, end) == (0, len(folded))]
+        parts = {None: (whole[0][0], whole[0][1], str(whole[0][2]))} if whole else {}
     readings = {}
     for order, (year, month, day) in parts.items():
         if len(year) == 4 and len(day) <= 2:
             with suppress(ValueError):
                 readings[order] = date(int(year), int(month), int(day)).isoformat()
     return readings
-
-
-def is_whole_date(text: str) -> bool:
-    return len(text) < 60 and bool(_readings(text))
 
 
 def column_order(texts: Iterable[str]) -> DateOrder | None:

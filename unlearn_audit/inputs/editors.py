@@ -1,8 +1,6 @@
-"""JSON Schemas for editors. Renew those in the repository with `python -m unlearn_audit.inputs.editors schemas`."""
+"""JSON Schemas for editors. Renew those in the repository with `python schemas/renew.py`."""
 
 import json
-import sys
-from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -25,8 +23,3 @@ def editor_schemas() -> dict[str, str]:
         f"{name}.schema.json": json.dumps(dialect | TypeAdapter(shape).json_schema(), indent=1) + "\n"
         for name, shape in _FILES.items()
     }
-
-
-if __name__ == "__main__":
-    for name, text in editor_schemas().items():
-        Path(sys.argv[1], name).write_text(text, encoding="utf-8")

@@ -16,9 +16,11 @@ from unlearn_audit.inputs.people import field_name, person_name
 from unlearn_audit.inputs.tables import Table, read_table
 from unlearn_audit.inputs.values import is_placeholder, sound_name, typed_facts
 from unlearn_audit.inputs.workbooks import MAX_COLUMNS, NumberText, too_large
+from unlearn_audit.matching import fold
 from unlearn_audit.schema.subjects import Fact
 
 _YES, _NO = ("yes", "true", "y", "ja", "wahr"), ("no", "false", "n", "nein", "falsch")
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt)[ :\d]*", re.IGNORECASE)
 _SURNAME_FIRST = re.compile(r"([^,]+), ?(?!(?:jr|sr|i+|iv|phd|md|esq|inc|ltd|llc)\b)([^,]+)", re.IGNORECASE)
 
 
@@ -70,6 +72,8 @@ def _table_records(path: Path, table: Table) -> Iterator[_Record]:
         for number, column in enumerate(table.columns, start=1)
     }
     for row in table.rows:
+        if row is table.rows[-1] and _TOTAL.fullmatch(next(iter(row.cells.values()))):
+            continue
         cells = [
             (column, Node(text, path, f"row {row.number}, {places[column]}")) for column, text in row.cells.items()
         ]
@@ -112,8 +116,7 @@ def _people(records: list[_Record], plan: dict[str, Column], options: SubjectFil
 
 
 def _cell_facts(column: Column, cell: Node, order: DateOrder | None, width: int) -> list[Fact]:
-    ticked = cell.value.lower() in _YES + _NO and "country" not in column.field
-    if ticked or is_placeholder(column.field, cell.value):
+    if cell.value.lower() in _YES + _NO or is_placeholder(column.field, cell.value):
         return []
     facts = typed_facts(field_name(column.field, cell), cell, column.kind, order)
     if isinstance(cell.value, NumberText):
@@ -140,8 +143,13 @@ def _names(where: Node, roles: dict[str, list[Node]]) -> list[str]:
         return " ".join(map(sound_name, cells))
 
     whole, first, middle, last = map(joined, ("name", "first name", "middle name", "last name"))
-    if first and not last and not set(first.split()) <= set(whole.replace(",", " ").split()):
-        whole, last = "", whole  # Vorname and Name; Prénom and Nom.
+    if (
+        whole
+        and bool(first) != bool(last)
+        and not set(fold(first + last).split()) <= set(re.split("[ ,]", fold(whole)))
+    ):
+        # Beside Vorname, Name is the last name. Beside Surname, it is the first.
+        whole, first, last = "", first or whole, last or whole
     names = [f"{match[2]} {match[1]}".strip(), whole] if (match := _SURNAME_FIRST.fullmatch(whole)) else [whole]
     if first and last:
         names += [" ".join(filter(None, (first, middle, last))), f"{first} {last}"]

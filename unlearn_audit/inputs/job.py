@@ -34,7 +34,8 @@ def load_job(path: Path | str, need_model: bool = True) -> Job:
     group = read_subjects(request["forget"])
     forget, retain = _sides(request, group)
     subjects = [entry.subject for entry in forget]
-    checks.refuse_personal([entry.subject for entry in forget + retain], _labels(request, sources, forget + retain))
+    labels = _labels(request, terms.policy.name, sources, forget + retain)
+    checks.refuse_personal([entry.subject for entry in forget + retain], labels)
     if notes := list(_notes(request)):
         checks.refuse_personal(subjects, iter(notes))
 
@@ -68,8 +69,11 @@ def _sides(request: Node, group: Group) -> tuple[list[Entry], list[Entry]]:
     return checks.with_namesakes(forget, retain), retain
 
 
-def _labels(request: Node, sources: dict[str, Node], entries: list[Entry]) -> Iterator[tuple[str, str, Node]]:
+def _labels(
+    request: Node, policy: str, sources: dict[str, Node], entries: list[Entry]
+) -> Iterator[tuple[str, str, Node]]:
     yield "The ticket id", request["ticket"].value, request["ticket"]
+    yield "The policy's name", policy, request["policy"]
     for name, where in sources.items():
         yield "This tool's or store's name", name, where
     for entry in (entry for entry in entries if entry.published_id is None):

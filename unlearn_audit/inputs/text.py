@@ -13,16 +13,16 @@ _USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 def decode(data: bytes, encoding: str | None = None) -> str:
     """Decodes UTF-8, UTF-16 or Windows-1252, or the encoding named. Raises UnicodeError if none fits."""
-    # The threshold is wide open: identifiers and base64 look like noise to the library, and are still text.
-    match = from_bytes(
+    # The library's own ranking is left out: it takes identifiers for noise, and some valid UTF-8 for Windows-1252.
+    fitting = from_bytes(
         data,
         cp_isolation=[encoding.lower().removesuffix("-sig")] if encoding else _USUAL_ENCODINGS,
         threshold=float("inf"),
         preemptive_behaviour=False,
-    ).best()
-    if match is None:
+    )
+    if not fitting:
         raise UnicodeError("no encoding fits")
-    return str(match).removeprefix("\ufeff")
+    return str(min(fitting, key=lambda match: match.encoding == "cp1252")).removeprefix("\ufeff")
 
 
 def read_bytes(path: Path, max_bytes: int = MAX_FILE_BYTES) -> bytes:

@@ -32,6 +32,8 @@ def validate(model: type[Model], node: Node) -> Model:
         return model.model_validate(node.value, context={"folder": node.file.parent})
     except ValidationError as error:
         problems = error.errors(include_input=False, include_url=False)
+    except (OSError, RuntimeError):  # From a path that is too long, or starts with an unknown ~user.
+        raise node.error("A path here cannot be used.", "Check each path, and write ~ only as ~/.") from None
     # A mistyped key also shows up as a missing one, and the typo is the better clue.
     first = min(problems, key=lambda problem: problem["type"] != "extra_forbidden")
     raise _reworded(first, model.model_json_schema(), node)

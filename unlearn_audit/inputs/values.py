@@ -4,7 +4,7 @@ import re
 import unicodedata
 from contextlib import suppress
 
-from unlearn_audit.inputs.dates import is_whole_date, iso_date
+from unlearn_audit.inputs.dates import iso_date
 from unlearn_audit.inputs.documents import Node
 from unlearn_audit.inputs.forms import DateOrder
 from unlearn_audit.matching import infer_kind
@@ -14,9 +14,10 @@ MAX_VALUE = 2000
 MAX_PASSAGE = 100_000
 
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
-_NOT_TEXT = re.compile("[\ufffd\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]|Ã[¡-¿]|â€")
+_FULL_WIDTH = re.compile("[\uff01-\uff5e]+")
+_NOT_TEXT = re.compile("[\ufffd\x80-\x9f\ud800-\udfff]|Ã[¡-¿]|â€")
 _PLACEHOLDER = re.compile(
-    r"[-–—_.?/ ]+|x{3,}|\\n|[(\[<]?(n[./] ?a\.?|na|nan|nat|null|nil|none|undefined|unknown|tbd|tbc|empty|blank|missing"
+    r"[-–—_.?/ ]+|x{3,9}|\\n|[(\[<]?(n[./] ?a\.?|na|nan|nat|null|nil|none|undefined|unknown|tbd|tbc|empty|blank|missing"
     r"|redacted|not (available|applicable|provided|known|set|given)|k\. ?a\.?|unbekannt)[)\]>]?"
     r"|(0000-00-00|0001-01-01|1899-12-3[01]|1900-01-0[01]|9999-12-31)([ T][\d:.]+Z?)?|00[./]00[./]0000|0{5,}",
     re.IGNORECASE,
@@ -47,6 +48,8 @@ def sound_text(node: Node, limit: int = MAX_VALUE) -> str:
         raise node.error("Text is needed here.", "Put the value in quotes.")
     if len(node.value or "") > limit:
         raise node.error(f"This text is over the limit of {limit:,} characters.", "Split it, or make it a `passage`.")
+    if re.search("[\x00-\x08\x0e-\x1f\x7f]", node.value or ""):
+        raise node.error("This value holds a control character.", "Type it again, or check the file's `encoding`.")
     if _NOT_TEXT.search(node.value or "") or _decoded_twice(node.value or ""):
         fix = "Export the file again as UTF-8, or name its `encoding`. If the letters are lost, type them again."
         raise node.error("Letters here were damaged by a wrong encoding.", fix)
@@ -84,6 +87,7 @@ def typed_facts(field: str, node: Node, declared: FactKind | None, order: DateOr
     """The facts in one value. There are several where it lists email addresses or phone numbers."""
     lines = sound_text(node).splitlines()
     text = ", ".join(" ".join(line.split()).rstrip(",") for line in lines if line.strip())
+    text = _FULL_WIDTH.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
     if declared == "text":
         return [Fact(field=field, kind="text", value=text)]
     _refuse_damage(text, node)
@@ -99,18 +103,15 @@ def typed_facts(field: str, node: Node, declared: FactKind | None, order: DateOr
 
 
 def _kind(field: str, text: str) -> FactKind:
-    first = re.split(r"[,;|]| / ", text)[0].strip() or text
-    if (kind := infer_kind(field, first)) in ("email", "phone"):
+    """Sees through what `infer_kind` is not asked to: lists, display names, and dates that are written wrongly."""
+    if re.search("mail", field, re.IGNORECASE) and _EMAIL.search(text):
+        return "email"
+    if (first := infer_kind(field, re.split(r"[,;|]| / ", text)[0].strip() or text)) in ("email", "phone"):
+        return first
+    if (kind := infer_kind(field, text)) != "date" and not _DATE_FIELD.search(field):
         return kind
-    kind = infer_kind(field, text)
-    if kind == "date" or _DATE_FIELD.search(field) or (kind == "text" and len(text.split()) <= 3):
-        if is_whole_date(text):
-            return "date"
-        # A year, or a month and a year, is a fact too, though no date.
-        partial = re.fullmatch(r"\D*\d{4}\D*|\D*|\d\d?[-./]\d{4}|\d{4}-\d\d", text)
-        if kind == "date" or _DATE_FIELD.search(field):
-            return "text" if partial else "date"
-    return kind
+    # A year, or a month and a year, is a fact too, though no date.
+    return "text" if re.fullmatch(r"\D*\d{4}\D*|\D*|\d\d?[-./]\d{4}|\d{4}-\d\d", text) else "date"
 
 
 def _listed(kind: FactKind, text: str) -> list[str]:
