@@ -2,13 +2,19 @@
 
 import codecs
 import os
+import re
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from unlearn_audit.schema.base import LocalPath, Record, Text
+
+# As SQLAlchemy reads it. Unlike urlsplit, that lets a password hold a slash or a question mark.
+_URL = re.compile(
+    r"(?P<scheme>[\w+]+)://(?:[^:/]*(?::(?P<password>[^/]*|[^@]*))?@)?(?P<host>\[[^/?]+\]|[^/:?]*)[^?]*\??(?P<query>.*)"
+)
 
 
 class BaseStoreSpec(Record):
@@ -63,13 +69,10 @@ class _FileOrServer(BaseStoreSpec):
     def _usable(cls, url: str | None, info: ValidationInfo) -> str | None:
         if url is None:
             return None
-        try:
-            parts = urlsplit(url)
-        except ValueError:
-            raise ValueError("this is not a URL") from None
-        if "://" not in url or (cls.schemes and parts.scheme not in cls.schemes):
+        parts = _URL.fullmatch(url)
+        if not parts or (cls.schemes and parts["scheme"] not in cls.schemes):
             raise ValueError(f"a URL starts with a scheme, such as {(*cls.schemes, 'postgresql')[0]}://")
-        if parts.password or "password" in parse_qs(parts.query):
+        if parts["password"] or parse_qs(parts["query"]).keys() & {"password", "pwd", "PWD"}:
             raise ValueError("a password does not belong in this file: put the URL in a variable, named by `url_env`")
         if url.startswith("sqlite:///"):
             return f"sqlite:///{Path((info.context or {}).get('folder', ''), url.removeprefix('sqlite:///'))}"
@@ -83,14 +86,11 @@ class _FileOrServer(BaseStoreSpec):
 
     @property
     def hosts(self) -> tuple[str, ...]:
-        url = self.url or os.environ.get(self.url_env or "", "")
-        try:
-            # All up to the last @ is dropped first, since a password may hold a slash or a question mark.
-            parts = urlsplit("//" + url.partition("://")[2].rpartition("@")[2])
-            named = [parts.hostname, *(host.partition(":")[0] for host in parse_qs(parts.query).get("host", []))]
-        except ValueError:
+        parts = _URL.fullmatch(self.url or os.environ.get(self.url_env or "", ""))
+        if not parts:
             return ()
-        return tuple(host for host in named if host and not host.startswith("/"))
+        in_query = [host.partition(":")[0] for host in parse_qs(parts["query"]).get("host", [])]
+        return tuple(host for host in (parts["host"].strip("[]"), *in_query) if host and not host.startswith("/"))
 
 
 class SqlStoreSpec(_FileOrServer):

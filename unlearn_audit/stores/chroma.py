@@ -16,8 +16,10 @@ from unlearn_audit.stores.vectors import PAGE, Ask, VectorStore
 
 _COLLECTIONS = """SELECT c.id, c.name, d.name, d.tenant_id FROM collections c
                   LEFT JOIN databases d ON d.id = c.database_id ORDER BY 4, 3, 2"""
-_ENTRIES = "SELECT e.id, embedding_id FROM embeddings e JOIN segments s ON s.id = segment_id WHERE s.collection = ?"
-_VALUES = "SELECT key, coalesce(string_value, int_value, float_value) FROM {} WHERE {} = ?"
+_ENTRIES = """SELECT e.id, embedding_id FROM embeddings e JOIN segments s ON s.id = segment_id
+              WHERE s.collection = ? ORDER BY e.id"""
+_VALUES = "SELECT key, coalesce(string_value, int_value, float_value) FROM {} WHERE id = ?"
+_SETTINGS = "SELECT key, coalesce(str_value, int_value, float_value) FROM collection_metadata WHERE collection_id = ?"
 # Its write-ahead log, which keeps what was deleted, as JSON.
 _LOG = "SELECT id, metadata FROM embeddings_queue"
 
@@ -32,11 +34,11 @@ def _read_entry(collection: Where, number: int, key: str, fields: Any) -> Items:
 
 
 def _read_local(connection: sqlite3.Connection, collection: str, where: Where) -> Items:
-    settings = Pairs(connection.execute(_VALUES.format("collection_metadata", "collection_id"), [collection]))
+    settings = Pairs(connection.execute(_SETTINGS, [collection]))
     yield from read_record(settings, where)
-    tables = [name for name in sqlite.table_names(connection) if name.startswith("embedding_metadata")]
+    tables = ["embedding_metadata", *{"embedding_metadata_array"}.intersection(sqlite.table_names(connection))]
     for number, (row, key) in enumerate(connection.execute(_ENTRIES, [collection]), 1):
-        values = (pair for table in tables for pair in connection.execute(_VALUES.format(table, "id"), [row]))
+        values = (pair for table in tables for pair in connection.execute(_VALUES.format(table), [row]))
         fields = Pairs((name.removeprefix("chroma:"), value) for name, value in values)
         yield from _read_entry(where, number, key, fields)
 

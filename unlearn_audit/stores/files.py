@@ -13,7 +13,8 @@ from unlearn_audit.stores.places import Items, Where
 
 def walk(source: Path) -> Iterator[tuple[Path | Unreadable | None, Where]]:
     """Each regular file in name order; None for a folder. Links are followed, and each folder is entered once."""
-    pending, entered, files = [source], set(), 0
+    pending, files = [source], 0
+    entered: set[tuple[int, int]] = set()
     while pending:
         path = pending.pop()
         name = os.fsencode(path.name if path == source else path.relative_to(source)).decode(errors="replace")

@@ -46,7 +46,9 @@ class Span:
 
 
 def _value(tagged: Mapping[str, Any] | None) -> Any:
-    kind, value = next(iter(tagged.items())) if tagged else ("", None)
+    if not tagged:
+        return None
+    kind, value = next(iter(tagged.items()))
     if kind == "arrayValue":
         return [_value(item) for item in value.get("values", ())]
     if kind == "kvlistValue":
@@ -112,7 +114,7 @@ def spans_in_file(path: Path, *, logs: bool = False) -> Iterator[Span]:
     """One export request is in memory at a time. Raises CannotRead after the spans that come before any damage."""
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
-            if not stream.peek(1):  # type: ignore[attr-defined]
+            if not stream.peek(1):
                 return
             for export in ijson.items(stream, "", multiple_values=True):
                 yield from _spans(export, logs)

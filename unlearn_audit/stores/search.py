@@ -1,5 +1,6 @@
 """Searches a whole store for the subjects, in bounded memory."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -17,6 +18,8 @@ MOST_CHARACTERS = 32 * 2**20
 """Past this, a document is kept only if it adds a subject or field."""
 LONGEST = 16_000
 _CONTEXT = 1000
+# Our own counting, which in a big file passes through every customer number.
+_ORDINAL = re.compile(r", (?:from line|line|row|record|part|page|message|raw bytes from) \d+(?=$|[,:]| KiB)")
 _WITHHELD = "a place whose name is withheld"
 
 
@@ -72,8 +75,10 @@ class _Findings:
 
     def _printable(self, place: str) -> str:
         """A table may be named after a person."""
-        named = any(matcher.find(place) for matcher in (self.forget, self.retained) if list(matcher.sift([place])))
-        return _WITHHELD if named else place
+        names = _ORDINAL.sub("", place)
+        if any(matcher.find(names) for matcher in (self.forget, self.retained) if list(matcher.sift([names]))):
+            return _WITHHELD
+        return "".join(character if character.isprintable() else "?" for character in place)
 
     def documents(self, items: Items) -> Iterator[Document]:
         for item in items:
@@ -87,11 +92,14 @@ class _Findings:
                 self.more_unreadable += 1
 
     def search(self, batch: list[Document]) -> None:
-        hits = {*self.forget.sift([item.text for item in batch]), *self.forget.sift([item.locator for item in batch])}
-        for index in sorted(hits):
+        locators = [_ORDINAL.sub("", document.locator) for document in batch]
+        distinct = list(set(locators))
+        named = {distinct[index]: self.forget.find(distinct[index]) for index in self.forget.sift(distinct)}
+        hits = {index for index, locator in enumerate(locators) if named.get(locator)}
+        for index in sorted(hits.union(self.forget.sift([document.text for document in batch]))):
             document = batch[index]
             in_text = self.forget.find(document.text)
-            matches = [*in_text, *self.forget.find(document.locator)]
+            matches = [*in_text, *named.get(locators[index], ())]
             if self.sought.telling(matches):
                 if len(document.text) > LONGEST:
                     text = _around(document.text, in_text) if in_text else document.text[:_CONTEXT]

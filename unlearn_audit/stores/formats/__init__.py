@@ -3,6 +3,7 @@
 import io
 import re
 import zlib
+from collections import Counter
 from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
@@ -72,7 +73,7 @@ _BY_CONTENT: list[tuple[bytes, Reader]] = [
     (rb"From \S+ [^\n]*\n[!-9;-~]+:", mail.read_mbox),
     (
         rb"(?i:(?=[!-9;-~]+:)(?:[^\r\n]+\r?\n){0,200}?(mime-version|message-id|content-transfer-encoding):)",
-        mail.read_email,
+        mail.read_what_looks_like_email,
     ),
 ]
 _SIGNATURES = [(re.compile(signature, re.S), reader) for signature, reader in _BY_CONTENT]
@@ -89,10 +90,18 @@ _CONTROL_BYTE = re.compile(rb"[\0-\x06\x0e-\x19]")
 
 
 def _is_zlib(head: bytes) -> bool:
+    """Two bytes of signature are too few, so it has to unpack as well."""
+    unpacker = zlib.decompressobj()
     try:
-        return head.startswith(b"x") and len(zlib.decompressobj().decompress(head, 16)) == 16
+        return head.startswith(b"x") and (len(unpacker.decompress(head, 4096)) == 4096 or unpacker.eof)
     except zlib.error:
         return False
+
+
+def _is_noise(head: bytes) -> bool:
+    """A short vector of floats does not compress either, but has a few very common bytes."""
+    incompressible = len(head) >= 256 and len(zlib.compress(head, 1)) > 0.98 * len(head)
+    return incompressible and max(Counter(head).values()) < len(head) / 25
 
 
 def _reader_for(entry: Entry, head: bytes) -> Reader:
@@ -102,7 +111,7 @@ def _reader_for(entry: Entry, head: bytes) -> Reader:
     if head and entry.suffix in _NEEDS_SIGNATURE:
         return _read_damaged
     binary = b"\0" in head or len(_CONTROL_BYTE.findall(head)) > len(head) / 50
-    if _is_zlib(head) or (binary and len(head) >= 256 and len(zlib.compress(head, 1)) > 0.98 * len(head)):
+    if _is_zlib(head) or (binary and _is_noise(head)):
         return _read_packed
     if binary and not head.startswith(tuple(text.WIDE_MARKS)):
         return text.read_raw

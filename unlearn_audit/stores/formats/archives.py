@@ -7,7 +7,7 @@ import tarfile
 from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import IO, Any
-from zipfile import ZipFile, ZipInfo
+from zipfile import ZIP_BZIP2, ZIP_LZMA, ZipFile, ZipInfo
 
 from unlearn_audit.stores.formats.entry import Entry
 from unlearn_audit.stores.formats.office import is_office, read_office
@@ -35,6 +35,9 @@ def read_zip(entry: Entry) -> Items:
     with ZipFile(stream) as archive:
         if sum(info.file_size for info in archive.infolist()) > entry.allowance.size:
             raise CannotRead("it unpacks to more than the limit; unpack it into the folder")
+        # zipfile unpacks the other methods without a bound, whatever size a member declares.
+        if any(info.compress_type in (ZIP_BZIP2, ZIP_LZMA) for info in archive.infolist()):
+            raise CannotRead("it is compressed in a way that cannot be opened safely; unpack it into the folder")
         if is_office(archive):
             yield from read_office(entry, archive, stream)
             return

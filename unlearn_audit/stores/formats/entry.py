@@ -15,7 +15,7 @@ MAX_EXPANSION = 200
 MIN_ALLOWANCE = 256 * 2**20
 MAX_WHOLE = 256 * 2**20
 """For formats that have to be held in memory."""
-_BUFFERED = 16 * 2**20
+_BUFFERED = 4 * 2**20
 
 
 @dataclass
@@ -40,11 +40,13 @@ class Allowance:
         return self.size < 0 or self.members < 0
 
 
-class _Metered(io.RawIOBase):
-    """Charges for each byte once, however often it is read."""
+class _Member(io.RawIOBase):
+    """Charges for each byte once. It keeps the first bytes, since going back in a compressed stream starts it over."""
 
     def __init__(self, stream: IO[bytes], allowance: Allowance) -> None:
-        self._stream, self._allowance, self._paid = stream, allowance, 0
+        self._stream, self._allowance = stream, allowance
+        self._start = bytearray()
+        self._position = self._paid = 0
 
     def readable(self) -> bool:
         return True
@@ -52,17 +54,24 @@ class _Metered(io.RawIOBase):
     def seekable(self) -> bool:
         return True
 
-    def seek(self, offset: int, whence: int = 0) -> int:
-        self._allowance.spend(max(0, offset - self._paid) if whence == 0 else 0)
-        self._paid = max(self._paid, offset if whence == 0 else 0)
-        return self._stream.seek(offset, whence)
+    def _pay_up_to(self, end: int) -> None:
+        fresh, self._paid = max(0, end - self._paid), max(end, self._paid)
+        self._allowance.spend(fresh)
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = {io.SEEK_SET: 0, io.SEEK_CUR: self._position}[whence] + offset
+        self._pay_up_to(self._position)
+        return self._position
 
     def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
-        data = self._stream.read(len(buffer))
+        data: bytes | bytearray = self._start[self._position : self._position + len(buffer)]
+        if not data:
+            self._stream.seek(self._position)
+            data = self._stream.read(len(buffer))
+            if self._position == len(self._start) < _BUFFERED:
+                self._start += data
         buffer[: len(data)] = data
-        fresh = max(0, self._stream.tell() - self._paid)
-        self._paid += fresh
-        self._allowance.spend(fresh)
+        self.seek(len(data), io.SEEK_CUR)
         return len(data)
 
 
@@ -100,13 +109,7 @@ class Entry:
         if self.depth >= MAX_DEPTH:
             raise CannotRead(f"it is nested more than {MAX_DEPTH} deep; unpack it into the folder")
         self.allowance.spend(members=1)
-        metered: IO[bytes] = io.BufferedReader(_Metered(stream, self.allowance), 2**16)
-        start = bytearray()
-        while len(start) <= _BUFFERED and (block := metered.read(2**16)):
-            start += block
-        if len(start) <= _BUFFERED:
-            metered = io.BytesIO(start)
-        metered.seek(0)
+        metered = io.BufferedReader(_Member(stream, self.allowance), 2**16)
         return replace(self, stream=metered, name=name, where=where, path=None, depth=self.depth + 1)
 
     def read_member(self, stream: IO[bytes], name: str, where: Where) -> Items:

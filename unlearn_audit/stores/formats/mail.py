@@ -1,6 +1,7 @@
 """Email and mbox files: a document a message, and each attachment read as a file."""
 
 import io
+import re
 from collections.abc import Iterator
 from email import message_from_bytes
 from email.errors import HeaderParseError
@@ -9,9 +10,10 @@ from email.message import Message
 
 from unlearn_audit.stores.formats.entry import MAX_WHOLE, Entry
 from unlearn_audit.stores.formats.markup import markup_text
-from unlearn_audit.stores.formats.text import read_prose, to_text
-from unlearn_audit.stores.places import CannotRead, Items, Where
+from unlearn_audit.stores.formats.text import read_prose, read_text, to_text
+from unlearn_audit.stores.places import CannotRead, Items, Where, as_residue
 
+_ENVELOPE = re.compile(rb"From \S+ .{0,40}\d\d:\d\d")
 _ENCRYPTED = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"}
 
 
@@ -65,11 +67,18 @@ def read_email(entry: Entry) -> Items:
     return _read_message(entry.whole(), entry, entry.where)
 
 
+def read_what_looks_like_email(entry: Entry) -> Items:
+    """It may be a note with a message pasted at its top, and a mail parser would garble what follows."""
+    yield from read_email(entry)
+    entry.stream.seek(0)
+    yield from as_residue(read_text(entry))
+
+
 def _messages(entry: Entry) -> Iterator[bytes]:
     """The standard library's mbox class wants a path, and opens it for writing."""
     message = bytearray()
     while line := entry.stream.readline(2**20):
-        if line.startswith(b"From ") and message.endswith((b"\n\n", b"\n\r\n")):
+        if message and line.startswith(b"From ") and (message.endswith(b"\n\n") or _ENVELOPE.match(line)):
             yield bytes(message)
             message.clear()
         message += line

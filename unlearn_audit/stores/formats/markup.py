@@ -50,7 +50,7 @@ class _Text(HTMLParser):
     def handle_comment(self, data: str) -> None:
         self.asides.append(data)
 
-    handle_decl = handle_pi = handle_comment
+    handle_pi = handle_comment
 
     def unknown_decl(self, data: str) -> None:
         self.body.append(data.removeprefix("CDATA["))

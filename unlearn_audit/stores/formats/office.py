@@ -7,13 +7,14 @@ from datetime import datetime
 from typing import IO, Any
 from zipfile import ZipFile
 
-from unlearn_audit.stores.formats.entry import Entry
+from unlearn_audit.stores.formats.entry import MAX_WHOLE, Entry
 from unlearn_audit.stores.formats.markup import read_markup
 from unlearn_audit.stores.formats.tables import read_rows
-from unlearn_audit.stores.places import Items, as_residue
+from unlearn_audit.stores.places import CannotRead, Items, as_residue
 
 _LAYOUT = re.compile(r"(^|/)(theme\d*|styles\w*|fontTable|numbering|webSettings|\[Content_Types\])\.xml$|printerSett")
 _PICTURE = re.compile(r"\.(png|jpe?g|gif|tiff?|bmp|webp|emf|wmf|odttf|fntdata)$", re.I)
+_MANIFEST = "META-INF/manifest.xml"
 _BODY = ("word/document.xml", "content.xml")
 # These repeat the cells, and also keep what no cell shows: formulas, print headers, strings no longer in use.
 _BEHIND_CELLS = re.compile(r"xl/(sharedStrings|worksheets/[^/]*)\.xml")
@@ -64,17 +65,17 @@ def _read_part(entry: Entry, name: str, has_pictures: bool) -> Items:
 def read_office(entry: Entry, archive: ZipFile, stream: IO[bytes]) -> Items:
     names = archive.namelist()
     has_pictures = any(_PICTURE.search(name) and "humbnail" not in name for name in names)
-    if b"encryption-data" in (archive.open(m).read(2**20) if (m := "META-INF/manifest.xml") in names else b""):
-        yield entry.where.unreadable("it is encrypted")
-        return
+    if _MANIFEST in names and b"encryption-data" in archive.open(_MANIFEST).read(2**20):
+        raise CannotRead("it is encrypted")
     for number, info in enumerate(archive.infolist(), 1):
         name = info.filename
         if info.is_dir() or _LAYOUT.search(name) or _PICTURE.search(name):
             continue
         where = entry.where if name in _BODY else entry.where.named("part", number, name.rpartition("/")[2])
-        part = entry.member(archive.open(info), name, where)
-        yield from where.guard(_read_part(part, name, has_pictures), "it is damaged")
-    # Last, since by now every part has been charged to the allowance, and openpyxl has no limits of its own.
+        with archive.open(info) as part:
+            yield from where.guard(_read_part(entry.member(part, name, where), name, has_pictures), "it is damaged")
     if "xl/workbook.xml" in names:
-        entry.allowance.spend(sum(info.file_size for info in archive.infolist() if _LAYOUT.search(info.filename)))
+        # openpyxl streams the sheets, and holds the other parts in memory.
+        if any(info.file_size > MAX_WHOLE for info in archive.infolist() if "worksheets/" not in info.filename):
+            raise CannotRead(f"a part of it is over the limit of {MAX_WHOLE // 2**20} MiB")
         yield from _read_sheets(entry, stream)

@@ -1,0 +1,89 @@
+import pytest
+
+from tests.stores import builders as build
+from tests.stores.people import EMAIL, KEPT_NAME, NAME, found, places, search, snapshot
+from unlearn_audit.stores import vectors
+
+FILLER = [f"{KEPT_NAME} asked about a parcel"] * (vectors.PAGE + 10)
+
+
+@pytest.fixture(scope="module")
+def chroma_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("chroma")
+    with build.chroma_client(folder) as client:
+        build.add_to_chroma(client, "tickets", [*FILLER, f"{NAME} complained"])
+        build.add_to_chroma(client, "upload-by-okafor", ["a", "b"], [{"to": EMAIL}, {"cc": ["x", EMAIL]}])
+        build.add_to_chroma(client, "notes", ["a"], ids=[EMAIL])
+    with build.chroma_client(folder, tenant="acme", database="archive") as client:
+        build.add_to_chroma(client, "old", ["No. 004417"])
+    return folder
+
+
+def test_a_chroma_folder_is_read_in_every_tenant_and_left_unchanged(chroma_folder):
+    before = snapshot(chroma_folder)
+    result = search("chroma", source=chroma_folder)
+    assert [document.place for document in result.matches] == [
+        "collection old, entry 1",
+        "collection notes, entry 1",
+        f"collection tickets, entry {len(FILLER) + 1}",
+        "collection 4 (name withheld), entry 1",
+        "collection 4 (name withheld), entry 2",
+    ]
+    assert result.matches[0].locator == "tenant acme, database archive, collection old, id d0"
+    assert (result.records, result.unreadable, result.control_found) == (len(FILLER) + 5, (), True)
+    assert snapshot(chroma_folder) == before
+
+
+def test_a_chroma_server_is_read_to_the_last_page(chroma_folder):
+    with build.chroma_server(chroma_folder) as url:
+        result, other = search("chroma", url=url), search("chroma", url=url, tenant="acme")
+        wrong = search("chroma", url=url, tenant="typo")
+    assert (len(result.matches), result.records, result.unreadable) == (4, len(FILLER) + 4, ())
+    assert (found(result), found(other)) == ({"name", "email"}, {"customer no"})
+    assert not wrong.control_found
+
+
+def test_what_chroma_deleted_is_still_in_its_file(tmp_path):
+    with build.chroma_client(tmp_path) as client:
+        collection = build.add_to_chroma(client, "tickets", [KEPT_NAME, f"{NAME} wrote from {EMAIL}"])
+        collection.delete(ids=["d1"])
+        assert collection.get()["documents"] == [KEPT_NAME]
+    result = search("chroma", source=tmp_path)
+    assert (found(result), found(result, residue=True)) == (set(), {"name", "email"})
+
+
+@pytest.fixture(scope="module")
+def qdrant_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("qdrant")
+    with build.qdrant_client(folder) as client:
+        build.add_to_qdrant(client, "tickets", [{"text": KEPT_NAME}] * 7 + [{"who": {"a": "Zofia", "b": "Müller"}}])
+        build.add_to_qdrant(client, "upload-by-okafor", [None, {"to": [EMAIL]}])
+    return folder
+
+
+QDRANT_PLACES = ["collection tickets, point 8", "collection 2 (name withheld), point 2"]
+
+
+def test_a_qdrant_folder_is_read_while_its_owner_holds_the_lock(qdrant_folder):
+    with build.qdrant_client(qdrant_folder):
+        before = snapshot(qdrant_folder)
+        result = search("qdrant", source=qdrant_folder)
+        assert snapshot(qdrant_folder) == before
+    assert [document.place for document in result.matches] == QDRANT_PLACES
+    assert result.matches[0].locator == "collection tickets, id 7"
+    assert (result.unreadable, result.control_found) == ((), True)
+
+
+def test_a_qdrant_server_is_read_to_the_last_page(qdrant_folder, monkeypatch):
+    monkeypatch.setenv("QDRANT_KEY", "sesame")
+    monkeypatch.setattr("unlearn_audit.stores.qdrant.PAGE", 3)
+    with build.qdrant_client(qdrant_folder) as client, build.qdrant_stand_in(client, "sesame") as url:
+        result, refused = search("qdrant", url=url, api_key_env="QDRANT_KEY"), search("qdrant", url=url)
+    assert (places(result), result.unreadable) == (QDRANT_PLACES, ())
+    assert [item.reason for item in refused.unreadable] == ["the server answered HTTP 401"]
+
+
+@pytest.mark.parametrize("kind", ["chroma", "qdrant"])
+def test_a_mistyped_folder_is_unreadable_and_is_not_created(tmp_path, kind):
+    assert len(search(kind, source=tmp_path / "typo").unreadable) == 1
+    assert list(tmp_path.iterdir()) == []
