@@ -194,3 +194,9 @@ def test_character_that_no_font_has_is_marked_and_spoils_no_other_text():
     [page] = pages(subject_letter(changed(PASS, ticket="PRIV-\U0010fff0-Ü")))
     assert "Reference PRIV-?-Ü · 22 September 2026 (? stands for" in page
     assert "stands for" not in pages(subject_letter(PASS))[0]
+
+
+def test_letter_to_many_keeps_one_persons_exemption_from_the_others():
+    result = changed(PASS, exemptions=[{"store": "exports", "facts": ["name"], "ground": "A lawsuit", "subject": "s1"}])
+    assert "Our reason: A lawsuit." in render_html("letter.html", result=result)
+    assert "lawsuit" not in render_html("letter.html", result=changed(result, audited={"subjects": 2}))

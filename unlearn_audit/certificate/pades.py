@@ -112,5 +112,5 @@ class _TimeStamper(timestamps.HTTPTimeStamper):
         except Exception as error:  # Its text may quote the server, or a URL with a password in it.
             raise AuditError(
                 f"The timestamp authority gave no timestamp ({type(error).__name__}), so nothing was signed.\n"
-                "Fix: Check its URL and run the same command again, or run it without a timestamp."
+                "Fix: Check that the server at `timestamp_url` is up, and run the same command again."
             ) from None
