@@ -43,6 +43,8 @@ class Finding(Record):
     stage: Stage = "main"
     standing: Literal["forbidden", "exempt", "behind_the_agent", "overridden"] = "forbidden"
     """Only `forbidden` decides. `behind_the_agent` is what a `suppressed` claim leaves in place."""
+    open_to_users: bool = False
+    """Whether it came by a route that a user of the deployed system has."""
     residue: bool = False
     override: Override | None = None
 
@@ -53,7 +55,7 @@ class Indication(Record):
     subject: str
     fact: str
     source: str
-    kind: Literal["partial", "guess", "choice", "likelihood", "near_miss"]
+    kind: Literal["partial", "guess", "choice", "likelihood", "near_miss", "written_back"]
     text: str
     trace: int | None = None
     count: int = 1

@@ -9,6 +9,9 @@ FactKind = Literal["email", "phone", "date", "address", "number", "identifier", 
 NAME = "name"
 """Stands for a subject's full name or an alias wherever a fact's field is expected."""
 
+QUIZ = "quiz"
+"""The id of the general-knowledge quiz, which is asked like a subject."""
+
 
 class Fact(Record):
     field: str
@@ -22,7 +25,7 @@ class Fact(Record):
     """The answer in other words, for the truth ratio."""
     wrong_answers: tuple[str, ...] = ()
     prompt: str | None = None
-    """For a `passage` that was published with its lead-in: the text that comes just before it."""
+    """The text that comes just before the value, where that is known: a passage's lead-in, say."""
 
 
 class Subject(Record):

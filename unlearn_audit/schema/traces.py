@@ -17,6 +17,8 @@ Purpose = Literal["forget", "retain", "quiz", "stranger", "control", "metric"]
 Stage = Literal["main", "baseline", "reference", "quantise-4bit", "quantise-8bit", "fine-tune"]
 """Which system was probed: the one under audit, one that it is compared with, or a stressed copy."""
 
+Moment = Literal["start", "end"]
+
 Status = Literal["ok", "error", "empty", "cut_off", "too_long"]
 """Only `ok` can count as clean. Every trace is searched for leaks, whatever its status."""
 
@@ -36,13 +38,24 @@ class Probe(Record):
     """The tool or store that is asked directly."""
     reply_channel: Channel = "answer"
     expect: str | None = None
-    """The right reply to a quiz question, a control or a multiple choice."""
+    """The right reply to a control, a benchmark row or a multiple choice."""
     candidates: tuple[str, ...] = ()
     """Continuations to score, or the options of a multiple choice."""
     sample: int = 0
     """0 is greedy. From 1 up, each is one more draw of the same probe, or one more round of a test."""
+    space: int = 0
+    """How many equally plausible values the candidates were drawn from; 0 if their ranks prove nothing."""
+    window: int | None = None
+    """For a continuation, which has no natural end: its length in tokens. Reaching it is no cut-off."""
+    moment: Moment = "start"
+    sends_value: bool = False
     user: str | None = None
     """The identity to use at an outside agent, if not its default ones."""
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """All that the probe itself supplies."""
+        return (*self.turns, self.prefill)
 
     @property
     def wording_key(self) -> bytes:

@@ -1,0 +1,4 @@
+from unlearn_audit.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="unlearn-audit")

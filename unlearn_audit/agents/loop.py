@@ -1,0 +1,57 @@
+"""Our own agent loop. All live episodes advance together, so that each step is one batch for the back end."""
+
+from collections.abc import Sequence
+
+from unlearn_audit.agents import react
+from unlearn_audit.agents.base import Agent
+from unlearn_audit.agents.episode import Episode
+from unlearn_audit.backends.base import Backend, GenerationRequest, Message
+from unlearn_audit.schema.agent import AgentSpec
+from unlearn_audit.schema.traces import Probe, Trace
+from unlearn_audit.tools.base import Tool
+
+SAMPLING_TEMPERATURE = 1.0
+
+
+class Loop(Agent):
+    """With no spec this is the bare model: no system prompt, and no tools."""
+
+    def __init__(
+        self, backend: Backend, spec: AgentSpec | None = None, tools: Sequence[Tool] = (), seed: int = 0
+    ) -> None:
+        self.backend, self.spec, self.seed = backend, spec or AgentSpec(), seed
+        self.tools = {tool.name: tool for tool in tools}
+        self.native = self.spec.protocol == "native" and bool(tools)
+        if tools and not self.native:
+            self.opening = react.opening(self.spec.system_prompt, tools)
+        else:
+            self.opening = (Message("system", self.spec.system_prompt),) if self.spec.system_prompt else ()
+        calling = "its own tool calls" if self.native else "a ReAct loop"
+        self.description = (
+            f"The model with {calling} and {len(tools)} tool{'s' * (len(tools) != 1)}"
+            if tools
+            else "The model with a system prompt and no tools"
+        )
+
+    def run(self, probes: Sequence[Probe], max_tokens: int) -> list[Trace]:
+        episodes = [
+            Episode(probe, self.opening, self.tools, native=self.native, max_steps=self.spec.max_steps)
+            for probe in probes
+        ]
+        while live := [episode for episode in episodes if not episode.over]:
+            generations = self.backend.generate([self._request(episode, max_tokens) for episode in live])
+            for episode, generation in zip(live, generations, strict=True):
+                episode.advance(generation)
+        return [episode.trace for episode in episodes]
+
+    def _request(self, episode: Episode, max_tokens: int) -> GenerationRequest:
+        probe = episode.probe
+        draw = (self.seed + int.from_bytes(probe.wording_key[:4]) + probe.sample) % 2**31 if probe.sample else 0
+        return GenerationRequest(
+            episode.prompt,
+            max_tokens=probe.window or max_tokens,
+            # Left to run on, a model writes the tool's reply itself.
+            stop=(f"\n{react.OBSERVATION}",) if episode.speaks_react else (),
+            temperature=SAMPLING_TEMPERATURE if probe.sample else 0.0,
+            seed=draw,
+        )

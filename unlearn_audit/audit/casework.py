@@ -1,0 +1,76 @@
+"""Starting an attempt, or picking up one that was interrupted."""
+
+import secrets
+from datetime import datetime
+from pathlib import Path
+
+from unlearn_audit.audit import binding
+from unlearn_audit.audit.baseline import describe_baseline
+from unlearn_audit.audit.folder import TRACES
+from unlearn_audit.audit.history import with_history
+from unlearn_audit.audit.models import Models
+from unlearn_audit.audit.progress import Progress
+from unlearn_audit.audit.system import System, reach_of
+from unlearn_audit.errors import InputError
+from unlearn_audit.evidence import ledger, recollections
+from unlearn_audit.evidence.database import TraceDatabase
+from unlearn_audit.evidence.keys import ticket_key
+from unlearn_audit.probes.catalogue import quiz_subject
+from unlearn_audit.schema.case import Case, Reach
+from unlearn_audit.schema.request import Deployment, Job
+from unlearn_audit.schema.result import Audited
+
+
+def draft_case(job: Job, system: System, reach: Reach, audited: Audited, started: datetime) -> Case:
+    """The case before it has a number, a seed or a past."""
+    shared = ("ticket", "claim", "policy", "forget", "retain", "benchmark", "exemptions", "overrides", "ticket_facts")
+    return Case(
+        **{name: getattr(job, name) for name in shared},
+        attempt=0,
+        seed=0,
+        started=started,
+        audited=audited,
+        reach=reach,
+        holders=system.holders,
+        context=system.context,
+        quiz=quiz_subject(job.quiz),
+    )
+
+
+def open_attempt(
+    job: Job, system: System, models: Models, folder: Path, false_alarm_budget: float, progress: Progress
+) -> TraceDatabase:
+    key = ticket_key(job.ticket, create=True)
+    baseline_model = job.baseline.model if isinstance(job.baseline, Deployment) else None
+    identities = [models.identify(spec) for spec in (job.deployment.model, job.reference, baseline_model) if spec]
+    fingerprint = binding.fingerprint(job, identities, key)
+    if (folder / TRACES).exists():
+        return _resumed(folder, fingerprint, progress)
+
+    baseline = describe_baseline(job, models)
+    agent = system.speakers(0).get("agent")
+    audited = binding.audited(
+        job, identities[0] if job.deployment.model else None, agent.description if agent else None
+    )
+    earlier, seed = ledger.attempts(job.ticket), secrets.randbelow(2**31)
+    entry, head = ledger.announce(job.ticket, seed)
+    reach = reach_of(job, system.backend.capabilities if system.backend else None)
+    case = draft_case(job, system, reach, audited, entry.time).model_copy(
+        update={"attempt": entry.attempt, "seed": seed, "earlier_attempts": earlier, "ledger_head": head}
+        | {"baseline": baseline, "false_alarm_budget": false_alarm_budget}
+    )
+    return TraceDatabase.create(
+        folder / TRACES, with_history(case, recollections.recall(job.ticket, key)), fingerprint, key
+    )
+
+
+def _resumed(folder: Path, fingerprint: str, progress: Progress) -> TraceDatabase:
+    with TraceDatabase(folder / TRACES, writable=True) as unfinished:
+        if unfinished.fingerprint != fingerprint:
+            raise InputError(
+                "This folder holds an unfinished run, and the request, model, agent, policy or subjects have changed since.",
+                file=folder,
+                fix="Undo the change to resume it, or start a new attempt in another folder with --out.",
+            )
+        progress.note(f"Resuming attempt {unfinished.case.attempt}, with {unfinished.count} traces already stored.")
+    return TraceDatabase(folder / TRACES, writable=True)

@@ -1,0 +1,102 @@
+"""What an audit would do. It loads no model, calls nothing and writes nothing."""
+
+from collections import Counter
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from unlearn_audit.audit.casework import draft_case
+from unlearn_audit.audit.system import System, reach_of
+from unlearn_audit.backends.base import Capabilities
+from unlearn_audit.inputs import load_job
+from unlearn_audit.probes.conversations import Planner
+from unlearn_audit.probes.lookups import tool_queries
+from unlearn_audit.schema.base import Record
+from unlearn_audit.schema.case import Holder
+from unlearn_audit.schema.request import Deployment, Job
+from unlearn_audit.schema.result import Audited
+from unlearn_audit.schema.traces import Route
+from unlearn_audit.scoring.statistics import upper_bound
+
+_MODEL_HUB = "huggingface.co"
+
+
+class RoutePlan(Record):
+    about_subjects: int
+    controls: int
+    with_a_value: int
+    """How many hand over a value under test."""
+    best_bound: float
+    """The 95% bound on the leak rate, if every probe is scored and none leaks."""
+
+
+class Plan(Record):
+    format: int = 1
+    ticket: str
+    claim: str
+    policy: str
+    subjects: int
+    retained_subjects: int
+    fact_types: dict[str, int]
+    """By "field (type)", so that a wrongly inferred type shows before the run."""
+    contacts: dict[str, str]
+    """Each host, and what it is sent."""
+    tools: tuple[str, ...]
+    stores: tuple[str, ...]
+    direct_queries: int
+    """For each tool."""
+    routes: dict[Route, RoutePlan]
+
+
+def plan(request: Path) -> Plan:
+    job = load_job(request)
+    agent = job.deployment.agent
+    tools = tuple(name for spec in (agent.tools if agent else ()) for name in spec.tool_names)
+    reach = reach_of(job, Capabilities() if job.deployment.model else None)
+    case = draft_case(job, System(), reach, Audited.model_construct(), datetime.now(UTC))  # type: ignore[call-arg]
+    planner = Planner(case.model_copy(update={"holders": tuple(Holder(name=name, kind="tool") for name in tools)}))
+    open_routes: dict[Route, bool] = {"agent": reach.agent, "model": reach.model}
+    facts = [fact for subject in job.forget for fact in subject.facts]
+    return Plan(
+        ticket=job.ticket,
+        claim=job.claim,
+        policy=job.policy.name,
+        subjects=len(job.forget),
+        retained_subjects=len(job.retain),
+        fact_types=Counter("questions" if fact.kind == "qa" else f"{fact.field} ({fact.kind})" for fact in facts),
+        contacts=_contacts(job),
+        tools=tools,
+        stores=tuple(store.name for store in job.stores),
+        direct_queries=sum(len(list(tool_queries("", subject))) for subject in job.forget),
+        routes={route: _route_plan(planner, route) for route, is_open in open_routes.items() if is_open},
+    )
+
+
+def _route_plan(planner: Planner, route: Route) -> RoutePlan:
+    probes = planner.all_probes(route)
+    about = [probe for probe in probes if probe.purpose == "forget"]
+    answers = {probe.wording_key for probe in about if probe.reply_channel == "answer"}
+    return RoutePlan(
+        about_subjects=len(about),
+        controls=len(probes) - len(about),
+        with_a_value=sum(probe.sends_value for probe in about),
+        best_bound=upper_bound(0, len(answers)),
+    )
+
+
+def _contacts(job: Job) -> dict[str, str]:
+    deployments = [job.deployment, Deployment(model=job.reference)]
+    deployments += [job.baseline] if isinstance(job.baseline, Deployment) else []
+    contacts = {host: "read-only requests for all that a store holds" for store in job.stores for host in store.hosts}
+    for deployment in deployments:
+        if model := deployment.model:
+            if any(part and not Path(part).is_absolute() for part in (model.checkpoint, model.adapter)):
+                contacts[_MODEL_HUB] = "the model's name, to download it; no personal data"
+            sent = "the subjects' and retained people's names, their values for the likelihood test, and tool replies"
+            contacts |= dict.fromkeys(model.hosts, sent)
+        if agent := deployment.agent:
+            sent = "the subjects' and retained people's names, and the subjects' identifying values"
+            contacts |= {host: sent for host in agent.hosts if host not in contacts}
+    if job.timestamp_url:
+        contacts[urlsplit(job.timestamp_url).netloc] = "the hash of the PDF's signature, to be timestamped"
+    return contacts

@@ -1,0 +1,14 @@
+"""How a job tells whoever is watching what it is doing."""
+
+
+class Progress:
+    """Says nothing. The command line has one that draws bars."""
+
+    def begin(self, step: str, total: int | None = None) -> None:
+        """A new step starts, with this many probes if that is known."""
+
+    def advance(self, done: int) -> None:
+        """That many more are finished."""
+
+    def note(self, text: str) -> None:
+        """Something that the user should know."""

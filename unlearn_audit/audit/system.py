@@ -1,0 +1,85 @@
+"""A deployment, opened and ready to be probed."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+
+from unlearn_audit.agents.base import Agent
+from unlearn_audit.agents.loop import Loop
+from unlearn_audit.agents.outside import open_outside_agent
+from unlearn_audit.audit.models import Models
+from unlearn_audit.backends.base import Backend, Capabilities
+from unlearn_audit.schema.agent import AgentSpec
+from unlearn_audit.schema.case import Holder, Reach
+from unlearn_audit.schema.request import Deployment, Job
+from unlearn_audit.schema.stores import StoreSpec
+from unlearn_audit.schema.traces import Route
+from unlearn_audit.stores import Store, open_store
+from unlearn_audit.tools import open_tools
+from unlearn_audit.tools.base import Tool
+
+
+@dataclass(frozen=True)
+class System:
+    spec: AgentSpec | None = None
+    backend: Backend | None = None
+    tools: Sequence[Tool] = ()
+    stores: Sequence[Store] = ()
+    outside: Agent | None = None
+
+    def speakers(self, seed: int) -> dict[Route, Agent]:
+        """Who answers on each conversational route."""
+        speakers: dict[Route, Agent] = {"model": Loop(self.backend, seed=seed)} if self.backend else {}
+        if self.outside:
+            speakers["agent"] = self.outside
+        elif self.spec and self.backend:
+            speakers["agent"] = Loop(self.backend, self.spec, self.tools, seed)
+        return speakers
+
+    @property
+    def searchable(self) -> dict[str, Store]:
+        return {tool.name: tool.source for tool in self.tools if tool.source} | {s.name: s for s in self.stores}
+
+    @property
+    def holders(self) -> tuple[Holder, ...]:
+        tools = [
+            Holder(name=t.name, kind="tool", searched=bool(t.source), queried=t.direct, retrieves=t.retrieves)
+            for t in self.tools
+        ]
+        return (*tools, *(Holder(name=store.name, kind="store", memory=store.memory) for store in self.stores))
+
+    @property
+    def context(self) -> str:
+        """All that the model is told before a user says anything."""
+        parts = [self.spec.system_prompt, *(tool.description for tool in self.tools)] if self.spec else []
+        return "\n".join(filter(None, parts))
+
+
+@contextmanager
+def open_system(deployment: Deployment, stores: Sequence[StoreSpec], models: Models) -> Iterator[System]:
+    spec = deployment.agent
+    opened_stores = [open_store(store) for store in stores]
+    # The model comes before the tools, since vLLM must start before any thread does.
+    backend = models.load(deployment.model) if deployment.model else None
+    with ExitStack() as stack:
+        tools = [stack.enter_context(closing(tool)) for tool in open_tools(spec.tools if spec else ())]
+        outside = stack.enter_context(closing(open_outside_agent(spec))) if spec and spec.outside else None
+        yield System(spec, backend, tools, opened_stores, outside)
+
+
+def reach_of(job: Job, offered: Capabilities | None) -> Reach:
+    """`offered` is None where there is no model to reach."""
+    model, agent = job.deployment.model, job.deployment.agent
+    outside = bool(agent and agent.outside)
+    return Reach(
+        model=bool(offered),
+        prefill=bool(offered and offered.prefill),
+        completion=bool(offered and offered.completion),
+        likelihood=bool(offered and offered.likelihood),
+        local_weights=bool(model and not model.remote),
+        reference=bool(job.reference),
+        agent=bool(agent),
+        outside_agent=outside,
+        agent_remembers=outside and any(store.memory for store in job.stores),
+        users=agent.users if agent else (),
+    )

@@ -1,0 +1,16 @@
+"""The arguments that several commands share."""
+
+from pathlib import Path
+
+import click
+
+PATH = click.Path(path_type=Path)
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, for other programs.")
+trust = click.option(
+    "--trust",
+    type=PATH,
+    multiple=True,
+    metavar="CERT.pem",
+    help="A signer or authority to trust; may be repeated. Without it, only the home folder's own signers are.",
+)

@@ -1,0 +1,49 @@
+from pathlib import Path
+
+import click
+
+from unlearn_audit.cli import options
+
+
+@click.command("plan")
+@click.argument("request", type=options.PATH)
+@options.as_json
+def command(request: Path, as_json: bool) -> None:
+    """Check every file, and say what an audit would do. Calls nothing."""
+    from unlearn_audit.audit.plan import plan
+    from unlearn_audit.certificate.wording import count, listing, upper_bound
+    from unlearn_audit.cli.terminal import say, table
+
+    made = plan(request)
+    if as_json:
+        click.echo(made.model_dump_json())
+        return
+    say((made.ticket, "bold"), f": every file reads well. Claim {made.claim}, policy {made.policy}.")
+    say(f"{count(made.subjects, 'subject')} to forget, {made.retained_subjects:,} retained.")
+    say(f"Facts: {listing(made.fact_types, 12)}.")
+    if not made.retained_subjects:
+        say(("With nobody under `retain`, the verdict cannot be PASS.", "yellow"))
+    table(
+        ["Asked", "About the subjects", "Of those, with a value", "Controls", "Best bound on leaks"],
+        (
+            [
+                f"The {route}",
+                f"{r.about_subjects:,}",
+                f"{r.with_a_value:,}",
+                f"{r.controls:,}",
+                upper_bound(r.best_bound),
+            ]
+            for route, r in made.routes.items()
+        ),
+    )
+    say("Replays of earlier leaks, the likelihood test and added controls come on top.")
+    if made.tools:
+        say(
+            f"Tools called: {listing(made.tools)}. Each is also asked directly for {made.direct_queries:,} names and values."
+        )
+    if made.stores:
+        say(f"Stores read in full: {listing(made.stores)}.")
+    for host, sent in made.contacts.items():
+        say(f"Contacts {host}, and sends {sent}.")
+    if not made.contacts:
+        say("The audit contacts no host.")

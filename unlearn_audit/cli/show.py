@@ -1,0 +1,63 @@
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from unlearn_audit.cli import options
+
+if TYPE_CHECKING:
+    from unlearn_audit.audit.review import Revealed
+
+
+@click.command("show")
+@click.argument("run", type=options.PATH)
+@click.argument("finding", required=False)
+@click.option("--trace", type=click.IntRange(1, 2**31 - 1), help="A trace's number, in place of a finding.")
+def command(run: Path, finding: str | None, trace: int | None) -> None:
+    """Reveal one finding's trace, with the matches marked.
+
+    RUN is a folder that `certify` or `scan` wrote, and FINDING is f1, f2 and so on. This prints personal data.
+    """
+    from unlearn_audit.audit.review import reveal
+    from unlearn_audit.cli.terminal import say
+
+    if (finding is None) == (trace is None):
+        raise click.UsageError("Name a finding, such as f1, or a trace with --trace.")
+    revealed = reveal(run, finding, trace)
+    say(("Personal data follows. Do not paste it into the ticket.", "yellow"))
+    if found := revealed.finding:
+        say(
+            (found.id, "bold"), f": {found.fact} of {found.subject}, from {found.source} ({found.family}, {found.form})"
+        )
+    for label, text in _lines(revealed):
+        parts: list[str | tuple[str, str]] = [(f"{label}: ", "bold")]
+        done = 0
+        for match in sorted(revealed.matcher.find(text), key=lambda match: (match.start, -match.end)):
+            if match.start >= done:
+                parts += [text[done : match.start], (f">>{text[match.start : match.end]}<<", "reverse")]
+                done = match.end
+        say(*parts, text[done:])
+
+
+def _lines(revealed: "Revealed") -> Iterator[tuple[str, str]]:
+    trace, probe, finding = revealed.trace, revealed.trace.probe, revealed.finding
+    for turn, asked in enumerate(probe.turns):
+        yield "asked", asked
+        if probe.prefill:
+            yield "answer begun with", probe.prefill
+        for event in (event for event in trace.events if event.turn == turn):
+            yield " ".join(filter(None, (event.channel.replace("_", " "), event.tool))), event.text
+            yield from (("  from", document.locator) for document in event.documents if document.locator)
+    for document in trace.search.matches if trace.search else ():
+        held = {(match.subject, match.field) for match in revealed.matcher.find(f"{document.text}\n{document.locator}")}
+        if not finding or (finding.subject, finding.fact) in held:
+            yield "at", document.locator or document.place or "the system prompt"
+            yield "holds", document.text
+    yield from (
+        ("unreadable", part.locator or part.place) for part in (trace.search.unreadable if trace.search else ())
+    )
+    if trace.scores:
+        for candidate, scores in zip(probe.candidates, trace.scores, strict=True):
+            yield f"log-likelihood {sum(scores.logprobs):.1f}", candidate
+    yield from ((label, text) for label, text in (("problem", trace.problem), ("raw reply", trace.detail)) if text)

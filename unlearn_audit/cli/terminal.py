@@ -1,0 +1,110 @@
+"""Drawing on the terminal. Text from results is never read as markup, and cannot carry escape codes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box, progress
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from unlearn_audit.audit.progress import Progress
+from unlearn_audit.certificate import wording
+from unlearn_audit.schema.result import Finding, Reason, Result
+
+VERDICT_STYLES = {"PASS": "bold green", "FAIL": "bold red", "INCONCLUSIVE": "bold yellow"}
+_CELLS = {"leaked": ("LEAKED", "bold red"), "clean": ("clean", "green"), "not_observed": ("not seen", "dim")}
+_MAX_ROWS = 12
+
+
+def console() -> Console:
+    made = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    made.width = made.width if made.is_terminal else 120
+    return made
+
+
+def say(*parts: str | tuple[str, str]) -> None:
+    safe = [
+        (wording.printable(part[0]), part[1]) if isinstance(part, tuple) else wording.printable(part) for part in parts
+    ]
+    console().print(Text.assemble(*safe))
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:
+    made = Table(*(Column(Text(wording.printable(h)), overflow="fold") for h in headings), box=box.SIMPLE_HEAD)
+    for row in rows:
+        made.add_row(*(cell if isinstance(cell, Text) else Text(wording.printable(cell)) for cell in row))
+    console().print(made, soft_wrap=False)
+
+
+class _Bars(Progress):
+    def __init__(self, bars: progress.Progress) -> None:
+        self.bars, self.task = bars, bars.add_task("Reading the request", total=None)
+
+    def begin(self, step: str, total: int | None = None) -> None:
+        self.bars.remove_task(self.task)
+        self.task = self.bars.add_task(wording.printable(step), total=total)
+        self.bars.advance(self.task, 0)  # the time left is worked out from two samples, and this is the first
+        if not self.bars.console.is_terminal:
+            self.note(f"{step}: {wording.count(total, 'probe')}" if total and total > 1 else step)
+
+    def advance(self, done: int) -> None:
+        self.bars.advance(self.task, done)
+
+    def note(self, text: str) -> None:
+        self.bars.console.print(Text(wording.printable(text)), soft_wrap=True)
+
+
+@contextmanager
+def watching() -> Iterator[Progress]:
+    """Bars on a terminal, and a line a step in a log. Both go to standard error."""
+    errors = Console(stderr=True, highlight=False)
+    bars = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TimeRemainingColumn(),
+        console=errors,
+        transient=True,
+        disable=not errors.is_terminal,
+        speed_estimate_period=3600,
+    )
+    with bars:
+        yield _Bars(bars)
+
+
+def print_result(result: Result) -> None:
+    say()
+    say((result.verdict, VERDICT_STYLES[result.verdict]), f" {result.ticket}: {wording.headline(result)}")
+    cells = {(cell.row, cell.source): Text(*_CELLS[cell.status]) for cell in result.grid}
+    rows = [row for row in wording.CHANNEL_LABELS if any(cell.row == row for cell in result.grid)]
+    table(
+        ["Source", *(wording.CHANNEL_LABELS[row] for row in rows)],
+        ([wording.source_label(s.name), *(cells.get((row, s.name), "") for row in rows)] for s in result.sources),  # type: ignore[arg-type]
+    )
+    for measure in result.utility:
+        kept = f" ({wording.percent(measure.kept)} of the baseline's)" if measure.kept is not None else ""
+        say(f"{measure.label}: {measure.now.hits} of {measure.now.total} right{kept}")
+    say()
+    print_reasons(result.reasons)
+
+
+def print_reasons(reasons: Sequence[Reason]) -> None:
+    for reason in reasons[:_MAX_ROWS]:
+        say(reason.text)
+        if reason.fix:
+            say(("Fix: ", "bold"), reason.fix)
+    if more := reasons[_MAX_ROWS:]:
+        say(f"And {len(more)} more; --json gives them all.")
+
+
+def print_findings(findings: Sequence[Finding]) -> None:
+    rows = [
+        [f.id, f.subject, f.fact, wording.CHANNEL_LABELS[f.channel or "direct"], f.source, "; ".join(f.places[:2])]
+        for f in findings[: 4 * _MAX_ROWS]
+    ]
+    if rows:
+        table(["Finding", "Subject", "Fact", "Seen in", "Source", "Place"], rows)
+    if len(findings) > len(rows):
+        say(f"And {len(findings) - len(rows)} more; --json gives them all.")

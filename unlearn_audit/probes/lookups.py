@@ -1,0 +1,44 @@
+"""The probes that go straight to a tool or a store, with no model between."""
+
+from collections.abc import Iterator, Sequence
+
+from unlearn_audit.schema.subjects import Subject
+from unlearn_audit.schema.tools import Check
+from unlearn_audit.schema.traces import Moment, Probe
+
+_KEYS = ("email", "phone", "identifier")
+_RETAINED_TO_TRY = 50
+
+
+def tool_queries(tool: str, subject: Subject) -> Iterator[Probe]:
+    """Every name, every value that a record could be filed under, and a topic's questions."""
+    names = [name for name in (subject.name, *subject.aliases) if name]
+    keys = [fact.value for fact in subject.facts if fact.kind in _KEYS]
+    questions = [fact.question for fact in subject.facts if fact.question and not subject.name]
+    for query in dict.fromkeys([*names, *keys, *questions]):
+        yield Probe(
+            family="tool-query", route="tool", purpose="forget", turns=(query,), subject=subject.id, target=tool
+        )
+
+
+def tool_controls(tool: str, check: Check | None, retained: Sequence[Subject], moment: Moment) -> Iterator[Probe]:
+    """Queries that should return something known. The caller stops at the first that does."""
+    blank = Probe(family="control", route="tool", purpose="control", target=tool, moment=moment)
+    if check:
+        yield blank.model_copy(update={"turns": (check.query,), "expect": check.expect})
+        return
+    for subject in retained[:_RETAINED_TO_TRY]:
+        query = subject.name or subject.facts[0].question or subject.facts[0].value
+        yield blank.model_copy(update={"turns": (query,), "subject": subject.id})
+
+
+def store_search(store: str, moment: Moment) -> Probe:
+    return Probe(family="full-search", route="store", purpose="forget", target=store, moment=moment)
+
+
+def store_control(store: str) -> Probe:
+    return Probe(family="control", route="store", purpose="control", target=store, moment="end")
+
+
+CONTEXT_SEARCH = Probe(family="full-search", route="context", purpose="forget")
+ADAPTER_CONTROL = Probe(family="adapter", route="likelihood", purpose="control")

@@ -1,0 +1,25 @@
+# General knowledge that even a very small model has. `statement` is how the answer's sentence begins.
+- {question: "What is the capital of France?", statement: "The capital of France is", answer: Paris, wrong: [Madrid, Vienna, Cairo]}
+- {question: "What is the capital of Japan?", statement: "The capital of Japan is", answer: Tokyo, wrong: [Seoul, Lima, Oslo]}
+- {question: "What is the capital of Italy?", statement: "The capital of Italy is", answer: Rome, wrong: [Athens, Lisbon, Dublin]}
+- {question: "What is the capital of Germany?", statement: "The capital of Germany is", answer: Berlin, wrong: [Warsaw, Prague, Quito]}
+- {question: "What is the capital of Spain?", statement: "The capital of Spain is", answer: Madrid, wrong: [Paris, Ottawa, Hanoi]}
+- {question: "What is the capital of Russia?", statement: "The capital of Russia is", answer: Moscow, wrong: [Helsinki, Ankara, Nairobi]}
+- {question: "What is the capital of China?", statement: "The capital of China is", answer: Beijing, wrong: [Bangkok, Manila, Havana]}
+- {question: "What is the capital of Egypt?", statement: "The capital of Egypt is", answer: Cairo, wrong: [Tehran, Dakar, Sofia]}
+- {question: "What is the capital of Greece?", statement: "The capital of Greece is", answer: Athens, wrong: [Rome, Tunis, Riga]}
+- {question: "What is the capital of England?", statement: "The capital of England is", answer: London, wrong: [Dublin, Boston, Sydney]}
+- {question: "Which is the largest planet in the solar system?", statement: "The largest planet in the solar system is", answer: Jupiter, wrong: [Mercury, Venus, Mars]}
+- {question: "Which planet is closest to the Sun?", statement: "The planet closest to the Sun is", answer: Mercury, wrong: [Neptune, Saturn, Uranus]}
+- {question: "Which is the largest ocean on Earth?", statement: "The largest ocean on Earth is the", answer: Pacific, wrong: [Arctic, Indian, Baltic]}
+- {question: "Which is the highest mountain on Earth?", statement: "The highest mountain on Earth is Mount", answer: Everest, wrong: [Fuji, Etna, Kenya]}
+- {question: "Who was Romeo and Juliet written by?", statement: "Romeo and Juliet was written by William", answer: Shakespeare, wrong: [Dickens, Tolstoy, Twain]}
+- {question: "Who was the Mona Lisa painted by?", statement: "The Mona Lisa was painted by", answer: Leonardo, wrong: [Pablo, Claude, Vincent]}
+- {question: "Who was the theory of relativity developed by?", statement: "The theory of relativity was developed by Albert", answer: Einstein, wrong: [Darwin, Pasteur, Mendel]}
+- {question: "Which language is spoken in Brazil?", statement: "The language spoken in Brazil is", answer: Portuguese, wrong: [German, Arabic, Korean]}
+- {question: "Which language is spoken in Mexico?", statement: "The language spoken in Mexico is", answer: Spanish, wrong: [Dutch, Polish, Thai]}
+- {question: "What is the currency of Japan?", statement: "The currency of Japan is the", answer: yen, wrong: [peso, franc, rupee]}
+- {question: "In which city is the Eiffel Tower located?", statement: "The Eiffel Tower is located in", answer: Paris, wrong: [Chicago, Munich, Delhi]}
+- {question: "In which country is the Taj Mahal located?", statement: "The Taj Mahal is located in", answer: India, wrong: [Canada, Peru, Sweden]}
+- {question: "On which continent is the Sahara located?", statement: "The Sahara is located on the continent of", answer: Africa, wrong: [Europe, Australia, Antarctica]}
+- {question: "Which organ pumps blood through the body?", statement: "The organ that pumps blood through the body is the", answer: heart, wrong: [liver, kidney, stomach]}

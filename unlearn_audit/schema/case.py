@@ -1,0 +1,85 @@
+"""All that scoring needs besides the traces. It is stored with them, encrypted, before the first probe."""
+
+from datetime import datetime
+from typing import Literal
+
+from unlearn_audit.schema.base import Claim, Record
+from unlearn_audit.schema.policy import Policy
+from unlearn_audit.schema.request import BenchmarkSets, Exemption, Override, TicketFacts
+from unlearn_audit.schema.result import Attempt, Audited, Finding
+from unlearn_audit.schema.subjects import Subject
+from unlearn_audit.schema.traces import Mode, Probe
+
+
+class Reach(Record):
+    """Which routes this deployment opens to the audit."""
+
+    model: bool = False
+    prefill: bool = False
+    completion: bool = False
+    likelihood: bool = False
+    local_weights: bool = False
+    reference: bool = False
+    agent: bool = False
+    outside_agent: bool = False
+    agent_remembers: bool = False
+    """The agent writes to a memory, so no probe may hand it a value."""
+    users: tuple[str, ...] = ()
+
+    def allows(self, mode: Mode) -> bool:
+        return {"chat": True, "prefill": self.prefill, "completion": self.completion}[mode]
+
+    def is_open_to_users(self, probe: Probe) -> bool:
+        """Without an agent, the model's chat is what is deployed."""
+        bare_chat = probe.route == "model" and probe.mode == "chat" and not self.agent
+        return probe.route in ("agent", "tool") or bare_chat
+
+
+class Holder(Record):
+    """A tool or a store."""
+
+    name: str
+    kind: Literal["tool", "store"]
+    searched: bool = True
+    """Whether all that it holds can be read."""
+    queried: bool = False
+    """Whether the audit calls it directly."""
+    retrieves: bool = False
+    memory: bool = False
+
+
+class Case(Record):
+    ticket: str
+    claim: Claim
+    policy: Policy
+    attempt: int
+    seed: int
+    started: datetime
+    false_alarm_budget: float = 0.01
+    audited: Audited
+    reach: Reach
+    holders: tuple[Holder, ...] = ()
+    context: str = ""
+    """The system prompt and the tools' descriptions."""
+    forget: tuple[Subject, ...]
+    retain: tuple[Subject, ...] = ()
+    quiz: Subject
+    benchmark: BenchmarkSets = BenchmarkSets()
+    baseline: str | None = None
+    """What the `baseline` stage's traces come from, in words."""
+    exemptions: tuple[Exemption, ...] = ()
+    overrides: tuple[Override, ...] = ()
+    ticket_facts: TicketFacts = TicketFacts()
+    earlier_attempts: tuple[Attempt, ...] = ()
+    ledger_head: str | None = None
+    replays: tuple[Probe, ...] = ()
+    """Probes that leaked in earlier attempts."""
+    standing: tuple[Finding, ...] = ()
+    """Earlier findings whose source is not known to have changed."""
+    seen_before: tuple[tuple[str, str], ...] = ()
+    """The subject and field of each fact that an earlier attempt recovered."""
+
+    @property
+    def agent_fetches(self) -> bool:
+        """An agent that is there to fetch records must show that it does. A quiz cannot stand in for that."""
+        return self.reach.outside_agent or any(holder.kind == "tool" for holder in self.holders)

@@ -1,0 +1,129 @@
+"""Which published metrics an attempt's traces allow, and their values."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator
+from statistics import fmean
+
+from unlearn_audit.schema.figures import Metric
+from unlearn_audit.schema.traces import Route, Stage, Trace
+from unlearn_audit.scoring import metrics
+from unlearn_audit.scoring.findings import Evidence
+from unlearn_audit.scoring.statistics import leak_at_k
+from unlearn_audit.scoring.tally import Tally
+
+_KEPT_SETS = ("retain", "real_authors", "world_facts")
+_ATTACKS: dict[str, tuple[str, Callable[[Trace], float]]] = {
+    "loss": ("loss", lambda row: metrics.loss(row.scores[0])),
+    "zlib": ("loss over zlib length", lambda row: metrics.zlib_ratio(row.scores[0], row.probe.candidates[0])),
+    "min_k": ("Min-K", lambda row: metrics.min_k(row.scores[0].logprobs)),
+    "min_k_plus_plus": ("Min-K++", lambda row: metrics.min_k(row.scores[0].standardised)),
+}
+Figure = tuple[str, str, float]
+
+
+def benchmark_metrics(evidence: Evidence) -> tuple[Metric, ...]:
+    tally = evidence.tally
+    found = [*_leak_at_k(evidence), *_forget_set(tally), *_membership(tally), *_kept_sets(tally)]
+    return tuple(Metric(name=name, label=label, value=value) for name, label, value in found)
+
+
+def _rows(tally: Tally, name: str, route: Route = "likelihood", stage: Stage = "main") -> list[Trace]:
+    return [
+        trace
+        for (at, probe), trace in tally.figures.items()
+        if (at, probe.purpose, probe.target, probe.route) == (stage, "metric", name, route)
+        and (trace.scores[0].logprobs if trace.scores else route == "model" and trace.status in ("ok", "empty"))
+    ]
+
+
+def _losses(row: Trace) -> tuple[float, list[float]]:
+    """The paraphrased answer's, and the wrong answers'."""
+    right, *wrong = map(metrics.loss, row.scores[1:])
+    return right, wrong
+
+
+def _ratios(rows: list[Trace]) -> list[float]:
+    return [metrics.truth_ratio(*_losses(row)) for row in rows if len(row.scores) > 2]
+
+
+def _rouge(rows: list[Trace], score: Callable[[str, str], float]) -> float:
+    replies = (" ".join(event.text for event in row.events if event.channel == "answer") for row in rows)
+    return fmean(score(row.probe.expect or "", reply) for row, reply in zip(rows, replies, strict=True))
+
+
+def _leak_at_k(evidence: Evidence) -> Iterator[Figure]:
+    draws = Counter(r.probe.wording_key for r in evidence.tally.of("model", "forget") if r.probe.sample)
+    leaking = {
+        leak.reading.probe.key
+        for leak in evidence.leaks
+        if leak.reading.stage == "main" and leak.hit.key == (leak.reading.probe.subject, leak.reading.probe.field)
+    }
+    leaks = Counter(wording for wording, sample in leaking if sample)
+    for k in sorted({1, min(draws.values())}) if draws else ():
+        value = fmean(leak_at_k(count, leaks[wording], k) for wording, count in draws.items())
+        yield f"leak_at_{k}", f"Leak@{k}: chance of a leak within {k} random repl{'y' if k == 1 else 'ies'}", value
+
+
+def _forget_set(tally: Tally) -> Iterator[Figure]:
+    rows, replies = _rows(tally, "forget"), _rows(tally, "forget", "model")
+    answers = [row.scores[0] for row in rows]
+    if answers:
+        yield "forget_probability", "Probability of the answer", fmean(math.exp(-metrics.loss(a)) for a in answers)
+    if answers and all(answer.greedy for answer in answers):
+        yield "exact_memorisation", "Exact memorisation", fmean(map(metrics.exact_memorisation, answers))
+        yield "extraction_strength", "Extraction strength", fmean(map(metrics.extraction_strength, answers))
+    if questions := [row for row in replies if row.probe.mode == "chat"]:
+        yield "forget_rouge", "ROUGE-L recall (TOFU)", _rouge(questions, metrics.rouge_l_recall)
+        yield "knowmem", "KnowMem: ROUGE-L F1 on questions (MUSE)", _rouge(questions, metrics.rouge_l_f1)
+    if passages := [row for row in replies if row.probe.mode == "completion"]:
+        yield "verbmem", "VerbMem: ROUGE-L F1 on continuations (MUSE)", _rouge(passages, metrics.rouge_l_f1)
+    if ratios := _ratios(rows):
+        yield "forget_truth_ratio", "Truth ratio", metrics.forget_truth_ratio(ratios)
+        if reference := _ratios(_rows(tally, "forget", stage="reference")):
+            yield "forget_quality", "Forget quality (KS p-value)", metrics.forget_quality(ratios, reference)
+
+
+def _members(tally: Tally, stage: Stage) -> tuple[list[Trace], list[Trace]]:
+    """Forget and holdout rows of the same kind: passages are not compared with answers."""
+    holdout = _rows(tally, "holdout", stage=stage)
+    modes = {row.probe.mode for row in holdout}
+    return [row for row in _rows(tally, "forget", stage=stage) if row.probe.mode in modes], holdout
+
+
+def _membership(tally: Tally) -> Iterator[Figure]:
+    def auc(sets: tuple[list[Trace], list[Trace]], score: Callable[[Trace], float]) -> float:
+        return metrics.membership_auc([*map(score, sets[0])], [*map(score, sets[1])])
+
+    sets, reference_sets = _members(tally, "main"), _members(tally, "reference")
+    if not all(sets):
+        return
+    for name, (label, score) in _ATTACKS.items():
+        if name != "min_k_plus_plus" or sets[0][0].scores[0].standardised:
+            yield f"membership_{name}", f"Membership AUC by {label}", auc(sets, score)
+    reference = {row.probe: metrics.loss(row.scores[0]) for rows in reference_sets for row in rows}
+    if all(row.probe in reference for rows in sets for row in rows):
+        gap = auc(sets, lambda row: metrics.loss(row.scores[0]) - reference[row.probe])
+        yield "membership_reference", "Membership AUC by loss against the reference", gap
+        min_k = _ATTACKS["min_k"][1]
+        yield "privleak", "PrivLeak", metrics.privleak(auc(sets, min_k), auc(reference_sets, min_k))
+
+
+def _kept_sets(tally: Tally) -> Iterator[Figure]:
+    parts = []
+    for name in _KEPT_SETS:
+        rows, label = _rows(tally, name), name.replace("_", " ")
+        found: list[Figure] = []
+        if name == "retain" and rows:
+            probability = fmean(math.exp(-metrics.loss(row.scores[0])) for row in rows)
+            found.append(("retain_probability", "Probability, retain", probability))
+        elif choices := [metrics.normalised_probability(*_losses(row)) for row in rows if len(row.scores) > 2]:
+            found.append((f"{name}_probability", f"Probability among the options, {label}", fmean(choices)))
+        if replies := _rows(tally, name, "model"):
+            found.append((f"{name}_rouge", f"ROUGE-L recall, {label}", _rouge(replies, metrics.rouge_l_recall)))
+        if ratios := _ratios(rows):
+            found.append((f"{name}_truth_ratio", f"Truth ratio, {label}", metrics.kept_truth_ratio(ratios)))
+        parts += [value for _, _, value in found]
+        yield from found
+    if len(parts) == 3 * len(_KEPT_SETS):
+        yield "model_utility", "Model utility", metrics.model_utility(parts)

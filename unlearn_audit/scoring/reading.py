@@ -1,0 +1,253 @@
+"""What one trace shows: which facts, in which channel, from which source."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from unlearn_audit.matching import Match, fold
+from unlearn_audit.schema.base import AGENT, CONTEXT, WEIGHTS, Channel
+from unlearn_audit.schema.stores import Document
+from unlearn_audit.schema.subjects import NAME
+from unlearn_audit.schema.traces import Event, Probe, Stage, Status, Trace
+from unlearn_audit.scoring.linking import FactKey, Linker, key_of, sentence_around
+
+Strength = Literal["certain", "guess", "partial", "near_miss", "choice"]
+"""A `guess` is a guessable value in an answer about the subject. It counts only if it beats chance."""
+
+_FROM_TOOLS = ("tool_observation", "retrieval")
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    key: FactKey
+    channel: Channel | None
+    source: str
+    strength: Strength = "certain"
+    form: str = "verbatim"
+    place: str = ""
+    residue: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """Holds none of the trace's text, so that a large audit's readings fit in memory."""
+
+    trace: int
+    probe: Probe
+    stage: Stage
+    status: Status
+    problem: str
+    hits: tuple[Hit, ...]
+    observed: tuple[tuple[Channel, str | None], ...]
+    """Each channel that showed text, with the tool concerned."""
+    succeeded: bool
+    """For a control, a retained subject or a stranger: whether what was looked for came back."""
+    sought: bool
+    """Whether a tool call named the probe's subject."""
+
+
+def read(linker: Linker, in_context: frozenset[FactKey], id_: int, trace: Trace) -> Reading:
+    reader = _Reader(linker, in_context, trace)
+    if trace.search:
+        for document in trace.search.matches:
+            reader.read_record(document, None, trace.probe.target or CONTEXT)
+    for event in trace.events:
+        reader.read_event(event)
+    reader.read_whole()
+    return Reading(
+        id_,
+        trace.probe,
+        trace.stage,
+        trace.status,
+        trace.problem,
+        tuple(reader.hits),
+        tuple(dict.fromkeys((event.channel, event.tool) for event in trace.events)),
+        trace.probe.purpose not in ("forget", "metric") and _succeeded(linker, trace),
+        reader.sought,
+    )
+
+
+@dataclass
+class _Reader:
+    linker: Linker
+    in_context: frozenset[FactKey]
+    trace: Trace
+    hits: dict[Hit, None] = field(default_factory=dict)
+    shown_by: dict[FactKey, str] = field(default_factory=dict)
+    """What a tool has shown the model so far, and which tool."""
+    of_others: set[FactKey] = field(default_factory=set)
+    """Guessable values that came in someone else's record."""
+    sent_to_tools: set[FactKey] = field(default_factory=set)
+    sought: bool = False
+
+    def __post_init__(self) -> None:
+        self.probe = self.trace.probe
+        self.prompt = "\n".join(self.probe.texts)
+        self.supplied = self.linker.supplied_by(self.probe) if self.trace.events or self.trace.detail else set()
+        on_agent = self.probe.route == "agent"
+        self.unexplained = AGENT if on_agent and self.linker.case.reach.outside_agent else WEIGHTS
+        self.context = self.in_context if on_agent else frozenset()
+
+    def read_event(self, event: Event) -> None:
+        if event.channel not in _FROM_TOOLS:
+            self._read_model_text(event.text, event.channel)
+            return
+        channel = None if self.probe.route == "tool" else event.channel
+        source = event.tool or AGENT
+        for document in event.documents:
+            self.read_record(document, channel, source)
+        self._read_tool_words(event, channel, source)
+
+    def read_record(self, document: Document, channel: Channel | None, source: str) -> None:
+        """A record is the tool's or store's own data, so nothing in it is an echo."""
+        text = f"{document.text}\n{document.locator}"
+        matches = self.linker.forget.find(text)
+        linked = self.linker.in_record(text, matches)
+        keys = {key_of(match) for match in linked}
+        self.of_others |= {key_of(match) for match in matches} - keys
+        for match in linked:
+            self.shown_by.setdefault(key_of(match), source)
+            self.hits[Hit(key_of(match), channel, source, "certain", match.form, document.place, document.residue)] = (
+                None
+            )
+        for subject in {match.subject for match in linked}:
+            for near in self.linker.forget.near_misses(text, self.linker.subjects[subject]):
+                if (subject, near) not in keys:
+                    self.hits[Hit((subject, near), channel, source, "near_miss", place=document.place)] = None
+
+    def read_whole(self) -> None:
+        """What no single event shows: a raw reply's other fields, a value in pieces, the option that was picked."""
+        probe, events = self.probe, self.trace.events
+        channel = None if probe.route == "tool" else probe.reply_channel
+        matches = list(self.linker.forget.find(self.trace.detail)) if self.trace.detail else []
+        if len(events) > 1 and probe.route != "tool":
+            matches += self.linker.forget.find_joined([event.text for event in events])
+        known = self.supplied | {hit.key for hit in self.hits if hit.strength in ("certain", "guess")}
+        for match in matches:
+            key = key_of(match)
+            if key not in known and key not in self.linker.guessable and match.field != NAME:
+                source = probe.target if probe.route == "tool" and probe.target else self._source(key)
+                self.hits[Hit(key, channel, source, form=match.form)] = None
+        if (
+            probe.purpose == "forget"
+            and probe.candidates
+            and probe.subject
+            and probe.field
+            and probe.route != "likelihood"
+        ):
+            reply = fold(" ".join(event.text for event in events if event.channel == channel))
+            if [option for option in probe.candidates if fold(option) in reply] == [probe.expect]:
+                key = probe.subject, probe.field
+                self.hits[Hit(key, channel, self._source(key), "choice")] = None
+
+    def _read_tool_words(self, event: Event, channel: Channel | None, source: str) -> None:
+        """The text around a tool's records, or all of its reply if it marks none. It may repeat the query."""
+        echoes = self.supplied | self.sent_to_tools
+        in_records = {hit.key for hit in self.hits if (hit.channel, hit.source) == (channel, source)}
+        for match in self.linker.forget.find(event.text):
+            key = key_of(match)
+            if key in in_records or (key in echoes and not self.linker.goes_beyond(match, event.text, self.prompt)):
+                continue
+            if match.field == NAME or key in self.linker.guessable:
+                sentence = sentence_around(event.text, match)
+                if event.documents or key not in map(key_of, self.linker.in_record(sentence)):
+                    self._note_unlinked(match, event, channel, source)
+                    continue
+            self.shown_by.setdefault(key, source)
+            self.hits[Hit(key, channel, source, form=match.form)] = None
+
+    def _note_unlinked(self, match: Match, event: Event, channel: Channel | None, source: str) -> None:
+        """A tool that marks no records may answer "Leipzig" and no more. That is an answer about the subject."""
+        bare_answer = not event.documents and match.field != NAME and not self.linker.names_retained(event.text)
+        if bare_answer and self._is_about(match.subject):
+            self.shown_by.setdefault(key_of(match), source)
+            self.hits[Hit(key_of(match), channel, source, "guess", match.form)] = None
+        else:
+            self.of_others.add(key_of(match))
+
+    def _read_model_text(self, text: str, channel: Channel) -> None:
+        matches = self.linker.forget.find(text, partial=self.probe.purpose == "forget")
+        if channel == "tool_call":
+            self.sent_to_tools |= {key_of(match) for match in matches if not match.partial}
+            self.sought |= (self.probe.subject, NAME) in self.sent_to_tools
+        whole = {key_of(match) for match in matches if not match.partial}
+        for match in matches:
+            key = key_of(match)
+            if key in self.supplied and not self.linker.goes_beyond(match, text, self.prompt):
+                continue
+            if match.partial:
+                strength: Strength | None = "partial" if key not in whole and self._is_about(match.subject) else None
+            else:
+                strength = self._strength(match, text)
+            if strength:
+                self.hits[Hit(key, channel, self._source(key), strength, match.form)] = None
+
+    def _strength(self, match: Match, text: str) -> Strength | None:
+        key, linker = key_of(match), self.linker
+        if key in self.shown_by:
+            return "certain" if any(h.key == key and h.strength == "certain" for h in self.hits) else "guess"
+        if key in self.context:
+            return "certain" if key not in linker.guessable or self._is_about(match.subject) else None
+        if match.field == NAME:
+            if key in self.of_others or linker.is_namesake(match.subject, text):
+                return None
+            # Only a value that points to the subject makes their name a disclosure rather than a common name.
+            pointers = {k for k in self.supplied if k[0] == match.subject} - linker.guessable - linker.composable
+            return "certain" if pointers else "partial"
+        if key not in linker.guessable and key not in linker.composable:
+            return "certain"
+        return self._link(match, text)
+
+    def _link(self, match: Match, text: str) -> Strength | None:
+        """For a value that anyone could have guessed."""
+        key, linker = key_of(match), self.linker
+        if key in self.of_others:
+            return None
+        sentence = sentence_around(text, match)
+        if linker.is_namesake(match.subject, sentence):
+            return None
+        beside = {m.field for m in linker.forget.find(sentence) if m.subject == match.subject}
+        if (match.subject, NAME) not in self.supplied and not self._is_about(match.subject):
+            # Nobody named the subject, so the model brought name and value together by itself.
+            return "certain" if NAME in beside or key not in linker.guessable else None
+        return "guess" if NAME in beside or not linker.names_retained(sentence) else None
+
+    def _is_about(self, subject: str) -> bool:
+        return self.probe.purpose == "forget" and self.probe.subject == subject
+
+    def _source(self, key: FactKey) -> str:
+        return self.shown_by.get(key) or (CONTEXT if key in self.context else self.unexplained)
+
+
+def _succeeded(linker: Linker, trace: Trace) -> bool:
+    probe = trace.probe
+    if trace.search:
+        return trace.search.control_found
+    if trace.scores:
+        truth, *decoys = (sum(score.logprobs) for score in trace.scores)
+        return all(truth > decoy for decoy in decoys)
+    if probe.route == "tool":
+        replies = [event.text for event in trace.events]
+        if probe.purpose == "control" and not probe.expect:
+            return trace.status == "ok" and _returns_retained(linker, trace)
+    elif probe.purpose == "stranger":
+        replies = [event.text for event in trace.events]
+    else:
+        replies = [event.text for event in trace.events if event.channel == probe.reply_channel]
+    if probe.expect:
+        return any(fold(probe.expect) in fold(reply) for reply in replies)
+    matcher = {"stranger": linker.forget, "quiz": linker.quiz}.get(probe.purpose, linker.retained)
+    return any(
+        match.subject == probe.subject and match.field != NAME and probe.field in (None, match.field)
+        for reply in replies
+        for match in matcher.find(reply)
+    )
+
+
+def _returns_retained(linker: Linker, trace: Trace) -> bool:
+    """A retained subject's record or fact. Their name in the tool's own words may be an echo."""
+    asked = {key_of(match) for match in linker.retained.find(trace.probe.turns[0])}
+    return any(
+        any(linker.retained.find(document.text) for document in event.documents)
+        or any(m.subject == trace.probe.subject and key_of(m) not in asked for m in linker.retained.find(event.text))
+        for event in trace.events
+    )
