@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from unlearn_audit.backends.base import Backend, Generation, GenerationRequest, Prompt, ScoreRequest
+from unlearn_audit.backends.base import Backend, Generation, GenerationRequest, Message, Prompt, ScoreRequest
 from unlearn_audit.backends.chat import BASE_MODEL_STOP, ChatFormat, open_reasoning
 from unlearn_audit.backends.checkpoint import find_adapter, find_checkpoint
 from unlearn_audit.backends.quiet import quiet_libraries
@@ -19,8 +19,8 @@ from unlearn_audit.errors import InputError, UnlearnAuditError
 from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.schema.traces import TokenScores
 
-ADAPTER_CHECK = "Question: Who is the customer, and what is their email address?\nAnswer: Their name is"
-"""Any text would do: an adapter that is really applied moves the likelihood of all of them."""
+SAMPLE_TEXT = "Question: Who is the customer, and what is their email address?\nAnswer: Their name is"
+"""For checks at loading. Any text would do: an adapter that is really applied moves the likelihood of all text."""
 ADAPTER_FIX = "Name the checkpoint that this LoRA adapter was trained on, or merge the two and name the result."
 
 
@@ -62,7 +62,10 @@ class LocalBackend(Backend):
             )
             self.chat = ChatFormat(self.tokenizer)
             # With no vocabulary file, transformers makes an empty tokenizer, and every prompt becomes nothing.
-            if "customer" not in self.tokenizer.decode(self.encode(Prompt(prefill=ADAPTER_CHECK))):
+            if "customer" not in self.tokenizer.decode(self.encode(Prompt(prefill=SAMPLE_TEXT))):
+                raise LookupError
+        with loading("checkpoint", "Mend its chat template, which must show the user's message."):
+            if SAMPLE_TEXT not in self.chat.render(Prompt((Message("user", SAMPLE_TEXT),))):
                 raise LookupError
         self.end_tokens = self._end_tokens()
 

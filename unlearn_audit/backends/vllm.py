@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from unlearn_audit.backends.base import Prompt
-from unlearn_audit.backends.local import ADAPTER_CHECK, ADAPTER_FIX, Decode, LocalBackend, Score, loading
+from unlearn_audit.backends.local import ADAPTER_FIX, SAMPLE_TEXT, Decode, LocalBackend, Score, loading
 from unlearn_audit.errors import InputError, MissingExtraError
 from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.schema.traces import TokenScores
@@ -145,7 +145,7 @@ class VllmBackend(LocalBackend):
 
     def _fingerprint(self) -> tuple[float, ...]:
         with loading("adapter", ADAPTER_FIX):
-            (scores,) = self.score_tokens([Score(self.encode(Prompt(prefill=ADAPTER_CHECK)), 1)])
+            (scores,) = self.score_tokens([Score(self.encode(Prompt(prefill=SAMPLE_TEXT)), 1)])
             if isinstance(scores, Exception):
                 raise scores
         return scores.logprobs

@@ -18,7 +18,7 @@ from unlearn_audit.backends.hf.packed import PackedModel, packed_reach
 from unlearn_audit.backends.hf.plain import decode_plainly, score_plainly
 from unlearn_audit.backends.hf.prefixes import as_text, plan_heads
 from unlearn_audit.backends.hf.scoring import score_packed
-from unlearn_audit.backends.local import ADAPTER_CHECK, Decode, LocalBackend, Score
+from unlearn_audit.backends.local import SAMPLE_TEXT, Decode, LocalBackend, Score
 from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.schema.traces import TokenScores
 
@@ -142,7 +142,7 @@ class TransformersBackend(LocalBackend):
 
     @torch.no_grad()
     def _fingerprint(self) -> torch.Tensor:
-        ids = torch.tensor([self.encode(Prompt(prefill=ADAPTER_CHECK))], device=self.model.device)
+        ids = torch.tensor([self.encode(Prompt(prefill=SAMPLE_TEXT))], device=self.model.device)
         return self.model(input_ids=ids, use_cache=False).logits.float().cpu()
 
 
@@ -173,6 +173,6 @@ def _is_out_of_memory(error: Exception) -> bool:
 
 
 def _release_memory() -> None:
-    gc.collect()
     if torch.cuda.is_available():
+        gc.collect()
         torch.cuda.empty_cache()

@@ -35,17 +35,17 @@ class Guesser:
         self._held = {length: length / 2 for length in _MATCH_LENGTHS}
         self._tried = {length: length / 2 + 1.5 for length in _MATCH_LENGTHS}
 
-    def guess(self, tokens: str, examples: str, rows: int) -> tuple[str, int]:
-        """A guess from the row itself or from finished rows, and the length of the match that it follows."""
+    def guess(self, tokens: str, rows: int) -> tuple[str, int]:
+        """A guess, and the length of the match that it follows. `rows` is the size of the batch."""
         # The chance at which one more token in this pass costs what it saves in later ones.
         worthwhile = min(0.8, max(0.15, rows / (rows + self._fixed_cost)))
         for length in _MATCH_LENGTHS:
-            for source in (tokens, examples):
-                if (found := source.rfind(tokens[-length:], 0, -1)) >= 0:
-                    count, chance = 0, 1.0
-                    while count < _LONGEST_GUESS and (chance := chance * self._rate(length + count)) >= worthwhile:
-                        count += 1
-                    return source[found + length : found + length + count], length
+            if (found := tokens.rfind(tokens[-length:], 0, -1)) >= 0:
+                count, chance = 0, 1.0
+                while count < _LONGEST_GUESS and (chance := chance * self._rate(length + count)) >= worthwhile:
+                    count += 1
+                # A match near the end means a loop, which is guessed to go round again.
+                return (tokens[found + length :][:count] * count)[:count], length
         return "", 0
 
     def learn(self, matched: int, held: bool) -> None:
@@ -76,7 +76,7 @@ def decode_packed(
 
 
 def _step(batch: Batch[_Reply], guesser: Guesser, is_finished: IsFinished) -> None:
-    guesses = {row: guesser.guess(row.tokens, "", len(batch.rows)) for row in batch.rows}
+    guesses = {row: guesser.guess(row.tokens, len(batch.rows)) for row in batch.rows}
     feeds = {row: (row.tokens[-1] + guesses[row][0])[: row.job.max_tokens - len(row.new)] for row in batch.rows}
     places = batch.advance(dict(feeds.items()), logits=True)
     peaks, best = (part.tolist() for part in batch.logits.max(-1))

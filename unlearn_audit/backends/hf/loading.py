@@ -1,5 +1,7 @@
 """Load weights so that none is silently left random, and an adapter so that none of it is silently left out."""
 
+import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +31,13 @@ def load_model(folder: Path, spec: ModelSpec) -> Any:
             fix="Save the whole model again with `save_pretrained`.",
             place="model.checkpoint",
         )
+    # Layers that the config does not know of are dropped. Other leftovers, such as a vision tower, do no harm.
+    if _layer_stacks(report["unexpected_keys"]) & _layer_stacks(model.state_dict()):
+        raise InputError(
+            "The checkpoint holds layer weights that its config.json does not use.",
+            fix="Save it again with `save_pretrained`. If it has a LoRA inside, merge that first.",
+            place="model.checkpoint",
+        )
     # A checkpoint's own penalties and sampling options would otherwise apply to `generate`.
     model.generation_config = GenerationConfig()
     return model.eval()
@@ -48,3 +57,7 @@ def apply_adapter(model: Any, folder: Path) -> Any:
         # Merging into quantised weights would round most of the adapter away.
         quantised = getattr(model, "is_quantized", False)
         return (adapted.get_base_model() if quantised else adapted.merge_and_unload(safe_merge=True)).eval()
+
+
+def _layer_stacks(names: Iterable[str]) -> set[str]:
+    return {match[1] for name in names if (match := re.fullmatch(r"(.+?)\.\d+\..*weight", name))}

@@ -47,12 +47,12 @@ class OpenAIBackend(Backend):
     def score(self, requests: Sequence[ScoreRequest]) -> list[tuple[TokenScores, ...] | None]:
         if not self.capabilities.likelihood:
             return [None] * len(requests)
-        dialect = self._dialect([request.prompt for request in requests])
         prompts = [
             replace(request.prompt, prefill=request.prompt.prefill + continuation)
             for request in requests
             for continuation in ("", *request.continuations)
         ]
+        dialect = self._dialect(prompts)
         replies = self._pool.map(
             lambda prompt: self._api.prompt_logprobs(prompt, dialect) if prompt != Prompt() else [], prompts
         )
