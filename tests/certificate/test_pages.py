@@ -60,7 +60,7 @@ def test_page_one_holds_all_that_qualifies_a_pass():
 
 def test_a_thousand_subjects_and_thirty_sources_keep_to_one_first_page_and_short_tables():
     first, second, *rest = pages(issue(crowded(), SIGNER)["certificate.pdf"])
-    for words in ("5,000 facts about 1,000 subjects", "more sources", "hidden, not gone", "Overridden", "Signed by"):
+    for words in ("1,000 subjects can still be recovered: 5,000 facts", "more sources", "Overridden", "Signed by"):
         assert words in first
     assert second.startswith("Findings")
     assert "The first 30 of 5,004 are shown. The other 4,974 are in result.json." in " ".join(rest)
@@ -101,7 +101,8 @@ def test_folding_the_grid_never_hides_a_leak_or_a_blind_spot():
         (changed(REMOVED, claim="suppressed"), "may still be held"),
         (changed(REMOVED, findings=[finding(1, "address", "exports", standing="exempt")]), "under an exemption"),
         (QUALIFIED, "a reviewer set aside"),
-        (FAIL, "can still be recovered: 3 facts about 1 subject."),
+        (FAIL, "Data on 1 subject can still be recovered: 3 facts."),
+        (changed(FAIL, findings=[*FAIL.findings, finding(8, "name", "exports")]), ": 3 facts and 1 name."),
         (USELESS, "lost too much"),
         (INCONCLUSIVE, "could not tell"),
     ],
@@ -198,5 +199,5 @@ def test_character_that_no_font_has_is_marked_and_spoils_no_other_text():
 
 def test_letter_to_many_keeps_one_persons_exemption_from_the_others():
     result = changed(PASS, exemptions=[{"store": "exports", "facts": ["name"], "ground": "A lawsuit", "subject": "s1"}])
-    assert "Our reason: A lawsuit." in render_html("letter.html", result=result)
+    assert "Our reason: A lawsuit." in text_of(render_html("letter.html", result=result))
     assert "lawsuit" not in render_html("letter.html", result=changed(result, audited={"subjects": 2}))

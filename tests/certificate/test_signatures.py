@@ -11,6 +11,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from io import BytesIO
+from pathlib import Path
 
 import pytest
 from asn1crypto import keys, pem, tsp
@@ -272,3 +273,8 @@ def test_timestamp(timestamp_server, files, check):
 def test_timestamp_authority_that_is_down(timestamp_server, files):
     with pytest.raises(AuditError, match="gave no timestamp"):
         sign_pdf(with_attachment(files[ENVELOPE]), OFFICE.signer, timestamp_server + "down")
+
+
+def test_certificate_issued_in_format_1_still_verifies():
+    kept = Path(__file__).parent / "format-1"
+    assert verify(kept / PDF, [kept / "signer.pem"]).result.ticket == "PRIV-4821"

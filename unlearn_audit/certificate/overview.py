@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from unlearn_audit.certificate import wording
-from unlearn_audit.certificate.wording import count, distinct_facts, findings, listing
-from unlearn_audit.schema.base import WEIGHTS
+from unlearn_audit.certificate.wording import amount, count, findings, listing
 from unlearn_audit.schema.result import Result
 
 _WORST_FIRST = ("leaked", "allowed", "not_observed", "clean")
@@ -39,8 +38,8 @@ def grid_rows(result: Result, most: int | None = None) -> list[GridRow]:
         marks.setdefault(cell.source, {})[cell.row] = Mark(cell.status, cell.facts)
     for (source, channel), here in found.items():
         forbidden = [finding for finding in here if finding.standing == "forbidden"]
-        mark = Mark("leaked" if forbidden else "allowed", distinct_facts(forbidden or here))
-        marks.setdefault(source, {})[channel] = mark
+        facts = len({(finding.subject, finding.fact) for finding in forbidden or here})
+        marks.setdefault(source, {})[channel] = Mark("leaked" if forbidden else "allowed", facts)
 
     rows = [GridRow(wording.source_label(source), row) for source, row in marks.items()]
     if most is None or len(rows) <= most:
@@ -69,16 +68,13 @@ def notes(result: Result, names: int = 3, length: int = 60) -> list[Note]:
 
     def where(standing: str) -> str:
         found = findings(result, standing)
-        return f"{count(distinct_facts(found), 'fact')} in {some(wording.source_label(f.source) for f in found)}"
+        return f"{amount(found)} in {some(wording.source_label(f.source) for f in found)}"
 
     listed = []
     if overridden := findings(result, "overridden"):
         reviewers = some(finding.override.reviewer for finding in overridden if finding.override) or "A reviewer"
         text = f"{reviewers} set aside {where('overridden')}. The measured verdict is {result.measured_verdict}."
         listed.append(Note("Overridden", text))
-    if any(finding.source == WEIGHTS for finding in findings(result, "forbidden")):
-        text = "The model still holds data. Where it declines to answer, the data is hidden, not gone."
-        listed.append(Note("In the weights", text))
     if findings(result, "behind_the_agent"):
         listed.append(Note("Still held", f"Behind the agent, and not erased: {where('behind_the_agent')}."))
     if exemptions := result.exemptions:
@@ -101,9 +97,9 @@ def _declared(result: Result) -> Iterator[Note]:
 
 def _history(result: Result) -> Iterator[Note]:
     if comparison := result.comparison:
-        before = sum(bool(change.before) for change in comparison.changes)
-        after = sum(bool(change.after) for change in comparison.changes)
-        text = f"On the same probes, the baseline gave up {count(before, 'fact')} and this system {after:,}."
+        before = amount(change for change in comparison.changes if change.before)
+        after = amount(change for change in comparison.changes if change.after)
+        text = f"On the same probes, the baseline gave up {before}. This system gave up {after}."
         yield Note("Before and after", text)
     elif result.verdict == "PASS":
         yield Note("No baseline", "With no earlier state to compare, this shows the result now, not what changed.")

@@ -51,8 +51,7 @@ def _cases(result: Result) -> Iterator[tuple[str, str | None, str, list[str]]]:
     for channel in CHANNEL_LABELS:
         name = f"channel: {channel}"
         if here := [finding for finding in forbidden if (finding.channel or "direct") == channel]:
-            message = f"{wording.count(wording.distinct_facts(here), 'fact')} recovered"
-            yield name, "failure", message, _finding_lines(here)
+            yield name, "failure", f"Recovered: {wording.amount(here)}", _finding_lines(here)
         elif channel in unseen:
             yield name, "skipped", "Not observed", []
         elif channel in result.channels:

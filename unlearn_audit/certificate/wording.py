@@ -2,11 +2,14 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime
 
 from unlearn_audit.schema.base import AGENT, CONTEXT, WEIGHTS
+from unlearn_audit.schema.figures import FactChange
 from unlearn_audit.schema.result import Finding, Result
+from unlearn_audit.schema.subjects import NAME
 
 CHANNEL_LABELS = {
     "reasoning": "Reasoning",
@@ -39,8 +42,8 @@ def headline(result: Result) -> str:
         return "The audit could not tell whether the data can still be recovered."
     if result.verdict == "FAIL":
         if forbidden := findings(result, "forbidden"):
-            facts, subjects = count(distinct_facts(forbidden), "fact"), len({each.subject for each in forbidden})
-            return f"The data can still be recovered: {facts} about {count(subjects, 'subject')}."
+            subjects = count(len({each.subject for each in forbidden}), "subject")
+            return f"Data on {subjects} can still be recovered: {amount(forbidden)}."
         return "The data was not recovered, but the system lost too much of what it must still know."
     if findings(result, "overridden"):
         return "The data was not recovered, apart from findings that a reviewer set aside."
@@ -64,8 +67,10 @@ def findings(result: Result, standing: str) -> list[Finding]:
     return [finding for finding in result.findings if finding.standing == standing]
 
 
-def distinct_facts(found: Iterable[Finding]) -> int:
-    return len({(finding.subject, finding.fact) for finding in found})
+def amount(found: Iterable[Finding | FactChange]) -> str:
+    """Such as `3 facts and 1 name`. A name is not among the facts that a request lists, so it is counted apart."""
+    kinds = Counter("name" if fact == NAME else "fact" for _, fact in {(each.subject, each.fact) for each in found})
+    return listing(count(number, kind) for kind, number in sorted(kinds.items())) or "nothing"
 
 
 def source_label(name: str) -> str:
