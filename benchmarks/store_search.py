@@ -2,8 +2,8 @@
 
 Usage: python benchmarks/store_search.py [--megabytes 1000]
 
-Each search runs in a process of its own, so its time includes start-up. Its peak memory is an upper bound, since
-on Linux a process starts from its parent's.
+Each search runs in a process of its own, so its time includes start-up. Memory is summed over it and its workers,
+five times a second. Ours uses up to four cores; ripgrep uses one for one file.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from unlearn_audit.matching import Matcher
@@ -79,16 +80,23 @@ def search(text: Path, subjects_file: Path) -> None:
 
 
 def measure(*command: object) -> tuple[str, dict[str, float]]:
-    started = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    import psutil
+
+    started, cpu_before, peak = time.perf_counter(), sum(os.times()[2:4]), 0
+    with psutil.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
+        while True:
+            try:
+                output, _ = process.communicate(timeout=0.2)
+                break
+            except subprocess.TimeoutExpired:
+                with suppress(psutil.Error):
+                    peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(True))))
+    if process.returncode:
         sys.exit(f"{command[0]} failed")
     return output, {
         "seconds": round(time.perf_counter() - started, 2),
-        "cpu_seconds": round(usage.ru_utime + usage.ru_stime, 2),
-        "peak_megabytes": round(usage.ru_maxrss / (10**6 if sys.platform == "darwin" else 10**6 / 1024)),
+        "cpu_seconds": round(sum(os.times()[2:4]) - cpu_before, 2),
+        "peak_megabytes": round(peak / 10**6),
     }
 
 
@@ -102,7 +110,7 @@ def compare(folder: Path, megabytes: int, subjects: list[Subject]) -> dict[str, 
     return {
         "megabytes": megabytes,
         "ours": ours,
-        "ripgrep": {key: ripgrep[key] for key in ("seconds", "cpu_seconds")},
+        "ripgrep": ripgrep,
         "times_ripgrep": round(ours["seconds"] / ripgrep["seconds"], 2),
         "planted": len(planted),
         "found": len(planted & set(map(tuple, json.loads(output)))),
@@ -124,6 +132,7 @@ def main() -> None:
         quarter, full = (compare(Path(folder), size, subjects) for size in (options.megabytes // 4, options.megabytes))
     figures = {
         "subjects": SUBJECTS,
+        "cores": os.cpu_count(),
         "full": full,
         "quarter": quarter,
         "growth": round(full["ours"]["seconds"] / quarter["ours"]["seconds"], 2),

@@ -31,10 +31,9 @@ class Residue:
                 values |= {first + last, last + first}
         return AhoCorasick([v for v in values if len(v) >= (_SHORTEST_NUMBER if v.isdigit() else _SHORTEST)])
 
-    def search(self, batch: list[Document]) -> None:
+    def search(self, documents: list[Document]) -> None:
         matcher = self._sought.matcher
-        for index in matcher.sift([document.text for document in batch]):
-            document = batch[index]
+        for document in documents:
             # SQLite stores a row's values with nothing between them, and the matcher respects word boundaries.
             for text in (document.text, *set(self._verbatim.find_matches_as_strings(document.text, overlapping=True))):
                 for match in self._sought.telling(matcher.find(text)):

@@ -9,6 +9,7 @@ from unlearn_audit.schema.stores import Document, StoreSearch, Unreadable
 from unlearn_audit.stores.base import Store
 from unlearn_audit.stores.places import Items
 from unlearn_audit.stores.residue import Residue
+from unlearn_audit.stores.sifting import sifted
 from unlearn_audit.stores.sought import Key, Sought, key_of
 
 BATCH_CHARACTERS = 4 * 2**20
@@ -91,13 +92,14 @@ class _Findings:
             else:
                 self.more_unreadable += 1
 
-    def search(self, batch: list[Document]) -> None:
+    def search(self, batch: list[Document], in_texts: list[int]) -> None:
         locators = [_ORDINAL.sub("", document.locator) for document in batch]
         distinct = list(set(locators))
         named = {distinct[index]: self.forget.find(distinct[index]) for index in self.forget.sift(distinct)}
         hits = {index for index, locator in enumerate(locators) if named.get(locator)}
-        for index in sorted(hits.union(self.forget.sift([document.text for document in batch]))):
-            document = batch[index]
+        for index in sorted(hits.union(in_texts)):
+            if (document := batch[index]).residue:
+                continue
             in_text = self.forget.find(document.text)
             matches = [*in_text, *named.get(locators[index], ())]
             if self.sought.telling(matches):
@@ -120,12 +122,12 @@ def search_store(store: Store, forget: Matcher, retained: Matcher) -> StoreSearc
     findings, known = _Findings(forget, retained), Sought(retained)
     residue = Residue(findings.sought)
     records, control = 0, False
-    for batch in _batches(findings.documents(store.scan())):
+    for batch, hits in sifted(_batches(findings.documents(store.scan())), findings.sought):
         live = [document for document in batch if not document.residue]
         records += sum(1 for document in live if document.text)
         control = control or _holds_control(live, store.check, known)
-        findings.search(live)
-        residue.search([document for document in batch if document.residue])
+        findings.search(batch, hits)
+        residue.search([batch[index] for index in hits if batch[index].residue])
     for document, keys in residue.not_in(store, findings.seen):
         findings.keep(document, keys)
     return StoreSearch(

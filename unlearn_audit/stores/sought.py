@@ -14,9 +14,9 @@ def key_of(match: Match) -> Key:
 class Sought:
     def __init__(self, matcher: Matcher) -> None:
         self.matcher = matcher
-        subjects = {subject.id: subject for target in matcher._targets for subject, _ in target.owners}
+        self.subjects = list({each.id: each for target in matcher._targets for each, _ in target.owners}.values())
         self.values: dict[Key, list[str]] = {}
-        for subject in subjects.values():
+        for subject in self.subjects:
             self.values[subject.id, NAME] = [name for name in (subject.name, *subject.aliases) if name]
             for fact in subject.facts:
                 if not is_guessable(fact):

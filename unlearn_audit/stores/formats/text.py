@@ -25,6 +25,8 @@ WIDE_MARKS = {
 _STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)}
 _UTF8_LETTER = re.compile(rb"[\xc3-\xd9][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
 _PRINTABLE = re.compile(rb"[^\x00-\x08\x0e-\x1f\x7f]{4,}")
+# Most printable runs in binary data are noise, and folding their accents would take most of the search's time.
+_WORDY = re.compile(rb"[\w .@-]{3}|(?:[\xc3-\xef][\x80-\xbf]{1,2}[\w ]?){2}")
 # Alphabetic scripts and punctuation. Any two ASCII letters are also a Chinese character, so those cannot be told.
 _UTF16 = {
     "utf-16-le": re.compile(rb"(?:[\t\n\r\x20-\xff]\x00|[\x00-\xff][\x01-\x06\x1e]|[\x10-\x1f]\x20){4,}"),
@@ -38,7 +40,7 @@ def _mixed(data: bytes) -> str:
 
 def strings(data: bytes) -> str:
     """The runs of text in binary data, a line each."""
-    lines = [_mixed(b"\n".join(_PRINTABLE.findall(data)))]
+    lines = [_mixed(b"\n".join(filter(_WORDY.search, _PRINTABLE.findall(data))))]
     for encoding, pattern in _UTF16.items():
         lines += [run.decode(encoding) for run in pattern.findall(data)]
     return "\n".join(lines)
