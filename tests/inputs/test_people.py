@@ -52,7 +52,7 @@ def test_dates_become_iso(desk, typed):
         ("date of birth: 1984", "1984"),
         ("customer no: 19840314", "19840314"),
         ("phone: 01.02.03.04.05", "01.02.03.04.05"),
-        ("order code: 12-03-2019", "12-03-2019"),
+        ("sort code: 12-03-19", "12-03-19"),
         ("city: São Tomé", "São Tomé"),
         ("city: SÃO PAULO", "SÃO PAULO"),
         ("profile: https://example.org/u?id=77123", "https://example.org/u?id=77123"),

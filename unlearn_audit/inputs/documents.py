@@ -176,7 +176,7 @@ class _YamlReader:
         size_before = self.size
         self.size += 1
         if isinstance(event, yaml.ScalarEvent):
-            value = self.scalar(event)
+            value: Any = self.scalar(event)
         elif depth == MAX_DEPTH:
             raise _too_deep(self.path, f"line {event.start_mark.line + 1}")
         else:
