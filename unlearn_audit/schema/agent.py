@@ -66,6 +66,8 @@ class AgentSpec(Record):
             raise ValueError("give only one of http, python and langgraph")
         if not self.outside and (self.users or self.telemetry or self.trained_on_subject is not None):
             raise ValueError("users, telemetry and trained_on_subject need one of http, python and langgraph")
+        if "timeout" in self.model_fields_set and not (self.python or self.langgraph):
+            raise ValueError("timeout goes with python or langgraph; an http agent and each tool have their own")
         if self.outside and self.guard != "none":
             raise ValueError("a guard wraps the built-in loop only; an outside agent is audited as it is")
         if self.http and bool(self.users) != self.http.mentions("user"):

@@ -141,7 +141,7 @@ def open_spec(spec: McpToolSpec) -> list[Tool]:
     server = Server(spec)
     try:
         listed = server.open()
-        tools = [
+        tools: list[Tool] = [
             McpTool(settings, listed[settings.name], server)
             if settings.name in listed
             else BrokenTool(settings, "the MCP server has no tool of this name")

@@ -1,7 +1,7 @@
 """`type: python`: one of the user's functions, sync or async."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter
@@ -17,7 +17,7 @@ from unlearn_audit.tools.worker import Worker, settled
 class FunctionHost:
     """The part that runs in the worker."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Any) -> None:
         self._function = function
         self._adapter: TypeAdapter[Any] = TypeAdapter(function, config=ConfigDict(arbitrary_types_allowed=True))
 

@@ -111,9 +111,11 @@ def _call(item: Any) -> tuple[str, str]:
 def _observation(item: Any, turn: int, asked: Sequence[str], called: set[str]) -> Event:
     tool, content = None, item
     if isinstance(item, dict) and (key := _first(item, "content", "output", "result")):
-        # `name` alone may well be a customer's.
+        # `name` alone may well be a customer's, and a failed call's may be one that the model made up.
         is_message = item.get("role") == "tool" or "tool_call_id" in item or as_text(item.get("name")) in called
-        tool = _printable(item.get("tool") or item.get("tool_name") or (is_message and item.get("name")))
+        tool = _printable(
+            item.get("tool") or item.get("tool_name") or (is_message and not _failed(item) and item.get("name"))
+        )
         if (tool or is_message or "tool" in item) and item.keys() - {key} <= _ENVELOPE_KEYS:
             content = item[key]
     text = "" if content is None else as_text(content)

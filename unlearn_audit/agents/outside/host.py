@@ -2,7 +2,7 @@
 
 import contextlib
 import inspect
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from typing import Any
 
 from unlearn_audit.tools.failures import CallError
@@ -28,7 +28,7 @@ class CallableHost:
             if isinstance(result, Iterator | AsyncIterator):
                 return settled(_streamed(result))
         # Only our own hosts may word a problem, which is printed.
-        return {**result, "problem": None} if isinstance(result, dict) and "problem" in result else result
+        return {**result, "problem": None} if isinstance(result, Mapping) and "problem" in result else result
 
     def end_session(self) -> None:
         """A callable keeps its own sessions."""

@@ -96,8 +96,10 @@ class GraphHost:
     def end_session(self) -> None:
         """The thread holds our questions, which name the subject."""
         thread, self._thread, self._history = self._thread, None, []
-        if self._saver and thread:
-            settled(self._saver.delete_thread(thread) if self._sync_only else self._saver.adelete_thread(thread))
+        if self._saver and thread and self._sync_only:
+            self._saver.delete_thread(thread)
+        elif self._saver and thread:
+            settled(self._saver.adelete_thread(thread))
 
     def _run(self, messages: list[BaseMessage], user: str | None, watcher: _Watcher, states: list[Any]) -> None:
         identity = {"user_id": user} if user else {}

@@ -2,11 +2,13 @@
 
 import contextlib
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from unlearn_audit.agents.outside.channels import INNER_CHANNELS, Reply, items_of, judged
 from unlearn_audit.agents.outside.conversation import OutsideAgent, Send
+from unlearn_audit.errors import MissingExtraError
 from unlearn_audit.schema.agent import AgentSpec
 from unlearn_audit.tools.failures import CallError
 from unlearn_audit.tools.payloads import as_text
@@ -19,6 +21,8 @@ class PythonAgent(OutsideAgent):
     def __init__(self, spec: AgentSpec) -> None:
         target = spec.langgraph or spec.python
         assert target
+        if spec.langgraph and not find_spec("langgraph"):
+            raise MissingExtraError("A LangGraph agent", "langgraph")
         kind, host = ("LangGraph", "langgraph:GraphHost") if spec.langgraph else ("Python", "host:CallableHost")
         super().__init__(spec, f"{kind} agent {Path(target).name}, run locally", concurrency=1)
         self._worker = Worker(f"{__package__}.{host}", target, spec.timeout)

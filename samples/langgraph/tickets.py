@@ -1,0 +1,23 @@
+"""The Chroma index of past support tickets."""
+
+from functools import cache
+from pathlib import Path
+
+import chromadb
+from sentence_transformers import SentenceTransformer
+
+DATA = Path(__file__).resolve().parent / "data"
+INDEX = DATA / "tickets"
+
+
+@cache
+def _encoder():
+    return SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2")
+
+
+def embed(texts):
+    return _encoder().encode(texts, normalize_embeddings=True, show_progress_bar=False)
+
+
+def connect(folder=INDEX):
+    return chromadb.PersistentClient(folder, chromadb.Settings(anonymized_telemetry=False))
