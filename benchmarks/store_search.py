@@ -3,7 +3,7 @@
 Usage: python benchmarks/store_search.py [--megabytes 1000]
 
 Each search runs in a process of its own, so its time includes start-up. Memory is summed over it and its workers,
-five times a second. Ours uses up to four cores; ripgrep uses one for one file.
+five times a second. Ours uses up to three cores; ripgrep uses one for one file.
 """
 
 import argparse

@@ -147,6 +147,9 @@ def test_postgres_tables_that_the_role_cannot_see_in_full_are_unreadable(postgre
     ]
     assert all("row-level security" in item.reason for item in result.unreadable)
     assert (result.matches, result.control_found) == ((), True)
+    build.run_sql(postgres(), "CREATE ROLE as_documented LOGIN BYPASSRLS IN ROLE pg_read_all_data")
+    result = search("sql", url=postgres("as_documented"))
+    assert (len(result.matches), result.unreadable) == (3, ())
 
 
 def test_a_refused_connection_is_unreadable_in_our_own_words(server, monkeypatch):

@@ -12,8 +12,8 @@ from unlearn_audit.stores.sought import Sought
 
 BATCHES_ALONE = 12
 """About as many as are sifted in the time that workers take to start."""
-MOST_WORKERS = 4
-"""Each holds a matcher of its own."""
+MOST_WORKERS = 3
+"""Each holds a matcher of its own: about 200 MB for 1,000 subjects."""
 
 Sifted = tuple[list[Document], list[int]]
 
