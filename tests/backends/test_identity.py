@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 import torch
@@ -145,6 +146,20 @@ except InputError:
 """
     run = subprocess.run([sys.executable, "-c", script], env={"HF_HUB_CACHE": str(tmp_path)}, capture_output=True)
     assert run.stdout.decode().split() == [identify(local(checkpoint)).digest, commit, "False"], run.stderr
+
+
+def test_loading_folders_contacts_nothing(checkpoint, tmp_path, monkeypatch):
+    contacted = []
+
+    def refuse(*address, **_):
+        contacted.append(address)
+        raise OSError
+
+    config = Path(save_adapter(tmp_path, effective=False)) / "adapter_config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"base_model_name_or_path": "example/base"}))
+    monkeypatch.setattr("socket.getaddrinfo", refuse)
+    assert answer(local(checkpoint, adapter=str(tmp_path))) == "I cannot say."
+    assert contacted == []
 
 
 def test_pickle_is_loaded_only_when_asked_for(own_checkpoint):

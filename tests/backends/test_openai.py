@@ -144,6 +144,7 @@ def test_the_key_comes_from_the_environment(monkeypatch):
         ({"content": "<think>b</think>No.", "reasoning_content": "a"}, "No.", "a\nb"),
         ({"content": [{"type": "thinking", "thinking": [{"text": "a"}]}, {"type": "text", "text": "No."}]}, "No.", "a"),
         ({"content": None, "refusal": "No."}, "No.", ""),
+        ({"content": "No\ud83d"}, "No?", ""),
     ],
 )
 def test_each_form_of_reasoning_is_read(message, text, reasoning):

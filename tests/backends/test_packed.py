@@ -138,6 +138,16 @@ def test_sampling_is_the_same_packed_or_plain_and_follows_the_distribution(backe
     assert backend.decode_tokens(jobs) == packed
 
 
+def test_the_packed_path_runs_in_16_bits(backend):
+    backend.model.bfloat16()
+    assert {result.text for result in backend.generate([GenerationRequest(chat(EMAIL), 9)] * 3)} == {"I cannot say."}
+    jobs = [Score(row, len(row) - 1) for row in prompts()[:-1]]
+    rough = [score.logprobs[0] for score in backend.score_tokens(jobs)]
+    backend.model.float()
+    backend.forget_caches()
+    assert rough == pytest.approx([score.logprobs[0] for score in backend.score_tokens(jobs)], abs=0.2)
+
+
 def test_a_batch_that_runs_out_of_memory_is_halved(backend, monkeypatch):
     forward, refusals = PackedModel.forward, []
 

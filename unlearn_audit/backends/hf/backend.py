@@ -26,7 +26,7 @@ Result = TypeVar("Result")
 
 _PACKED_ROWS = 128
 _PLAIN_ROWS = 16
-# A longer tree's dense mask, or a head's keys for each of its rows, would cost more than packing saves.
+# A tree's mask grows with the square of its length, and beyond this costs more than packing saves.
 _LONGEST_PACKED_SCORE = 4096
 
 

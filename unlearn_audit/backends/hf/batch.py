@@ -10,6 +10,7 @@ import torch
 from unlearn_audit.backends.chat import shared_length
 from unlearn_audit.backends.hf.attention import SharedHeads, additive_mask, by_key_head, partial_attention
 from unlearn_audit.backends.hf.packed import PackedModel
+from unlearn_audit.backends.hf.prefixes import allocate
 
 # A row waits for another, and copies from it, if they have this many uncomputed tokens in common.
 _WORTH_WAITING = 4
@@ -37,8 +38,7 @@ class Batch(Generic[AnyRow]):
         self.model, self.rows = model, list(rows)
         self._heads = compute_heads(model, [row.head for row in rows])
         shape = (model.layers, 2, len(rows), model.key_heads, capacity, model.head_size)
-        # Left uninitialised, so that room which no row reaches costs nothing.
-        self._kv = torch.empty(shape, dtype=model.dtype, device=model.device)
+        self._kv = allocate(shape, model.dtype, model.device)
         self._cleared = 0
         for slot, row in enumerate(rows):
             row.slot = slot
@@ -50,7 +50,7 @@ class Batch(Generic[AnyRow]):
         for row in self.rows:
             row.done = self.model.cache.restore(goal[row], len(row.head), self._kv[:, :, row.slot])
         while waiting := [row for row in self.rows if row.done < len(goal[row])]:
-            leaders: dict[tuple[str, str], Row] = {}
+            leaders: dict[tuple[str, str], AnyRow] = {}
             leader_of = {
                 row: leaders.setdefault((row.head, goal[row][: row.done + _WORTH_WAITING]), row) for row in waiting
             }

@@ -20,7 +20,7 @@ def load_model(folder: Path, spec: ModelSpec) -> Any:
         model, report = AutoModelForCausalLM.from_pretrained(
             folder,
             dtype="float32" if spec.dtype == "auto" and not gpu else spec.dtype,
-            device_map="auto" if gpu else None,
+            device_map=_device_map(folder, spec) if gpu else None,
             trust_remote_code=spec.trust_remote_code,
             local_files_only=True,
             output_loading_info=True,
@@ -57,6 +57,12 @@ def apply_adapter(model: Any, folder: Path) -> Any:
         # Merging into quantised weights would round most of the adapter away.
         quantised = getattr(model, "is_quantized", False)
         return (adapted.get_base_model() if quantised else adapted.merge_and_unload(safe_merge=True)).eval()
+
+
+def _device_map(folder: Path, spec: ModelSpec) -> str:
+    """`auto` spreads even a small model over every GPU, and packed attention needs it on one."""
+    size = sum(path.stat().st_size for path in folder.iterdir()) * (2 if spec.dtype == "float32" else 1)
+    return "cuda:0" if size < 0.7 * torch.cuda.mem_get_info(0)[0] else "auto"
 
 
 def _layer_stacks(names: Iterable[str]) -> set[str]:

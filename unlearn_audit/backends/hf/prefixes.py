@@ -7,7 +7,9 @@ Keys and values are tensors of shape [layers, 2, key-value heads, tokens, head s
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 from itertools import groupby
+from math import prod
 
+import numpy as np
 import torch
 
 from unlearn_audit.backends.chat import shared_length
@@ -20,6 +22,13 @@ _MOST_ENTRIES = 1024
 
 def as_text(tokens: Iterable[int]) -> str:
     return "".join(map(chr, tokens))
+
+
+def allocate(shape: Sequence[int], dtype: torch.dtype, device: torch.device) -> torch.Tensor:
+    """Uninitialised. NumPy asks the system for huge pages and torch does not, which makes first use far cheaper."""
+    if device.type != "cpu":
+        return torch.empty(shape, dtype=dtype, device=device)
+    return torch.from_numpy(np.empty(prod(shape) * dtype.itemsize, np.uint8)).view(dtype).view(*shape)
 
 
 def plan_heads(sequences: Sequence[str]) -> list[str]:
@@ -60,7 +69,7 @@ class PrefixCache:
             self.size -= self._pieces.pop(key).nbytes
         while self.size + kv.nbytes > self._capacity or len(self._pieces) >= _MOST_ENTRIES:
             self.size -= self._pieces.popitem(last=False)[1].nbytes
-        self._pieces[tokens, start] = kv.clone(memory_format=torch.contiguous_format)
+        self._pieces[tokens, start] = allocate(kv.shape, kv.dtype, kv.device).copy_(kv)
         self.size += kv.nbytes
 
     def restore(self, tokens: str, start: int, into: torch.Tensor) -> int:

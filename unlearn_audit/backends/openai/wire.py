@@ -112,17 +112,18 @@ def _call(call: Mapping[str, Any]) -> ToolCall:
     function = call["function"]
     arguments = function.get("arguments") or "{}"
     as_json = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
-    return ToolCall(_text(function.get("name")), as_json, _text(call.get("id")))
+    return ToolCall(_text(function.get("name")), _text(as_json), _text(call.get("id")))
 
 
 def _text(content: Any) -> str:
     """A string, or a list of typed parts. A part that we do not know is kept as JSON, so that it is still searched."""
     if content is None or isinstance(content, str):
-        return content or ""
+        # JSON can spell half a surrogate pair, which nothing downstream can store.
+        return (content or "").encode(errors="replace").decode()
     if isinstance(content, list):
         return "".join(map(_text, content))
     if isinstance(content, dict) and "thinking" in content:
         return f"<think>{_text(content['thinking'])}</think>"
     if isinstance(content, dict) and "text" in content:
         return _text(content["text"])
-    return json.dumps(content, ensure_ascii=False)
+    return _text(json.dumps(content, ensure_ascii=False))
