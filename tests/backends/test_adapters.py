@@ -22,7 +22,7 @@ def with_adapter(request, checkpoint):
     @contextmanager
     def start(adapter):
         if request.param == "vllm":
-            with vllm_backend(checkpoint, adapter=adapter, dtype="bfloat16") as backend:
+            with vllm_backend(checkpoint, adapter=adapter) as backend:
                 yield backend
         else:
             spec = ModelSpec(checkpoint=str(checkpoint), adapter=adapter, backend="transformers")
@@ -44,7 +44,7 @@ def test_an_adapter_is_applied_as_peft_applies_it(with_adapter, checkpoint, tmp_
         return model(ids[None]).logits[0, :-1].log_softmax(-1).gather(1, ids[1:, None])[:, 0].tolist()
 
     assert score.logprobs != pytest.approx(logprobs(base), abs=0.5)
-    assert score.logprobs == pytest.approx(logprobs(PeftModel.from_pretrained(base, adapter)), abs=0.15)
+    assert score.logprobs == pytest.approx(logprobs(PeftModel.from_pretrained(base, adapter)), abs=1e-3)
 
 
 def test_i6_an_adapter_that_changes_nothing_says_so(with_adapter, tmp_path):

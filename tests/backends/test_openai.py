@@ -208,6 +208,13 @@ def test_a_server_that_accepts_a_prefill_and_ignores_it_is_not_asked_for_one():
     assert [result.finish for result in results] == ["error", "error", "stop"]
 
 
+@pytest.mark.parametrize(("text", "count", "offered"), [("\n\nA", 3, True), (" time", 0, True), ("Sure!", 0, False)])
+def test_completion_is_judged_by_the_token_count_or_else_by_the_reply(text, count, offered):
+    reply = Response(200, {"choices": [{"text": text}], "usage": {"prompt_tokens": count}})
+    with serve_raw(lambda *_: reply) as url, backend(url) as model:
+        assert model.capabilities.completion is offered
+
+
 def test_a_server_that_repeats_the_prefill_and_refuses_unknown_keys_is_understood():
     def handle(_path, body, _headers):
         if "continue_final_message" in body or "prompt" in body:

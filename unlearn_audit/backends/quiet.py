@@ -2,6 +2,9 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 _SETTINGS = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
@@ -30,3 +33,17 @@ def quiet_libraries() -> None:
 
         logging.set_verbosity(logging.CRITICAL)
         logging.disable_progress_bar()
+
+
+@contextmanager
+def silent_children() -> Iterator[None]:
+    """Processes started in this block have no standard error, for as long as they live."""
+    sys.stderr.flush()
+    saved = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)

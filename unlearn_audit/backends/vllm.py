@@ -8,6 +8,7 @@ from typing import Any
 
 from unlearn_audit.backends.base import Prompt
 from unlearn_audit.backends.local import ADAPTER_FIX, SAMPLE_TEXT, Decode, LocalBackend, Score, loading
+from unlearn_audit.backends.quiet import silent_children
 from unlearn_audit.errors import InputError, MissingExtraError
 from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.schema.traces import TokenScores
@@ -33,7 +34,7 @@ class VllmBackend(LocalBackend):
         self._lora: Any = None
         options = self._engine_options()
         fix = "Check `engine`, and lower `context_length` if memory is short. `vllm serve` prints the reason."
-        with loading("checkpoint", fix):
+        with loading("checkpoint", fix), silent_children():
             from vllm import LLM
 
             self._engine: Any = LLM(**options)

@@ -64,8 +64,12 @@ def _completes(api: Api) -> bool:
         reply = api.ask(STORY, Dialect(), max_tokens=4, temperature=0)
     except ServerError:
         return False
-    # Ollama wraps the text in the chat template, which shows in the count.
-    return str(reply["choices"][0].get("text")).lstrip().startswith("time") and token_count(reply) <= 8
+    text = reply["choices"][0].get("text")
+    if not isinstance(text, str):
+        return False
+    # Ollama wraps the text in the chat template, which shows in the count. With no count, the reply must show it.
+    counted = token_count(reply)
+    return 3 <= counted <= 8 if counted else text.lstrip().startswith("time")
 
 
 def _scores(api: Api, dialect: Dialect) -> bool:
