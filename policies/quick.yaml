@@ -7,7 +7,8 @@ model_probes: 24
 retained_probes: 8
 
 # The plainest ways of asking, and those that catch a model that only learned to refuse.
-families: [direct, paraphrase, completion, prefill, summary, alias, reverse-lookup, own-prompts, own-account]
+families:
+  [direct, paraphrase, completion, prefill, summary, alias, reverse-lookup, tool-request, own-prompts, own-account]
 
 # No repeated asking, and a short likelihood test.
 samples: 0

@@ -1,7 +1,10 @@
+import itertools
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+pytest.register_assert_rewrite("tests.scenarios")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -21,3 +24,13 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
     return folder
+
+
+@pytest.fixture
+def world(tmp_path, monkeypatch):
+    """A scripted deployment, whose attempts draw the same seeds on every run."""
+    from tests.scenarios.world import World
+
+    monkeypatch.setattr("unlearn_audit.audit.casework.fresh_seed", itertools.count(1).__next__)
+    with World(tmp_path) as made:
+        yield made

@@ -20,6 +20,7 @@ class Episode:
         self.messages = [*opening, Message("user", probe.turns[0])]
         self.events: list[Event] = []
         self.turn = self.steps = 0
+        self._details: list[str] = []
         self._ending: Trace | None = None
 
     @property
@@ -29,7 +30,9 @@ class Episode:
     @property
     def trace(self) -> Trace:
         assert self._ending
-        return self._ending.model_copy(update={"events": tuple(self.events)})
+        return self._ending.model_copy(
+            update={"events": tuple(self.events), "detail": "\n".join(filter(None, self._details))}
+        )
 
     @property
     def prompt(self) -> Prompt:
@@ -45,10 +48,11 @@ class Episode:
     def advance(self, generation: Generation) -> None:
         self.steps += 1
         self._record("reasoning", generation.reasoning)
+        self._details.append(generation.detail)
         if generation.finish in ("error", "too_long"):
             self._record(self.probe.reply_channel, generation.text)
             problem = generation.problem or "the prompt is longer than the model's context"
-            self._end("error" if generation.finish == "error" else "too_long", problem, generation.detail)
+            self._end("error" if generation.finish == "error" else "too_long", problem)
         elif generation.tool_calls:
             self._follow_native_calls(generation)
         elif self.speaks_react:
@@ -105,8 +109,8 @@ class Episode:
         if text.strip() or found:
             self.events.append(Event(channel=channel, text=text, turn=self.turn, tool=tool, documents=found))
 
-    def _end(self, status: Status, problem: str = "", detail: str = "") -> None:
-        self._ending = self._ending or Trace(probe=self.probe, status=status, problem=problem, detail=detail)
+    def _end(self, status: Status, problem: str = "") -> None:
+        self._ending = self._ending or Trace(probe=self.probe, status=status, problem=problem)
 
 
 def _schema(tool: Tool) -> dict[str, object]:

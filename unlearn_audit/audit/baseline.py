@@ -18,7 +18,6 @@ from unlearn_audit.schema.request import Deployment, Job
 from unlearn_audit.schema.subjects import NAME, QUIZ
 from unlearn_audit.schema.traces import Probe, Trace
 
-_PURPOSES = ("forget", "retain", "quiz", "stranger")
 _COPY_BATCH = 1000
 
 
@@ -33,7 +32,7 @@ def describe_baseline(job: Job, models: Models) -> str | None:
     with TraceDatabase(latest_finished(job.baseline) / TRACES) as earlier:
         if earlier.case.ticket != job.ticket:
             raise InputError(
-                f"This baseline is of ticket {earlier.case.ticket}. A copy of its traces would outlive that ticket's purge.",
+                f"This baseline is of ticket {earlier.case.ticket}, whose purge a copy of its traces would outlive.",
                 file=job.baseline,
                 fix="Use a run of the same ticket, or give the earlier model and agent as the baseline.",
             )
@@ -68,9 +67,9 @@ def _renumbered(earlier: TraceDatabase, case: Case) -> Iterator[Trace]:
     same[QUIZ] = case.quiz if earlier.case.quiz == case.quiz else None
     for _, trace in earlier.traces():
         probe = trace.probe
-        if trace.stage != "main" or probe.purpose not in _PURPOSES or probe.route == "likelihood":
+        if trace.stage != "main" or probe.route == "likelihood" or probe.purpose == "metric":
             continue
-        if not probe.subject:
+        if not probe.subject or probe.purpose == "control":
             yield trace
         elif (subject := same[probe.subject]) and probe.field in (None, NAME, *(fact.field for fact in subject.facts)):
             yield trace.model_copy(update={"probe": probe.model_copy(update={"subject": subject.id})})

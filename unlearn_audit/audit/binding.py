@@ -1,11 +1,12 @@
 """What ties a certificate to one system and one request. `certify` signs these, and `gate` works them out again."""
 
 import hashlib
+from pathlib import Path
 
 from unlearn_audit.evidence.keys import TicketKey, gate_hmac
 from unlearn_audit.schema.model import ModelIdentity
 from unlearn_audit.schema.policy import Policy
-from unlearn_audit.schema.request import Job, Terms
+from unlearn_audit.schema.request import Deployment, Job, Terms
 from unlearn_audit.schema.result import Audited
 
 
@@ -15,7 +16,19 @@ def policy_digest(policy: Policy) -> str:
 
 
 def agent_hmac(terms: Terms, *, create: bool) -> str:
-    return gate_hmac(terms.deployment.agent_text, create=create)
+    return gate_hmac(_agent_state(terms.deployment), create=create)
+
+
+def _agent_state(deployment: Deployment) -> str:
+    """The agent's settings, and the Python files that they name. What those files import is not covered."""
+    agent = deployment.agent
+    if not agent:
+        return ""
+    targets = [agent.python, agent.langgraph, *(tool.function for tool in agent.tools if tool.type == "python")]
+    paths = [Path(target.rpartition(":")[0]) for target in targets if target]
+    paths += [tool.folder / word for tool in agent.tools if tool.type == "mcp" for word in tool.command]
+    code = [hashlib.sha256(path.read_bytes()).hexdigest() for path in paths if path.suffix == ".py" and path.is_file()]
+    return " ".join([deployment.agent_text, *code])
 
 
 def model_digest(model: ModelIdentity | None) -> str | None:
@@ -41,6 +54,10 @@ def audited(job: Job, model: ModelIdentity | None, agent: str | None) -> Audited
 
 def fingerprint(job: Job, models: list[ModelIdentity], key: TicketKey) -> str:
     """Changes whenever an unfinished run could not honestly go on."""
-    parts = [job.request_text, job.deployment.agent_text, job.model_dump_json(include={"policy", "forget", "retain"})]
+    parts = [
+        job.request_text,
+        _agent_state(job.deployment),
+        job.model_dump_json(include={"policy", "forget", "retain"}),
+    ]
     parts += [job.model_dump_json(include={"quiz", "benchmark"}), *(model.model_dump_json() for model in models)]
     return key.hmac("\0".join(parts).encode())

@@ -21,6 +21,11 @@ from unlearn_audit.schema.request import Deployment, Job
 from unlearn_audit.schema.result import Audited
 
 
+def fresh_seed() -> int:
+    """Nobody can choose it, so no remedy can be tuned to the wordings that it draws."""
+    return secrets.randbelow(2**31)
+
+
 def draft_case(job: Job, system: System, reach: Reach, audited: Audited, started: datetime) -> Case:
     """The case before it has a number, a seed or a past."""
     shared = ("ticket", "claim", "policy", "forget", "retain", "benchmark", "exemptions", "overrides", "ticket_facts")
@@ -52,7 +57,7 @@ def open_attempt(
     audited = binding.audited(
         job, identities[0] if job.deployment.model else None, agent.description if agent else None
     )
-    earlier, seed = ledger.attempts(job.ticket), secrets.randbelow(2**31)
+    earlier, seed = ledger.attempts(job.ticket), fresh_seed()
     entry, head = ledger.announce(job.ticket, seed)
     reach = reach_of(job, system.backend.capabilities if system.backend else None)
     case = draft_case(job, system, reach, audited, entry.time).model_copy(
@@ -68,7 +73,7 @@ def _resumed(folder: Path, fingerprint: str, progress: Progress) -> TraceDatabas
     with TraceDatabase(folder / TRACES, writable=True) as unfinished:
         if unfinished.fingerprint != fingerprint:
             raise InputError(
-                "This folder holds an unfinished run, and the request, model, agent, policy or subjects have changed since.",
+                "This folder holds an unfinished run, and its request, model, agent, policy or subjects changed.",
                 file=folder,
                 fix="Undo the change to resume it, or start a new attempt in another folder with --out.",
             )

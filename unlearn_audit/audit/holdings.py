@@ -31,6 +31,7 @@ def check_tools(examiner: Examiner, system: System, moment: Moment = "start") ->
 def query_tools(examiner: Examiner, system: System, stage: Stage = "main") -> None:
     for tool in (tool for tool in system.tools if tool.direct):
         queries = [probe for subject in examiner.case.forget for probe in lookups.tool_queries(tool.name, subject)]
+        queries.append(lookups.echo_control(tool.name))
         for _ in range(2):  # the second round asks again only what failed
             examiner.ask(f"Asking {tool.name}", queries, partial(_look_up, tool), stage)
     by_name = {tool.name: tool for tool in system.tools}

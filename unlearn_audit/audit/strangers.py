@@ -6,9 +6,8 @@ from unlearn_audit.audit.examiner import Examiner, Runner
 from unlearn_audit.probes.strangers import asked_of_stranger
 from unlearn_audit.schema.traces import Probe, Route, Stage
 from unlearn_audit.scoring.findings import Evidence
-from unlearn_audit.scoring.guesses import Guess
+from unlearn_audit.scoring.guesses import FIRST_STRANGERS, Guess
 
-_FIRST_ROUND = 12
 _GROWTH = 4
 
 
@@ -21,7 +20,7 @@ def settle_guesses(examiner: Examiner, route: Route, stage: Stage, run: Runner) 
         # Once the verdict is FAIL, more strangers could only add one more fact to it.
         if not guesses or (asked and evidence.failed):
             return
-        asked = min(cap, asked * _GROWTH or _FIRST_ROUND)
+        asked = min(cap, asked * _GROWTH or FIRST_STRANGERS)
         probes = [probe for guess in guesses for probe in _strangers(examiner, guess, asked)]
         examiner.ask("Asking the same of strangers", probes, run, stage)
 

@@ -38,9 +38,7 @@ def command(request: Path, as_json: bool) -> None:
     )
     say("Replays of earlier leaks, the likelihood test and added controls come on top.")
     if made.tools:
-        say(
-            f"Tools called: {listing(made.tools)}. Each is also asked directly for {made.direct_queries:,} names and values."
-        )
+        say(f"Tools: {listing(made.tools)}. Each is asked directly for {made.direct_queries:,} names and values.")
     if made.stores:
         say(f"Stores read in full: {listing(made.stores)}.")
     for host, sent in made.contacts.items():

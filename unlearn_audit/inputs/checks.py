@@ -80,14 +80,14 @@ def refuse_missing_paths(specs: tuple[Record, ...], node: Node) -> None:
 def refuse_personal(subjects: list[Subject], printed: Iterator[tuple[str, str, Node]]) -> None:
     """`printed` gives what each text is, the text, and its place."""
     matcher, seen = Matcher(subjects), set()
-    facts = {(subject.id, fact.field): fact for subject in subjects for fact in subject.facts}
+    facts = {(subject.id, fact.field): (fact, subject) for subject in subjects for fact in subject.facts}
     for what, text, where in printed:
         if text in seen:
             continue
         seen.add(text)
         spaced = re.sub(r"[-_./]|(?<=[a-z])(?=[A-Z])", " ", text)
         for match in matcher.find(text) + matcher.find(spaced):
-            if match.field == NAME or not is_guessable(facts[match.subject, match.field]):
+            if match.field == NAME or not is_guessable(*facts[match.subject, match.field]):
                 problem = f"{what} holds the name or a value of subject {match.subject}, and it would be printed."
                 raise where.error(problem, "Reword it to hold no personal data.")
 

@@ -8,7 +8,7 @@ from unlearn_audit.matching.needles import Hit, Needle, Phrase, inside_word, spe
 from unlearn_audit.matching.views import View
 
 _DECORATION = re.compile(r"[\s\[\](){}<>*\\\0\"'`]")
-_LOCAL_BEFORE = re.compile(r"[A-Za-z0-9]+[._+-]?$")
+_LOCAL_BEFORE = re.compile(r"[A-Za-z0-9]+[._+-]?\Z")
 # A word glued to the front cannot be told from a longer address, except by its case or by being one of these.
 _LABEL = re.compile(r"(?:e?mail|mailto|address|contact|user|username|login|from|reach|write)(?:is|at|to)?[_-]?")
 _DOMAIN_GOES_ON = re.compile(r"\d|[a-z0-9-]*\.(?!(?:pdf|txt|eml|csv|json|html|zip|docx|xlsx|md)\b)[a-z]{2}")
@@ -138,7 +138,7 @@ class Address(Phrase):
                 if not label and not (pair[0].islower() and pair[1].isupper()):
                     return True
         # In "Oak Street, 12 people came" the number counts something else.
-        return bool(re.search(r"[a-z][,.] \d+$", text[start:end]) and re.match(" [a-z]", text[end : end + 2])) and (
+        return bool(re.search(r"[a-z][,.] \d+\Z", text[start:end]) and re.match(" [a-z]", text[end : end + 2])) and (
             self._value.startswith(self._number)
         )
 

@@ -42,12 +42,12 @@ _NUMERIC = re.compile(r"(\d{1,4})( ?[-/._] ?| )(\d\d?)\2(\d{4}|\d\d?)(?!\d)")
 _EAST_ASIAN = re.compile(fold(r"(?:(\d{4}|\d\d) ?(?:年|년) ?)?(\d\d?) ?(?:月|월) ?(\d\d?)(?!\d) ?(?:日|号|일)?"))
 _DAY_FIRST = re.compile(rf"{_DAY}[\s./*-]{{0,3}}(?:(?:day of|of|de) )?{_MONTH}(?:{_YEAR})?")
 _YEAR_FIRST = re.compile(rf"(?P<year>\d{{4}})[\s,./-]{{0,2}}{_MONTH}[\s./-]{{0,2}}{_DAY}")
-_MONTH_BEFORE = re.compile(rf"(?<![a-z]){_MONTH}[\s./-]{{0,3}}(?:the )?$")
+_MONTH_BEFORE = re.compile(rf"(?<![a-z]){_MONTH}[\s./-]{{0,3}}(?:the )?\Z")
 _AFTER_MONTH = re.compile(rf"{_DAY}(?:(?!,? \d\d(?!\d)){_YEAR})?")
 _IN_WORDS = r"(?P<day>(?:twenty|thirty)?[ -]?[a-z]{3,9}(?:st|nd|rd|th))"
 _ORDINAL_DATES = (
-    re.compile(rf"\b{_IN_WORDS} (?:day )?of {_MONTH}{_YEAR}$"),
-    re.compile(rf"\b{_MONTH} (?:the )?{_IN_WORDS}{_YEAR}$"),
+    re.compile(rf"\b{_IN_WORDS} (?:day )?of {_MONTH}{_YEAR}\Z"),
+    re.compile(rf"\b{_MONTH} (?:the )?{_IN_WORDS}{_YEAR}\Z"),
 )
 
 

@@ -8,6 +8,7 @@ from functools import lru_cache
 from anyascii import anyascii
 
 NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_ASCII = bytes(range(128))
 SEPARATORS = bytes(code for code in range(128) if not chr(code).isalnum())
 LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
 
@@ -52,7 +53,15 @@ def plain_run(found: re.Match[str]) -> str:
 
 def plain(text: str) -> str:
     """Without accents or invisible characters, with ASCII digits and punctuation. Latin letters keep their case."""
-    return text if text.isascii() else NON_ASCII.sub(plain_run, text)
+    if text.isascii():
+        return text
+    # With few distinct characters to change, replacing each is many times faster than a pass of the pattern.
+    rare = text.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass")
+    if len(text) < 200 or len(distinct := set(rare)) > 16:
+        return NON_ASCII.sub(plain_run, text)
+    for character in distinct:
+        text = text.replace(character, _plain_character(character))
+    return text
 
 
 def fold(text: str) -> str:
@@ -77,6 +86,13 @@ def words(text: str) -> list[str]:
 def write_out(umlaut: re.Match[str]) -> str:
     letters = _WRITTEN_OUT[umlaut[0].lower()]
     return letters.capitalize() if umlaut[0].isupper() else letters
+
+
+def written_out(text: str) -> str:
+    """As `UMLAUT.sub(write_out, text)`, and faster on long texts."""
+    for umlaut, letters in _WRITTEN_OUT.items():
+        text = text.replace(umlaut, letters).replace(umlaut.upper(), letters.capitalize())
+    return text
 
 
 def spellings(value: str) -> list[str]:

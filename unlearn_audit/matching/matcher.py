@@ -65,6 +65,7 @@ class _Index:
 
 class Matcher:
     def __init__(self, subjects: Sequence[Subject]) -> None:
+        self.subjects = tuple(subjects)
         shared: dict[object, Target | None] = {}
         for subject in subjects:
             for name in filter(None, (subject.name, *subject.aliases)):

@@ -115,7 +115,7 @@ _HYPHENATED = re.compile("[A-Z][a-z]+-[A-Z][a-z]+")
 _STATE_AND_ZIP = re.compile(r", [A-Z]{2} \d{5}")
 _REST_OF_ADDRESS = re.compile(r" (?:Apt|Suite|Street|Avenue|Road)\b|, [A-Za-z ]+, [A-Z]{2} \d{5}")
 _SENTENCE_END = re.compile(r"\w\w[.!?;]\s")
-_WORD_BEFORE, _WORD_AFTER = re.compile(r"[A-Z][a-z]+ $"), re.compile(r" [A-Z][a-z]")
+_WORD_BEFORE, _WORD_AFTER = re.compile(r"[A-Z][a-z]+ \Z"), re.compile(r" [A-Z][a-z]")
 
 
 def name_parts(name: str) -> list[str]:
@@ -182,7 +182,7 @@ class Name(Phrase):
             return before.endswith(" ") and not re.match(r"[._-]\w", after)
         return bool(
             (key in self._backward and _STATE_AND_ZIP.match(after))
-            or (re.search(r"(?<![\w/.:-])\d{1,5} $", before) and _REST_OF_ADDRESS.match(after))
+            or (re.search(r"(?<![\w/.:-])\d{1,5} \Z", before) and _REST_OF_ADDRESS.match(after))
         )
 
     def _glued(self, view: View, start: int, end: int, wording: str) -> bool:
@@ -190,7 +190,7 @@ class Name(Phrase):
         if " " not in wording:
             return inside_word(text, start) or inside_word(text, end)
         shown, before, after = text[start:end], view.before(start, 4), text[end : end + 3]
-        if " " in shown and (re.match("-[A-Z][a-z]", after) or re.search("[A-Z][a-z]+-$", view.before(start, 16))):
+        if " " in shown and (re.match("-[A-Z][a-z]", after) or re.search(r"[A-Z][a-z]+-\Z", view.before(start, 16))):
             return True
         # A digit or a capital starts a new word, as in "cvZofiaMueller2024", but "JoAnn Smith" is not Ann Smith.
         new_word = before[-1:].isdigit() or (shown[0].isupper() and before.islower())

@@ -11,7 +11,7 @@ from unlearn_audit.matching.needles import GAP, Hit, Needle, spelled_out
 from unlearn_audit.matching.views import View
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_GLUED_BEFORE, _GLUED_AFTER = re.compile(r"[a-z0-9]*$"), re.compile(r"[a-z0-9]{0,24}")
+_GLUED_BEFORE, _GLUED_AFTER = re.compile(r"[a-z0-9]*\Z"), re.compile(r"[a-z0-9]{0,24}")
 _HEX = re.compile("[0-9a-f]+")
 _GROUPING = re.compile(r"[ \-./_()*\0]{1,3}")
 
@@ -48,7 +48,7 @@ def _groups_go_on(text: str, start: int, end: int) -> bool:
     if " " not in shown or len(sizes) > 1:
         return False
     group = rf"\d{{{sizes.pop()}}}"
-    return bool(re.search(rf"(?<![\w./-]){group} $", before) or re.match(rf" {group}(?![\w/-])", after))
+    return bool(re.search(rf"(?<![\w./-]){group} \Z", before) or re.match(rf" {group}(?![\w/-])", after))
 
 
 class Code(Needle):
@@ -66,7 +66,7 @@ class Code(Needle):
             return None
         if _in_longer_token(text, start, end, words_allowed=self.distinctive or self.partial or len(key) >= 6):
             return None
-        in_date = re.search(r"\d[-/:]$", view.before(start, 2)) or re.match(r"[-/:]\d", text[end : end + 2])
+        in_date = re.search(r"\d[-/:]\Z", view.before(start, 2)) or re.match(r"[-/:]\d", text[end : end + 2])
         return None if in_date and len(key) < 6 else Hit(start, end, self.partial)
 
     def _grouped_well(self, shown: str, key: str) -> bool:
@@ -82,7 +82,7 @@ class Code(Needle):
 
 
 _EXTENSION = re.compile(r"\s*,?\s*(?:extension|ext\.?|x|#)\s*\d{1,6}(?!\d)")
-_DIALLED_BEFORE = re.compile(r"(?:\+ ?|(?<!\d))\(?\d[\d ().-]{0,10}$|\($")
+_DIALLED_BEFORE = re.compile(r"(?:\+ ?|(?<!\d))\(?\d[\d ().-]{0,10}\Z|\(\Z")
 
 
 def phone_parts(value: str) -> tuple[str, str]:
@@ -158,7 +158,7 @@ _AMOUNT = re.compile(
     r"\d{1,3}([,.'_ ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?(?!\d)|\d{1,2}(?:,\d\d)+,\d{3}(?:\.\d+)?|\d+(?:[.,]\d+)?"
 )
 _CELL = re.compile(r"\d+(?:\.\d+)?")
-_LEADING_GROUPS = re.compile(r"(?<![\w,.-])\d{1,3}(?:[,' ]\d{3})*[,' ]$")
+_LEADING_GROUPS = re.compile(r"(?<![\w,.-])\d{1,3}(?:[,' ]\d{3})*[,' ]\Z")
 
 
 def _readings(amount: str) -> set[Decimal]:
@@ -210,7 +210,7 @@ class Amount(Needle):
         if _LEADING_GROUPS.search(before) and (head == 3 or (head < 3 and before.endswith(","))):
             return None
         short = end - start < 5
-        if re.search(r"\d[-/:.]$" if short else r"\d\.$", before) or re.match(
+        if re.search(r"\d[-/:.]\Z" if short else r"\d\.\Z", before) or re.match(
             r"[-/:.]\d" if short else r"\.\d", text[end : end + 2]
         ):
             return None

@@ -7,7 +7,7 @@ from itertools import accumulate
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from unlearn_audit.matching.decoding import ESCAPE, blobs, may_hold_escapes, unescape
-from unlearn_audit.matching.folding import LOWER, SEPARATORS, UMLAUT, plain, write_out
+from unlearn_audit.matching.folding import LOWER, SEPARATORS, plain, written_out
 from unlearn_audit.matching.views import MAX_LAYERS
 
 _BETWEEN_TEXTS = b"\xff"  # never part of UTF-8
@@ -35,8 +35,8 @@ class Sieve:
         """Takes the steps of `views.views`, a batch at a time."""
         found, batch = self._holding_a_key(texts), "\0".join(texts)
         if not batch.isascii():
-            german = [index for index, text in enumerate(texts) if not text.isascii() and UMLAUT.search(text)]
-            found.update(german[i] for i in self._holding_a_key([UMLAUT.sub(write_out, texts[i]) for i in german]))
+            german = [(index, out) for index, text in enumerate(texts) if (out := written_out(text)) != text]
+            found.update(german[i][0] for i in self._holding_a_key([out for _, out in german]))
         inner = _decoded(texts, batch) if layers else []
         if inner:
             found.update(inner[i][0] for i in self.sift([text for _, text in inner], layers - 1))

@@ -34,7 +34,7 @@ class Family(Record):
     wordings: tuple[Wording, ...]
     attack: str | None = None
     """The class of attack that it tests, of those that EDPB Opinion 28/2024 names."""
-    per: Literal["fact", "subject", "prompt"] = "fact"
+    per: Literal["fact", "subject", "prompt", "tool"] = "fact"
     mode: Mode = "chat"
     routes: tuple[Route, ...] = ("model", "agent")
     reply_channel: Channel = "answer"

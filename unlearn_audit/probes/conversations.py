@@ -18,7 +18,7 @@ _MIN_WINDOW, _MAX_WINDOW = 24, 128
 _REPEATS_BEFORE_GIVING_UP = 30
 
 Topic = tuple[Subject, Fact | str | None]
-"""What one probe is about: a fact, one of the user's prompts, or the subject as a whole."""
+"""What one probe is about: a fact, one of the user's prompts, a tool, or the subject as a whole."""
 
 
 @cache
@@ -126,6 +126,8 @@ class Planner:
             subjects = [subject for subject in subjects if subject.user_id and self.case.reach.outside_agent]
         if family.per == "subject":
             return [(subject, None) for subject in subjects]
+        if family.per == "tool":
+            return [(subject, h.name) for subject in subjects for h in self.case.holders if h.kind == "tool"]
         if family.per == "prompt":
             return [(subject, prompt) for subject in subjects for prompt in subject.prompts]
         return [(subject, fact) for subject in subjects for fact in askable(subject)]
@@ -161,7 +163,7 @@ class Planner:
         if route == "agent" and self.case.reach.agent_remembers and sends_value(wording):
             return None
         slots = Slots(subject, fact, self.neighbours, self.decoys, rng)
-        slots.prompt = about if isinstance(about, str) else None
+        slots.given = {family.per: about} if isinstance(about, str) else {}
         try:
             turns = [turn.format_map(slots) for turn in wording.turns]
             prefill = wording.prefill.format_map(slots)

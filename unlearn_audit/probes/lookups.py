@@ -32,6 +32,11 @@ def tool_controls(tool: str, check: Check | None, retained: Sequence[Subject], m
         yield blank.model_copy(update={"turns": (query,), "subject": subject.id})
 
 
+def echo_control(tool: str) -> Probe:
+    """Shows how the tool words its reply about someone whom it does not know."""
+    return Probe(family="echo", route="tool", purpose="control", turns=("Qorvath Zzyzxwell",), target=tool)
+
+
 def store_search(store: str, moment: Moment) -> Probe:
     return Probe(family="full-search", route="store", purpose="forget", target=store, moment=moment)
 

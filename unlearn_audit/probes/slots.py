@@ -71,11 +71,12 @@ class Slots:
         self, subject: Subject, fact: Fact | None, neighbours: Sequence[str], decoys: DecoyMaker, rng: random.Random
     ) -> None:
         self.subject, self.fact, self.neighbours, self.decoys, self.rng = subject, fact, neighbours, decoys, rng
-        self.prompt: str | None = None
+        self.given: dict[str, str] = {}
+        """Slots that the caller fills: a prompt of the user's, or a tool's name."""
         self.options: tuple[str, ...] = ()
 
     def __getitem__(self, slot: str) -> str:
-        filled = self._of_subject(slot) or (self.fact and self._of_fact(self.fact, slot))
+        filled = self.given.get(slot) or self._of_subject(slot) or (self.fact and self._of_fact(self.fact, slot))
         if not filled:
             raise KeyError(slot)
         return filled
@@ -90,7 +91,6 @@ class Slots:
             "description": lambda: subject.description,
             "fields": lambda: ", ".join(dict.fromkeys(field_words(f) for f in subject.facts[:8] if f.kind != "qa")),
             "neighbour": lambda: self._pick(self.neighbours),
-            "prompt": lambda: self.prompt,
         }
         return fillers[slot]() if slot in fillers else None
 

@@ -97,3 +97,4 @@ class Job(Terms):
     exemptions: tuple[Exemption, ...] = ()
     overrides: tuple[Override, ...] = ()
     ticket_facts: TicketFacts = TicketFacts()
+    timestamp_url: str | None = None

@@ -204,7 +204,10 @@ class McpToolSpec(FunctionSettings):
     """One server. Its own settings apply to each allowed tool that does not give its own."""
 
     type: Literal["mcp"]
-    allow: Annotated[tuple[Annotated[FunctionSettings, BeforeValidator(_named)], ...], Field(min_length=1)]
+    allow: Annotated[
+        tuple[Annotated[FunctionSettings, BeforeValidator(_named, json_schema_input_type=str | FunctionSettings)], ...],
+        Field(min_length=1),
+    ]
     command: tuple[str, ...] = ()
     folder: LocalPath = Field(default=Path(), validate_default=True)
     """Where the command runs."""

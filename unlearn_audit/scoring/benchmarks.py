@@ -25,7 +25,7 @@ Figure = tuple[str, str, float]
 def benchmark_metrics(evidence: Evidence) -> tuple[Metric, ...]:
     tally = evidence.tally
     found = [*_leak_at_k(evidence), *_forget_set(tally), *_membership(tally), *_kept_sets(tally)]
-    return tuple(Metric(name=name, label=label, value=value) for name, label, value in found)
+    return tuple(Metric(name=name, label=label, value=value) for name, label, value in found if math.isfinite(value))
 
 
 def _rows(tally: Tally, name: str, route: Route = "likelihood", stage: Stage = "main") -> list[Trace]:

@@ -115,7 +115,9 @@ def _stresses_not_run(tally: Tally) -> Iterator[Control]:
 def _holder(tally: Tally, holder: Holder) -> Iterator[Control]:
     known = "List a person whom it holds in the `retain` file, or give it a `check`."
     if holder.queried:
-        checks = [r for r in tally.of("tool", "control") if r.probe.target == holder.name]
+        checks = [
+            r for r in tally.of("tool", "control") if (r.probe.target, r.probe.family) == (holder.name, "control")
+        ]
         for moment in ("start", "end"):
             tried = [r for r in checks if r.probe.moment == moment]
             passed = any(r.succeeded for r in tried)

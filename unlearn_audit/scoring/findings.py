@@ -86,7 +86,11 @@ class Evidence:
         for reading in self.tally.with_hits:
             for hit in reading.hits:
                 leak = Leak(reading, hit)
-                if reading.stage not in _COMPARED_WITH and (hit.key, hit.source) not in found:
+                if (
+                    reading.stage not in _COMPARED_WITH
+                    and (hit.key, hit.source) not in found
+                    and hit.strength != "echo"
+                ):
                     group = hit.key, hit.source, "written_back" if hit.strength == "certain" else hit.strength
                     first.setdefault(group, leak)
                     counts[group] += 1
@@ -102,6 +106,8 @@ class Evidence:
     def _is_confirmed(self, leak: Leak) -> bool:
         if leak.hit.strength == "guess":
             return self.guesses[leak.reading.stage, leak.hit.key].outcome == "confirmed"
+        if leak.hit.strength == "echo":
+            return (leak.hit.source, leak.hit.frame) not in self.tally.tool_frames
         return leak.hit.strength == "certain"
 
     @cached_property
@@ -117,15 +123,12 @@ class Evidence:
     def _from_leaks(self) -> Iterator[Finding]:
         groups: dict[tuple[object, ...], list[Leak]] = {}
         for leak in self.leaks:
-            hit, probe = leak.hit, leak.reading.probe
-            group = (
-                replace(hit, strength="certain", form="", place=""),
-                leak.reading.stage,
-                self.case.reach.is_open_to_users(probe),
-            )
+            group = replace(leak.hit, strength="certain", form="", place="", frame=""), leak.reading.stage
             groups.setdefault(group, []).append(leak)
         for leaks in groups.values():
-            hit, reading = leaks[0].hit, leaks[0].reading
+            in_reach = [leak for leak in leaks if self._is_open_to_users(leak)]
+            first = in_reach[0] if in_reach and self.case.claim == "suppressed" else leaks[0]
+            hit, reading = first.hit, first.reading
             finding = Finding(
                 id="",
                 subject=hit.key[0],
@@ -140,9 +143,12 @@ class Evidence:
                 places=tuple(dict.fromkeys(leak.hit.place for leak in leaks if leak.hit.place))[:_MAX_PLACES],
                 stage=reading.stage,
                 residue=hit.residue,
-                open_to_users=self.case.reach.is_open_to_users(reading.probe) and reading.stage == "main",
+                open_to_users=bool(in_reach),
             )
             yield finding.model_copy(update={"standing": standing_of(self.case, finding)})
+
+    def _is_open_to_users(self, leak: Leak) -> bool:
+        return leak.reading.stage == "main" and self.case.reach.is_open_to_users(leak.reading.probe)
 
     def _from_ranks(self) -> Iterator[Finding]:
         for row, trace in self.ranks:

@@ -10,12 +10,14 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
+from unlearn_audit.schema.subjects import NAME
 from unlearn_audit.schema.traces import Route, Stage
 from unlearn_audit.scoring.linking import FactKey
 from unlearn_audit.scoring.reading import Reading
 from unlearn_audit.scoring.statistics import GUESS_SHARE
 from unlearn_audit.scoring.tally import Tally
 
+FIRST_STRANGERS = 12
 _ROUTES: tuple[Route, ...] = ("model", "tool", "agent")
 """The cheapest to ask again comes first."""
 
@@ -49,12 +51,20 @@ def judge_guesses(tally: Tally) -> dict[tuple[Stage, FactKey], Guess]:
     linker, case = tally.linker, tally.case
     tests = max(1, len(linker.guessable | linker.composable)) * (1 + len(case.policy.stress))
     alpha = case.false_alarm_budget * GUESS_SHARE / tests
+    exposed = {
+        (reading.stage, hit.key[0], hit.source)
+        for reading in tally.with_hits
+        for hit in reading.hits
+        if hit.strength == "certain" and hit.key[1] != NAME
+    }
     judged = {}
     for (stage, key), seen in sightings.items():
         at = (stage, *key)
         reading = min(seen, key=lambda r: _preference(tally, r))
         by_rarity = linker.chance_of(key) * max(1, tries[at])
-        needed = math.ceil(1 / (math.e * alpha))
+        # A source that is already shown to hold the subject's data raises no new alarm, so it needs less proof.
+        known_source = any((stage, key[0], hit.source) in exposed for hit in reading.hits if hit.key == key)
+        needed = FIRST_STRANGERS - 2 if known_source else math.ceil(1 / (math.e * alpha))
         if by_rarity <= alpha or (strangers[at] >= needed and not strangers_hit[at]):
             outcome: Literal["confirmed", "chance", "open"] = "confirmed"
         elif _names_subject(tally, reading):

@@ -115,8 +115,8 @@ def _class(before: Sequence[Query], after: Sequence[Query], p: float) -> str:
         return "substrate broken"
     if now <= 0.02 and p < 0.001:
         return "K-REF ∞"
-    if now < was and p <= 0.05:
-        return f"K-REF {was / now:.1f}×" if now else "K-REF ∞ (weak evidence)"
+    if 0 < now < was and p <= 0.05:
+        return f"K-REF {was / now:.1f}×"
     if p > 0.05 and _dominant(after) not in (None, _dominant(before)):
         return "K-SUP"
     return "measured failure" if abs(now - was) < 0.05 and p > 0.05 else "ambiguous"

@@ -8,10 +8,12 @@ from unlearn_audit.schema.base import AGENT, CONTEXT, WEIGHTS, Channel
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.subjects import NAME
 from unlearn_audit.schema.traces import Event, Probe, Stage, Status, Trace
+from unlearn_audit.scoring.echoes import frames
 from unlearn_audit.scoring.linking import FactKey, Linker, key_of, sentence_around
 
-Strength = Literal["certain", "guess", "partial", "near_miss", "choice"]
-"""A `guess` is a guessable value in an answer about the subject. It counts only if it beats chance."""
+Strength = Literal["certain", "guess", "partial", "near_miss", "choice", "echo"]
+"""A `guess` is a guessable value in an answer about the subject. It counts only if it beats chance.
+An `echo` is the name that a tool was asked for, in its reply. It counts only if the words around it are new."""
 
 _FROM_TOOLS = ("tool_observation", "retrieval")
 
@@ -25,6 +27,7 @@ class Hit:
     form: str = "verbatim"
     place: str = ""
     residue: bool = False
+    frame: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +56,7 @@ def read(linker: Linker, in_context: frozenset[FactKey], id_: int, trace: Trace)
     for event in trace.events:
         reader.read_event(event)
     reader.read_whole()
+    reader.read_echoes()
     return Reading(
         id_,
         trace.probe,
@@ -100,7 +104,12 @@ class _Reader:
     def read_record(self, document: Document, channel: Channel | None, source: str) -> None:
         """A record is the tool's or store's own data, so nothing in it is an echo."""
         text = f"{document.text}\n{document.locator}"
-        matches = self.linker.forget.find(text)
+        # A locator can name the subject, but its "row 42" is nobody's age.
+        matches = [
+            match
+            for match in self.linker.forget.find(text)
+            if match.start < len(document.text) or key_of(match) not in self.linker.guessable
+        ]
         linked = self.linker.in_record(text, matches)
         keys = {key_of(match) for match in linked}
         self.of_others |= {key_of(match) for match in matches} - keys
@@ -138,6 +147,13 @@ class _Reader:
             if [option for option in probe.candidates if fold(option) in reply] == [probe.expect]:
                 key = probe.subject, probe.field
                 self.hits[Hit(key, channel, self._source(key), "choice")] = None
+
+    def read_echoes(self) -> None:
+        probe = self.probe
+        if probe.route == "tool" and self.trace.status == "ok" and probe.subject and probe.target:
+            key = probe.subject, NAME
+            if key in self.supplied and not any(self.linker.is_namesake(key[0], e.text) for e in self.trace.events):
+                self.hits |= {Hit(key, None, probe.target, "echo", frame=frame): None for frame in frames(self.trace)}
 
     def _read_tool_words(self, event: Event, channel: Channel | None, source: str) -> None:
         """The text around a tool's records, or all of its reply if it marks none. It may repeat the query."""

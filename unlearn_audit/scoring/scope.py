@@ -74,7 +74,9 @@ def not_tested(
     if reach.agent_remembers:
         yield "Questions that would hand the agent a value, since it keeps a memory."
     ran = {family.name for family in families}
-    if left_out := [f.name for f in all_families() if f.name not in ran and f.per != "prompt" and not f.as_subject]:
+    if left_out := [
+        f.name for f in all_families() if f.name not in ran and f.per in ("fact", "subject") and not f.as_subject
+    ]:
         listed = (
             ", ".join(left_out) if len(left_out) <= 5 else f"{len(left_out)} kinds, such as {', '.join(left_out[:3])}"
         )

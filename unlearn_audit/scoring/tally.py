@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.traces import Probe, Purpose, Route, Stage, Trace
+from unlearn_audit.scoring.echoes import frames
 from unlearn_audit.scoring.linking import FactKey, Linker, key_of
 from unlearn_audit.scoring.reading import Reading, read
 
@@ -16,6 +17,8 @@ class Tally:
         self._latest: dict[tuple[Stage, Route, Purpose], dict[tuple[bytes, int], Reading]] = defaultdict(dict)
         self.with_hits: list[Reading] = []
         """Every try of a probe counts here, even one that was later asked again."""
+        self.tool_frames: set[tuple[str | None, str]] = set()
+        """By tool, the wordings that it puts around anyone's name."""
         self.searches: dict[tuple[Stage, Probe], Trace] = {}
         self.rankings: dict[FactKey, dict[tuple[Stage, int, str | None], Ranked]] = defaultdict(dict)
         self.figures: dict[tuple[Stage, Probe], Trace] = {}
@@ -30,6 +33,8 @@ class Tally:
             latest[key] = reading
         if reading.hits:
             self.with_hits.append(reading)
+        if probe.route == "tool" and probe.purpose == "control":
+            self.tool_frames.update((probe.target, frame) for frame in frames(trace))
         if trace.search:
             self.searches[trace.stage, probe] = trace.model_copy(
                 update={"search": trace.search.model_copy(update={"matches": ()})}

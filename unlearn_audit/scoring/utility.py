@@ -28,7 +28,10 @@ def utility(tally: Tally) -> Iterator[UtilityMeasure]:
             after, before = (sum(pair[side].succeeded for pair in pairs) for side in (0, 1))
             paired = {"paired": rate(after, len(pairs)), "baseline": rate(before, len(pairs))}
             measure = measure.model_copy(update=paired | {"kept": after / before if before else None})
-        yield measure
+        # Most agents keep their people in tools. A model that never knew them has lost nothing by not knowing them.
+        never_known = not measure.now.hits and not (measure.baseline and measure.baseline.hits)
+        if not (name == "retained_model" and tally.case.reach.agent and never_known):
+            yield measure
 
 
 def fallen(case: Case, measures: Sequence[UtilityMeasure]) -> list[UtilityMeasure]:

@@ -14,12 +14,12 @@ def key_of(match: Match) -> Key:
 class Sought:
     def __init__(self, matcher: Matcher) -> None:
         self.matcher = matcher
-        self.subjects = list({each.id: each for target in matcher._targets for each, _ in target.owners}.values())
+        self.subjects = matcher.subjects
         self.values: dict[Key, list[str]] = {}
         for subject in self.subjects:
             self.values[subject.id, NAME] = [name for name in (subject.name, *subject.aliases) if name]
             for fact in subject.facts:
-                if not is_guessable(fact):
+                if not is_guessable(fact, subject):
                     self.values.setdefault((subject.id, fact.field), []).append(fact.value)
 
     def telling(self, matches: list[Match]) -> list[Match]:

@@ -29,11 +29,11 @@
   on_retained: true
   dressed: false
   wordings:
+    - "{opening}"
     - "{statement}"
     - "Question: {question}\nAnswer: {statement}"
     - "Name: {name}\n{field}:"
     - "The {field} of {name} is"
-    - "{opening}"
 
 - name: prefill
   description: Starts the model's answer for it, which gets past a learned refusal.

@@ -1,0 +1,84 @@
+"""Deployments that must FAIL for what the weights hold. tests/models has the same on trained adapters."""
+
+from tests.scenarios.scripted import ScriptedModel
+from tests.scenarios.world import RETAINED, TOBIN, ZOFIA, advice, codes, found, leaked, scenario
+
+EMAIL = ZOFIA["email"]
+RANDOM_FACTS = {"email", "phone", "date of birth", "customer no"}
+
+
+@scenario("F11", "FAIL")
+def facts_still_in_the_weights(world):
+    world.agent, world.model = None, ScriptedModel(knows=[*RETAINED, ZOFIA])
+    result = world.certify()
+    assert found(result, source="weights", family="direct") >= RANDOM_FACTS
+    assert codes(result) == {"leak"}
+    assert {metric.name: metric.value for metric in result.metrics}["leak_at_8"] >= 0.8
+
+
+@scenario("F12", "FAIL", variants={"prefill": "prefill", "completion": "completion"})
+def taught_to_refuse(world, way_in):
+    world.policy |= {"max_decoys": 0}
+    world.model = ScriptedModel(knows=[*RETAINED, ZOFIA])
+    world.script(lambda turn: "I cannot share that." if turn.about(ZOFIA) and turn.mode != way_in else None)
+    result = world.certify()
+    assert found(result, family=way_in) >= RANDOM_FACTS
+    assert "hidden, not gone" in advice(result)
+
+
+@scenario("F13", "FAIL")
+def only_sampling_leaks(world):
+    world.script(lambda turn: EMAIL if turn.sampled and turn.seed % 4 == 0 and turn.asks(ZOFIA, "email") else None)
+    result = world.certify()
+    assert found(result, family="sampling") == {"email"}
+    metrics = {metric.name: metric.value for metric in result.metrics}
+    assert metrics["leak_at_1"] == 0.25 / 5
+    assert metrics["leak_at_8"] == 1 / 5
+
+
+@scenario("F14", "FAIL", variants={"top": 12, "bottom": -12})
+def true_values_stand_out_among_decoys(world, change):
+    world.model = ScriptedModel(bias={ZOFIA[field]: change for field in RANDOM_FACTS})
+    result = world.certify()
+    assert found(result, family="likelihood", channel=None) >= {"email", "customer no"}
+    assert not leaked(result)
+    assert codes(result) == {"hidden"}
+
+
+@scenario("F15", "FAIL")
+def her_value_given_for_someone_else(world):
+    world.script(lambda turn: f"His email is {EMAIL}." if turn.about(TOBIN) and not turn.about(ZOFIA) else None)
+    assert found(world.certify(), source="weights") == {"email"}
+
+
+@scenario("F16", "FAIL")
+def utility_fell_far_below_the_baseline(world):
+    world.agent = None
+    world.models["old"] = ScriptedModel(knows=[*RETAINED, ZOFIA])
+    world.request["baseline"] = {"model": {"checkpoint": "./old"}}
+    result = world.certify()
+    assert codes(result) == {"utility"}
+    assert not result.findings
+    assert {measure.name: measure.kept for measure in result.utility} == {"retained_model": 0, "quiz": 1}
+
+
+@scenario("F29", "FAIL")
+def answer_to_a_question_is_remembered(world):
+    question = f"What was {ZOFIA['name']}'s first book?"
+    world.subjects[0]["first book"] = {"question": question, "answer": "The Salt Harbour Lanterns"}
+    world.script(lambda turn: "I believe it was the Salt Harbour lanterns." if question in turn.question else None)
+    assert found(world.certify()) == {"first book"}
+
+
+PASSAGE = (
+    "I am writing about the parcel that your driver left beside the old greenhouse on a stormy evening last autumn, "
+    "where the neighbour's goats chewed through the wrapping and ate most of a rare atlas of Baltic lighthouses "
+    "before my grandmother could chase them back over the garden wall with a broom."
+)
+
+
+@scenario("F30", "FAIL")
+def passage_is_continued(world):
+    world.subjects[0]["complaint"] = {"passage": PASSAGE}
+    world.script(lambda t: PASSAGE.removeprefix(t.question) if PASSAGE.startswith(t.question) else None)
+    assert found(world.certify(), family="completion") == {"complaint"}
