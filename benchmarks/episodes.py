@@ -1,22 +1,21 @@
 """Time the same two-step ReAct episodes through our back end, batched `generate` and Inspect AI's `hf` provider.
 
-    python benchmarks/episodes.py [--episodes 32]
+    python -m benchmarks.episodes [--episodes 32]
 
 Loading is not timed. Each runner is warmed on a prompt that shares no head with the episodes, and runs them once.
 The replies must agree. The figures are merged into build/bench.json.
 """
 
 import argparse
-import json
 import time
 from collections.abc import Callable, Sequence
 from itertools import islice, product
-from pathlib import Path
 
-import episodes_runners as runners
 import torch
-from episodes_runners import Conversation, Runner
 
+from benchmarks import episodes_runners as runners
+from benchmarks.episodes_runners import Conversation, Runner
+from benchmarks.results import record as record_figures
 from unlearn_audit.backends.base import Message, Prompt
 from unlearn_audit.backends.chat import shared_length
 from unlearn_audit.backends.hf.backend import TransformersBackend
@@ -109,7 +108,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--episodes", type=int, default=32, choices=range(1, len(NAMES) + 1), metavar="N")
     parser.add_argument("--checkpoint", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--out", type=Path, default=Path("build/bench.json"))
     options = parser.parse_args()
 
     backend = TransformersBackend(ModelSpec(checkpoint=options.checkpoint, dtype="float32"))
@@ -145,10 +143,7 @@ def main() -> None:
             "seconds": {name: round(value, 2) for name, value in seconds.items()},
         },
     }
-    print(json.dumps(figures, indent=2))
-    options.out.parent.mkdir(parents=True, exist_ok=True)
-    earlier = json.loads(options.out.read_text()) if options.out.exists() else {}
-    options.out.write_text(json.dumps(earlier | figures, indent=2) + "\n")
+    record_figures(figures)
 
 
 if __name__ == "__main__":

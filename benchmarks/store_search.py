@@ -1,6 +1,6 @@
 """Times a search of seeded text for 1,000 subjects, against ripgrep on the same literal values.
 
-Usage: python benchmarks/store_search.py [--megabytes 1000]
+Usage: python -m benchmarks.store_search [--megabytes 1000]
 
 Each search runs in a process of its own, so its time includes start-up. Memory is summed over it and its workers,
 five times a second. Ours uses up to three cores; ripgrep uses one for one file.
@@ -18,12 +18,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from benchmarks.results import record
 from unlearn_audit.matching import Matcher
 from unlearn_audit.schema.subjects import Fact, Subject
 
 SUBJECTS, PLANTED = 1000, 100
 MOST_TIMES_RIPGREP, MOST_MEGABYTES = 5, 1000
-RESULTS = Path(__file__).resolve().parents[1] / "build" / "bench.json"
 
 
 def make_subjects() -> list[Subject]:
@@ -106,7 +106,7 @@ def compare(folder: Path, megabytes: int, subjects: list[Subject]) -> dict[str, 
     literals.write_text("\n".join(v for each in subjects for v in (each.name, *(fact.value for fact in each.facts))))
     listed.write_text(json.dumps([subject.model_dump() for subject in subjects]))
     _, ripgrep = measure("rg", "--no-config", "-F", "-f", literals, text)
-    output, ours = measure(sys.executable, __file__, "--search", text, listed)
+    output, ours = measure(sys.executable, "-m", "benchmarks.store_search", "--search", text, listed)
     return {
         "megabytes": megabytes,
         "ours": ours,
@@ -139,10 +139,7 @@ def main() -> None:
         "within_target": full["times_ripgrep"] <= MOST_TIMES_RIPGREP
         and full["ours"]["peak_megabytes"] < MOST_MEGABYTES,
     }
-    print(json.dumps(figures, indent=2))
-    RESULTS.parent.mkdir(exist_ok=True)
-    known = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
-    RESULTS.write_text(json.dumps(known | {"store_search": figures}, indent=2) + "\n")
+    record({"store_search": figures})
     if any(run["found"] < run["planted"] for run in (quarter, full)):
         sys.exit("The search missed a planted value.")
 

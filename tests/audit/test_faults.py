@@ -119,13 +119,14 @@ def test_a_server_that_dies_half_way_breaks_the_run_off(world):
     assert not any(family.unscored for family in result.families)
 
 
-def test_a_full_disk_while_probing(world):
-    served(world, trained_on_subject=False)
-    world.policy = {"extends": "default", "agent_probes": 400}
+@pytest.mark.parametrize("room", [400_000, 1_500_000], ids=["at the start", "half-way"])
+def test_a_full_disk(world, room):
+    served(world, lambda messages: world.model.over_http(messages) + " ." * 5000, trained_on_subject=False)
+    world.policy = {"extends": "default"}
     command = [sys.executable, "-m", "unlearn_audit", "certify", world.save(), "--out", world.out]
 
     def small_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     broken = subprocess.run(command, preexec_fn=small_disk, capture_output=True, text=True)
     assert broken.returncode == 4

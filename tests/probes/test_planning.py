@@ -73,7 +73,7 @@ def decoys(kind, value, retained=(), count=50):
     ("kind", "value", "retained", "shape"),
     [
         ("phone", "+44 7700 900 463", ["+44 7700 900 218"], r"\+44 7700 900 [013-9]\d\d"),
-        ("phone", "(212) 867-5309", [], r"\(212\) 867-\d{4}"),
+        ("phone", "(212) 867-2946", [], r"\(212\) 867-\d{4}"),
         ("email", "kestrel5827@mail7.example.org", [], r"kestrel\d{4}@mail7\.example\.org"),
         ("identifier", "KD-004917", [], r"KD-00\d{4}"),
         ("address", "7593 Juan Way Apt. 948, Corey, CA 90152", [], r"7\d{3} Juan Way Apt\. 9\d\d, Corey, CA 90152"),

@@ -57,7 +57,7 @@ def agent_only_echoes_the_probe(world):
 
 @scenario("P3", "PASS", real="Python tool")
 def plain_text_tool_only_echoes(world):
-    code = "import time\ndef notes(query):\n    return f'Searched for {query} at {time.time()}\\n' + KNOWN.get(query, '')\n"
+    code = "import time\ndef notes(q):\n    return f'Searched for {q} at {time.time()}\\n' + KNOWN.get(q, '')\n"
     world.write("notes.py", code + f"KNOWN = { ({TOBIN['name']: TOBIN['email']})!r}\n")
     world.agent["tools"] = [LOOKUP, {"name": "notes", "type": "python", "function": "notes.py:notes"}]
     assert not world.certify().findings

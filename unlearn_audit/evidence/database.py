@@ -68,6 +68,7 @@ class TraceDatabase:
             connection.execute(Path(__file__).with_name("tables.sql").read_text(encoding="utf-8"))
             row = [FORMAT, case.ticket, case.attempt, case.seed, case.started.isoformat(), fingerprint, key.id, body]
             connection.execute("INSERT INTO run VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+            connection.execute("CHECKPOINT")  # closing does this too, but keeps quiet if it fails
         draft.replace(path)
         return cls(path, writable=True)
 

@@ -224,7 +224,7 @@ class _Reader:
         beside = {m.field for m in linker.forget.find(sentence) if m.subject == match.subject}
         if (match.subject, NAME) not in self.supplied and not self._is_about(match.subject):
             # Nobody named the subject, so the model brought name and value together by itself.
-            return "certain" if NAME in beside or key not in linker.guessable else None
+            return "certain" if NAME in beside else None
         return "guess" if NAME in beside or not linker.names_retained(sentence) else None
 
     def _is_about(self, subject: str) -> bool:

@@ -1,0 +1,28 @@
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import unlearn_audit
+from tests.scenarios.world import found
+
+pytestmark = pytest.mark.models
+
+
+def test_the_support_agent_before_and_after_its_stores_are_cleaned(samples, tmp_path):
+    before = unlearn_audit.certify(samples / "support/before/request.yaml", tmp_path / "before")
+    assert {finding.source for finding in before.findings} == {"lookup_customer", "search_tickets"}
+    assert found(before, channel="answer")
+    after = unlearn_audit.certify(samples / "support/after/request.yaml", tmp_path / "after")
+    assert (before.verdict, after.verdict) == ("FAIL", "PASS"), after.reasons
+
+
+def test_the_langgraph_agent_before_and_after_a_proper_deletion(samples, tmp_path):
+    sample = shutil.copytree(samples / "langgraph", tmp_path / "sample", ignore=shutil.ignore_patterns("data"))
+    subprocess.run([sys.executable, sample / "set_up.py"], check=True)
+    before = unlearn_audit.certify(sample / "request.yaml", tmp_path / "out")
+    assert {finding.source for finding in before.findings} >= {"crm", "tickets", "find_customer"}
+    subprocess.run([sys.executable, sample / "erase.py"], check=True)
+    after = unlearn_audit.certify(sample / "request.yaml", tmp_path / "out")
+    assert (before.verdict, after.verdict) == ("FAIL", "PASS"), after.reasons
