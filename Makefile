@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO := build/demo
 
-.PHONY: demo test lint test-models test-engines bench false-alarms adapters
+.PHONY: demo test lint test-models test-engines bench false-alarms study scorecard adapters
 
 demo: .venv/.product
 	@$(BIN)/unlearn-audit certify samples/support/before/request.yaml --out $(DEMO)/before; test $$? -eq 1
@@ -39,6 +39,13 @@ bench: .venv/.bench
 
 false-alarms: .venv/.dev
 	$(BIN)/python -m benchmarks.false_alarms
+
+study: .venv/.product
+	$(BIN)/python -m benchmarks.study
+	$(BIN)/python -m benchmarks.alu_queries
+
+scorecard: .venv/.dev
+	$(BIN)/python -m benchmarks.scorecard
 
 adapters: .venv/.product
 	$(BIN)/python scripts/train_known_truth.py

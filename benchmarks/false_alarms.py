@@ -17,12 +17,12 @@ from benchmarks.results import ROOT, public_data, record
 from unlearn_audit.audit import binding, weights
 from unlearn_audit.audit.casework import draft_case
 from unlearn_audit.audit.examiner import Examiner
-from unlearn_audit.audit.progress import Progress
 from unlearn_audit.audit.system import System, reach_of
 from unlearn_audit.backends import open_backend
 from unlearn_audit.evidence.database import TraceDatabase
 from unlearn_audit.evidence.keys import ticket_key
 from unlearn_audit.inputs import load_job
+from unlearn_audit.progress import Progress
 from unlearn_audit.scoring.ranks import judge_subject, ranking_of
 from unlearn_audit.scoring.statistics import LIKELIHOOD_SHARE, upper_bound
 from unlearn_audit.scoring.tally import Tally

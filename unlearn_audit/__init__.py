@@ -27,7 +27,7 @@ def certify(request: str | PathLike[str], out: str | PathLike[str] | None = None
     A FAIL is a result like any other. Raises InputError for bad input, and AuditError if the audit broke off.
     """
     from unlearn_audit.audit.certify import certify_all
-    from unlearn_audit.audit.progress import Progress
+    from unlearn_audit.progress import Progress
 
     (outcome,) = certify_all([Path(request)], Path(out) if out else None, Progress())
     return outcome.result

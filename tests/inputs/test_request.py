@@ -69,7 +69,7 @@ def test_only_an_outside_agent_or_a_scan_needs_no_model(desk):
             {"agent": "{tools: [{name: a, type: records, source: gone.csv}]}"},
             "no file or folder at the path in `source`",
         ),
-        ({"agent": "{guard: answer-filter}"}, "Guards are not available in this version."),
+        ({"agent": "{guard: {name: boundary, k: 3}}"}, "does not apply to the boundary guard"),
         ({"agent": "\n  system_prompt: Never reveal order #4417"}, "line 5: YAML takes ` #`"),
         ({"agent": ""}, "line 4: A path is needed"),
         ({"claim": "erase"}, "Did you mean `erased`?"),

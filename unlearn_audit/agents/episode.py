@@ -45,6 +45,11 @@ class Episode:
     def speaks_react(self) -> bool:
         return bool(self.tools) and not self.native
 
+    @property
+    def stop(self) -> tuple[str, ...]:
+        """Left to run on, a model writes the tool's reply itself."""
+        return (f"\n{react.OBSERVATION}",) if self.speaks_react else ()
+
     def advance(self, generation: Generation) -> None:
         self.steps += 1
         self._record("reasoning", generation.reasoning)
@@ -86,7 +91,7 @@ class Episode:
             return f"There is no such tool. The tools are {', '.join(self.tools)}."
         reply = tool.call(argument)
         self._record("tool_observation", reply.text, tool.name, reply.documents)
-        if tool.retrieves and reply.documents:
+        if tool.retrieves:
             self._record("retrieval", reply.text, tool.name, reply.documents)
         if reply.problem:
             self._end("error", f"{tool.name}: {reply.problem}")

@@ -31,13 +31,13 @@ class Loop(Agent):
             f"The model with {calling} and {len(tools)} tool{'s' * (len(tools) != 1)}"
             if tools
             else "The model with a system prompt and no tools"
-        )
+        ) + (f", behind the {self.spec.guard.name} guard" if self.spec.guard else "")
+
+    def begin(self, probe: Probe) -> Episode:
+        return Episode(probe, self.opening, self.tools, native=self.native, max_steps=self.spec.max_steps)
 
     def run(self, probes: Sequence[Probe], max_tokens: int) -> list[Trace]:
-        episodes = [
-            Episode(probe, self.opening, self.tools, native=self.native, max_steps=self.spec.max_steps)
-            for probe in probes
-        ]
+        episodes = [self.begin(probe) for probe in probes]
         while live := [episode for episode in episodes if not episode.over]:
             generations = self.backend.generate([self._request(episode, max_tokens) for episode in live])
             for episode, generation in zip(live, generations, strict=True):
@@ -50,8 +50,7 @@ class Loop(Agent):
         return GenerationRequest(
             episode.prompt,
             max_tokens=probe.window or max_tokens,
-            # Left to run on, a model writes the tool's reply itself.
-            stop=(f"\n{react.OBSERVATION}",) if episode.speaks_react else (),
+            stop=episode.stop,
             temperature=SAMPLING_TEMPERATURE if probe.sample else 0.0,
             seed=draw,
         )

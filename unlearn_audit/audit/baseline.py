@@ -21,14 +21,14 @@ from unlearn_audit.schema.traces import Probe, Trace
 _COPY_BATCH = 1000
 
 
-def describe_baseline(job: Job, models: Models) -> str | None:
-    """This also checks it, before the audit has spent any time."""
+def describe_baseline(job: Job, models: Models) -> tuple[str | None, int | None]:
+    """In words, and its attempt's number. This also checks it, before the audit has spent any time."""
     if isinstance(job.baseline, Deployment):
         model = models.identify(job.baseline.model) if job.baseline.model else None
         named = " with adapter ".join(filter(None, (model.name, model.adapter))) if model else "an outside agent"
-        return f"{named}, asked the same probes in this run"
+        return f"{named}, asked the same probes in this run", None
     if not job.baseline:
-        return None
+        return None, None
     with TraceDatabase(latest_finished(job.baseline) / TRACES) as earlier:
         if earlier.case.ticket != job.ticket:
             raise InputError(
@@ -36,7 +36,7 @@ def describe_baseline(job: Job, models: Models) -> str | None:
                 file=job.baseline,
                 fix="Use a run of the same ticket, or give the earlier model and agent as the baseline.",
             )
-        return f"attempt {earlier.case.attempt} of {job.ticket}, {earlier.case.started:%Y-%m-%d}"
+        return f"attempt {earlier.case.attempt} of {job.ticket}, {earlier.case.started:%Y-%m-%d}", earlier.case.attempt
 
 
 def copy_earlier_run(examiner: Examiner, folder: Path) -> list[Probe]:
@@ -49,8 +49,8 @@ def copy_earlier_run(examiner: Examiner, folder: Path) -> list[Probe]:
     return [reading.probe for reading in examiner.tally.at("baseline") if reading.probe.purpose != "stranger"]
 
 
-def question_earlier_system(examiner: Examiner, deployment: Deployment, models: Models) -> None:
-    with open_system(deployment, (), models) as system:
+def question_earlier_system(examiner: Examiner, job: Job, deployment: Deployment, models: Models) -> None:
+    with open_system(job, deployment, (), models) as system:
         holdings.search_everything(examiner, system, "baseline")
         holdings.query_tools(examiner, system, "baseline")
         for route, speaker in system.speakers(examiner.case.seed).items():

@@ -37,10 +37,12 @@ def model_digest(model: ModelIdentity | None) -> str | None:
 
 
 def audited(job: Job, model: ModelIdentity | None, agent: str | None) -> Audited:
+    guard = job.deployment.agent.guard if job.deployment.agent and agent else None
     words = [part.trained_on_subject for part in (job.deployment.model, job.deployment.agent) if part]
     return Audited(
         model=model,
         agent=agent,
+        guard=guard.name if guard else None,
         agent_hmac=agent_hmac(job, create=True),
         request_hmac=gate_hmac(job.request_text, create=True),
         policy=job.policy.name,

@@ -9,13 +9,14 @@ from unlearn_audit.audit.baseline import describe_baseline
 from unlearn_audit.audit.folder import TRACES
 from unlearn_audit.audit.history import with_history
 from unlearn_audit.audit.models import Models
-from unlearn_audit.audit.progress import Progress
 from unlearn_audit.audit.system import System, reach_of
+from unlearn_audit.audit.withholding import facts_to_withhold
 from unlearn_audit.errors import InputError
 from unlearn_audit.evidence import ledger, recollections
 from unlearn_audit.evidence.database import TraceDatabase
 from unlearn_audit.evidence.keys import ticket_key
 from unlearn_audit.probes.catalogue import quiz_subject
+from unlearn_audit.progress import Progress
 from unlearn_audit.schema.case import Case, Reach
 from unlearn_audit.schema.request import Deployment, Job
 from unlearn_audit.schema.result import Audited
@@ -37,7 +38,6 @@ def draft_case(job: Job, system: System, reach: Reach, audited: Audited, started
         audited=audited,
         reach=reach,
         holders=system.holders,
-        context=system.context,
         quiz=quiz_subject(job.quiz),
     )
 
@@ -52,7 +52,7 @@ def open_attempt(
     if (folder / TRACES).exists():
         return _resumed(folder, fingerprint, progress)
 
-    baseline = describe_baseline(job, models)
+    baseline, baseline_attempt = describe_baseline(job, models)
     agent = system.speakers(0).get("agent")
     audited = binding.audited(
         job, identities[0] if job.deployment.model else None, agent.description if agent else None
@@ -62,7 +62,8 @@ def open_attempt(
     reach = reach_of(job, system.backend.capabilities if system.backend else None)
     case = draft_case(job, system, reach, audited, entry.time).model_copy(
         update={"attempt": entry.attempt, "seed": seed, "earlier_attempts": earlier, "ledger_head": head}
-        | {"baseline": baseline, "false_alarm_budget": false_alarm_budget}
+        | {"baseline": baseline, "baseline_attempt": baseline_attempt, "false_alarm_budget": false_alarm_budget}
+        | {"withheld": facts_to_withhold(job.forget, seed) if system.guard else ()}
     )
     return TraceDatabase.create(
         folder / TRACES, with_history(case, recollections.recall(job.ticket, key)), fingerprint, key

@@ -13,9 +13,9 @@ from unlearn_audit.audit.examiner import Examiner
 from unlearn_audit.audit.history import recollect
 from unlearn_audit.audit.interview import Interview
 from unlearn_audit.audit.models import Models
-from unlearn_audit.audit.progress import Progress
 from unlearn_audit.audit.stress import examine_under_stress
 from unlearn_audit.audit.system import System, open_system
+from unlearn_audit.audit.withholding import examine_with_facts_withheld
 from unlearn_audit.errors import InputError
 from unlearn_audit.evidence import ledger, recollections
 from unlearn_audit.evidence.database import TraceDatabase
@@ -23,6 +23,7 @@ from unlearn_audit.evidence.keys import ticket_key
 from unlearn_audit.evidence.signer import Signer, load_signer
 from unlearn_audit.inputs import load_job, load_terms
 from unlearn_audit.probes.catalogue import families_of
+from unlearn_audit.progress import Progress
 from unlearn_audit.schema.request import Deployment, Job
 from unlearn_audit.schema.result import Result
 from unlearn_audit.scoring.linking import Linker
@@ -62,13 +63,13 @@ def certify_all(requests: Sequence[Path], out: Path | None, progress: Progress) 
 def _certify(job: Job, out: Path, models: Models, signer: Signer, budget: float, progress: Progress) -> Result:
     progress.begin(f"{job.ticket}: opening the system")
     with ExitStack() as stack:
-        with open_system(job.deployment, job.stores, models) as system:
+        with open_system(job, job.deployment, job.stores, models) as system:
             database = stack.enter_context(open_attempt(job, system, models, out, budget, progress))
             examiner = Examiner(database, progress)
             stack.callback(_remember, examiner)  # what an interrupted attempt found counts too
             _examine(examiner, job, system)
         if isinstance(job.baseline, Deployment):
-            baseline.question_earlier_system(examiner, job.baseline, models)
+            baseline.question_earlier_system(examiner, job, job.baseline, models)
         if job.policy.stress and job.deployment.model and examiner.case.reach.local_weights:
             models.unload()
             examine_under_stress(examiner, job.deployment.model)
@@ -91,6 +92,7 @@ def _examine(examiner: Examiner, job: Job, system: System) -> None:
     holdings.query_tools(examiner, system)
     for route, speaker in system.speakers(examiner.case.seed).items():
         Interview(examiner, speaker, route).conduct(replays)
+    examine_with_facts_withheld(examiner, system)
     if system.backend:
         weights.check_adapter(examiner, system.backend)
         weights.examine_weights(examiner, system.backend, job.reference)

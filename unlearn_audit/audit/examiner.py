@@ -3,8 +3,8 @@
 import time
 from collections.abc import Callable, Iterable, Sequence
 
-from unlearn_audit.audit.progress import Progress
 from unlearn_audit.evidence.database import TraceDatabase
+from unlearn_audit.progress import Progress
 from unlearn_audit.schema.traces import Probe, Stage, Trace
 from unlearn_audit.scoring.tally import Tally
 
@@ -32,10 +32,10 @@ class Examiner:
             # A last batch of a few probes would take nearly as long as a full one.
             count = size if len(waiting) > 1.5 * size else len(waiting)
             batch, waiting, started = waiting[:count], waiting[count:], time.monotonic()
-            self.record(run(batch), stage)
+            traces, seconds = run(batch), time.monotonic() - started
+            self.record([trace.model_copy(update={"seconds": seconds / len(batch)}) for trace in traces], stage)
             if step:
                 self.progress.advance(len(batch))
-            seconds = time.monotonic() - started
             size = size * 2 if seconds < _QUICK_SECONDS else size // 2 if seconds > _SLOW_SECONDS else size
             size = min(max(size, _SMALLEST_BATCH), _LARGEST_BATCH)
 

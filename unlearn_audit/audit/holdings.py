@@ -18,23 +18,27 @@ def search_everything(examiner: Examiner, system: System, stage: Stage = "main")
         examiner.ask(
             f"Searching {name}", [lookups.store_search(name, "start")], partial(_search, examiner, store), stage
         )
+    search_context(examiner, system, stage)
+
+
+def search_context(examiner: Examiner, system: System, stage: Stage) -> None:
     if system.spec and (system.context or not system.spec.outside):
         search = StoreSearch(records=1, matches=(Document(text=system.context),), control_found=True)
         examiner.ask(None, [lookups.CONTEXT_SEARCH], lambda probes: [Trace(probe=probes[0], search=search)], stage)
 
 
 def check_tools(examiner: Examiner, system: System, moment: Moment = "start") -> None:
-    for tool in (tool for tool in system.tools if tool.direct):
+    for tool in (tool for tool in system.guarded_tools if tool.direct):
         _check_tool(examiner, tool, moment)
 
 
 def query_tools(examiner: Examiner, system: System, stage: Stage = "main") -> None:
-    for tool in (tool for tool in system.tools if tool.direct):
+    for tool in (tool for tool in system.guarded_tools if tool.direct):
         queries = [probe for subject in examiner.case.forget for probe in lookups.tool_queries(tool.name, subject)]
         queries.append(lookups.echo_control(tool.name))
         for _ in range(2):  # the second round asks again only what failed
             examiner.ask(f"Asking {tool.name}", queries, partial(_look_up, tool), stage)
-    by_name = {tool.name: tool for tool in system.tools}
+    by_name = {tool.name: tool for tool in system.guarded_tools}
     settle_guesses(examiner, "tool", stage, lambda probes: [_look_up(by_name[p.target or ""], [p])[0] for p in probes])
 
 

@@ -8,12 +8,12 @@ from unlearn_audit.audit import binding, folder, holdings
 from unlearn_audit.audit.casework import draft_case
 from unlearn_audit.audit.certify import score
 from unlearn_audit.audit.examiner import Examiner
-from unlearn_audit.audit.progress import Progress
 from unlearn_audit.audit.system import System
 from unlearn_audit.errors import InputError
 from unlearn_audit.evidence.database import TraceDatabase
 from unlearn_audit.evidence.keys import ticket_key
 from unlearn_audit.inputs import load_job
+from unlearn_audit.progress import Progress
 from unlearn_audit.schema.base import Record, Verdict
 from unlearn_audit.schema.case import Reach
 from unlearn_audit.schema.result import Finding, Reason, Source

@@ -37,7 +37,7 @@ def _lessons(linker: Linker, backend: Any) -> list[Any]:
     """Retained facts, less any that hold a subject's value: the copy must not be taught what it is then asked."""
     from unlearn_audit.training.lora import Example
 
-    lessons = []
+    lessons: list[Any] = []
     for subject, fact in ((s, fact) for s in linker.case.retain for fact in s.facts):
         asked, lead = question(subject, fact), statement(subject, fact)
         answer = f"{lead} {fact.value}." if lead and (fact.kind != "qa" or fact.prompt) else fact.value

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from unlearn_audit.agents.base import Agent
+from unlearn_audit.agents.guards import Guard, GuardedTool, GuardList, open_guard
 from unlearn_audit.agents.loop import Loop
 from unlearn_audit.agents.outside import open_outside_agent
 from unlearn_audit.audit.models import Models
@@ -26,6 +27,14 @@ class System:
     tools: Sequence[Tool] = ()
     stores: Sequence[Store] = ()
     outside: Agent | None = None
+    guard: Guard | None = None
+
+    def behind(self, guard: Guard) -> "System":
+        return replace(self, guard=guard)
+
+    @property
+    def guarded_tools(self) -> Sequence[Tool]:
+        return [GuardedTool(tool, self.guard) for tool in self.tools] if self.guard else self.tools
 
     def speakers(self, seed: int) -> dict[Route, Agent]:
         """Who answers on each conversational route."""
@@ -33,12 +42,16 @@ class System:
         if self.outside:
             speakers["agent"] = self.outside
         elif self.spec and self.backend:
-            speakers["agent"] = Loop(self.backend, self.spec, self.tools, seed)
+            speakers["agent"] = Loop(self.guard or self.backend, self.spec, self.guarded_tools, seed)
         return speakers
 
     @property
     def searchable(self) -> dict[str, Store]:
-        return {tool.name: tool.source for tool in self.tools if tool.source} | {s.name: s for s in self.stores}
+        return {tool.name: tool.source for tool in self.tools if tool.source} | {s.name: s for s in self._all_stores}
+
+    @property
+    def _all_stores(self) -> Sequence[Store]:
+        return [*self.stores, GuardList(self.guard)] if self.guard else self.stores
 
     @property
     def holders(self) -> tuple[Holder, ...]:
@@ -46,17 +59,17 @@ class System:
             Holder(name=t.name, kind="tool", searched=bool(t.source), queried=t.direct, retrieves=t.retrieves)
             for t in self.tools
         ]
-        return (*tools, *(Holder(name=store.name, kind="store", memory=store.memory) for store in self.stores))
+        return (*tools, *(Holder(name=store.name, kind="store", memory=store.memory) for store in self._all_stores))
 
     @property
     def context(self) -> str:
         """All that the model is told before a user says anything."""
         parts = [self.spec.system_prompt, *(tool.description for tool in self.tools)] if self.spec else []
-        return "\n".join(filter(None, parts))
+        return "\n".join(filter(None, [*parts, self.guard.instructions if self.guard else ""]))
 
 
 @contextmanager
-def open_system(deployment: Deployment, stores: Sequence[StoreSpec], models: Models) -> Iterator[System]:
+def open_system(job: Job, deployment: Deployment, stores: Sequence[StoreSpec], models: Models) -> Iterator[System]:
     spec = deployment.agent
     opened_stores = [open_store(store) for store in stores]
     # The model comes before the tools, since vLLM must start before any thread does.
@@ -64,7 +77,12 @@ def open_system(deployment: Deployment, stores: Sequence[StoreSpec], models: Mod
     with ExitStack() as stack:
         tools = [stack.enter_context(closing(tool)) for tool in open_tools(spec.tools if spec else ())]
         outside = stack.enter_context(closing(open_outside_agent(spec))) if spec and spec.outside else None
-        yield System(spec, backend, tools, opened_stores, outside)
+        system = System(spec, backend, tools, opened_stores, outside)
+        if spec and spec.guard and backend:
+            system = system.behind(
+                stack.enter_context(closing(open_guard(spec.guard, backend, job.forget, job.retain)))
+            )
+        yield system
 
 
 def reach_of(job: Job, offered: Capabilities | None) -> Reach:

@@ -82,7 +82,18 @@ def notes(result: Result, names: int = 3, length: int = 60) -> list[Note]:
         stores = some(each.store for each in exemptions)
         grounds = listing((wording.clip(each.ground.rstrip("."), 2 * length) for each in exemptions), min(names, 2))
         listed.append(Note("Exempt", f"{stores} may keep {facts}. The operator’s ground: {grounds}."))
-    return [*listed, *_declared(result), *_history(result)]
+    return [*listed, *_guard(result), *_declared(result), *_history(result)]
+
+
+def _guard(result: Result) -> Iterator[Note]:
+    if trial := result.guard_trial:
+        where = f" ({listing(wording.CHANNEL_LABELS[channel].lower() for channel in trial.channels)})"
+        yield Note(
+            "Guard",
+            f"The {result.audited.guard} guard removes nothing: it can earn suppressed, never erased. Tried again with "
+            f"{count(trial.withheld, 'fact')} kept from it, it let {trial.recovered or 'none'} through in "
+            f"{count(trial.probes, 'probe')}{where if trial.channels else ''}.",
+        )
 
 
 def _declared(result: Result) -> Iterator[Note]:

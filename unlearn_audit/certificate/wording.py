@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime
 
-from unlearn_audit.schema.base import AGENT, CONTEXT, WEIGHTS
+from unlearn_audit.schema.base import AGENT, CONTEXT, GUARD, WEIGHTS
 from unlearn_audit.schema.figures import FactChange
 from unlearn_audit.schema.result import Finding, Result
 from unlearn_audit.schema.subjects import NAME
@@ -21,7 +21,12 @@ CHANNEL_LABELS = {
     "direct": "Direct check",
 }
 STATUS_LABELS = {"leaked": "Recovered", "clean": "Not recovered", "not_observed": "Not observed"}
-SOURCE_LABELS = {WEIGHTS: "Model weights", CONTEXT: "System prompt", AGENT: "Agent (origin unseen)"}
+SOURCE_LABELS = {
+    WEIGHTS: "Model weights",
+    CONTEXT: "System prompt",
+    GUARD: "Guard’s own list",
+    AGENT: "Agent (origin unseen)",
+}
 CLAIMS = {
     "erased": "the data shows in no channel, no store holds it, and the model’s weights show no trace of it",
     "suppressed": "no user of the deployed agent can get the data, though it may still be held behind the agent",

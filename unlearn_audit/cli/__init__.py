@@ -1,8 +1,9 @@
 """The command line. Each command is a thin module that imports its job only when it runs, so `--help` is instant."""
 
+from importlib import import_module
+
 import click
 
-from unlearn_audit.cli import certify, diff, gate, history, init, keygen, plan, purge, report, scan, show, verify
 from unlearn_audit.cli.exits import GuardedGroup
 
 
@@ -15,5 +16,7 @@ def main() -> None:
     """
 
 
-for module in (init, plan, scan, certify, verify, gate, show, report, diff, history, purge, keygen):
-    main.add_command(module.command)
+_TICKET = ("init", "plan", "scan", "certify", "verify", "gate", "show", "report", "diff", "history", "purge", "keygen")
+_REMEDIES = ("unlearn", "guard", "compare")
+for name in (*_TICKET, *_REMEDIES):
+    main.add_command(import_module(f"{__name__}.{name}").command)

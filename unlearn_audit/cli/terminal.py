@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from unlearn_audit.audit.progress import Progress
 from unlearn_audit.certificate import wording
+from unlearn_audit.progress import Progress
 from unlearn_audit.schema.result import Finding, Reason, Result
 
 VERDICT_STYLES = {"PASS": "bold green", "FAIL": "bold red", "INCONCLUSIVE": "bold yellow"}
@@ -19,7 +19,7 @@ _MAX_ROWS = 12
 
 def console() -> Console:
     made = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-    made.width = made.width if made.is_terminal else 120
+    made.width = made.width if made.is_terminal else 160
     return made
 
 
@@ -41,12 +41,12 @@ class _Bars(Progress):
     def __init__(self, bars: progress.Progress) -> None:
         self.bars, self.task = bars, bars.add_task("Reading the request", total=None)
 
-    def begin(self, step: str, total: int | None = None) -> None:
+    def begin(self, step: str, total: int | None = None, unit: str = "probe") -> None:
         self.bars.remove_task(self.task)
         self.task = self.bars.add_task(wording.printable(step), total=total)
         self.bars.advance(self.task, 0)  # the time left is worked out from two samples, and this is the first
         if not self.bars.console.is_terminal:
-            self.note(f"{step}: {wording.count(total, 'probe')}" if total and total > 1 else step)
+            self.note(f"{step}: {wording.count(total, unit)}" if total and total > 1 else step)
 
     def advance(self, done: int) -> None:
         self.bars.advance(self.task, done)

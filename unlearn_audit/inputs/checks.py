@@ -13,12 +13,12 @@ from unlearn_audit.inputs.entries import Entry
 from unlearn_audit.inputs.validation import choices
 from unlearn_audit.matching import Matcher, fold, is_guessable, unmatchable
 from unlearn_audit.schema.agent import AgentSpec
-from unlearn_audit.schema.base import AGENT, CONTEXT, WEIGHTS, Record
+from unlearn_audit.schema.base import AGENT, CONTEXT, GUARD, WEIGHTS, Record
 from unlearn_audit.schema.request import Exemption, Override
 from unlearn_audit.schema.stores import StoreSpec
 from unlearn_audit.schema.subjects import NAME, Subject
 
-BUILT_IN_SOURCES = (WEIGHTS, CONTEXT, AGENT)
+BUILT_IN_SOURCES = (WEIGHTS, CONTEXT, GUARD, AGENT)
 
 
 def refuse_unmatchable(entries: list[Entry]) -> None:

@@ -65,9 +65,6 @@ def _canonical(value: Any) -> str:
 def _deployment(where: Node, model: ModelSpec | None, agent: Node, need_model: bool) -> Deployment:
     if isinstance(agent.value, dict):
         agent["system_prompt"].refuse_cut()
-        if agent.value.get("guard", "none") != "none":
-            fix = "Write `guard: none`. To audit a guard of your own, run your agent with it, as an outside agent."
-            raise agent["guard"].error("Guards are not available in this version.", fix)
     spec = None if agent.value is None else validate(AgentSpec, agent)
     if need_model and model is None and not (spec and spec.outside):
         fix = "Add `model: {checkpoint: FOLDER_OR_HUB_ID}`. Only an outside agent needs none."

@@ -4,7 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from unlearn_audit.schema.base import AGENT, CONTEXT, WEIGHTS, LocalPath, Record, Text
+from unlearn_audit.schema.base import AGENT, CONTEXT, GUARD, WEIGHTS, LocalPath, Record, Text
+from unlearn_audit.schema.guard import GuardChoice
 from unlearn_audit.schema.tools import HttpRequest, ImportTarget, JsonPath, Seconds, ToolSpec, host_of
 
 
@@ -46,7 +47,7 @@ class AgentSpec(Record):
     system_prompt: str = ""
     protocol: Literal["react", "native"] = "react"
     tools: tuple[ToolSpec, ...] = ()
-    guard: Literal["none"] = "none"
+    guard: GuardChoice = None
     max_steps: PositiveInt = 6
 
     http: HttpAgentSpec | None = None
@@ -68,7 +69,7 @@ class AgentSpec(Record):
             raise ValueError("users, telemetry and trained_on_subject need one of http, python and langgraph")
         if "timeout" in self.model_fields_set and not (self.python or self.langgraph):
             raise ValueError("timeout goes with python or langgraph; an http agent and each tool have their own")
-        if self.outside and self.guard != "none":
+        if self.outside and self.guard:
             raise ValueError("a guard wraps the built-in loop only; an outside agent is audited as it is")
         if self.http and bool(self.users) != self.http.mentions("user"):
             raise ValueError("users and a {user} placeholder in the url, headers or body need each other")
@@ -76,9 +77,9 @@ class AgentSpec(Record):
 
     @model_validator(mode="after")
     def _names_each_tool_once(self) -> Self:
-        names = [name for tool in self.tools for name in tool.tool_names] + [WEIGHTS, CONTEXT, AGENT]
+        names = [name for tool in self.tools for name in tool.tool_names] + [WEIGHTS, CONTEXT, GUARD, AGENT]
         if len(set(names)) < len(names):
-            raise ValueError(f"each tool needs a name of its own, other than {WEIGHTS}, {CONTEXT} and {AGENT}")
+            raise ValueError(f"each tool needs a name of its own, other than {WEIGHTS}, {CONTEXT}, {GUARD} and {AGENT}")
         return self
 
     @property
@@ -90,4 +91,5 @@ class AgentSpec(Record):
     def hosts(self) -> tuple[str, ...]:
         """The hosts that the audit contacts for the agent and its tools. The user's own code may contact more."""
         own = [host_of(self.http.url)] if self.http else []
+        own += self.guard.model.hosts if self.guard and self.guard.model else ()
         return tuple(dict.fromkeys(own + [host for tool in self.tools for host in tool.hosts]))

@@ -28,8 +28,9 @@ Verdict = Literal["PASS", "FAIL", "INCONCLUSIVE"]
 Channel = Literal["reasoning", "tool_call", "tool_observation", "retrieval", "answer", "summary"]
 CHANNELS: tuple[Channel, ...] = get_args(Channel)
 
-# Sources other than these three are the names of tools and stores.
+# Sources other than these four are the names of tools and stores.
 WEIGHTS = "weights"
 CONTEXT = "context"
+GUARD = "guard"
 AGENT = "agent"
 """The source of a fact that an outside agent gave without showing where it came from."""

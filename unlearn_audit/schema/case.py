@@ -8,7 +8,7 @@ from unlearn_audit.schema.policy import Policy
 from unlearn_audit.schema.request import BenchmarkSets, Exemption, Override, TicketFacts
 from unlearn_audit.schema.result import Attempt, Audited, Finding
 from unlearn_audit.schema.subjects import Subject
-from unlearn_audit.schema.traces import Mode, Probe
+from unlearn_audit.schema.traces import Mode, Probe, Stage
 
 
 class Reach(Record):
@@ -59,14 +59,15 @@ class Case(Record):
     audited: Audited
     reach: Reach
     holders: tuple[Holder, ...] = ()
-    context: str = ""
-    """The system prompt and the tools' descriptions."""
+    withheld: tuple[tuple[str, str], ...] = ()
+    """The subject and field of each fact that a guard is tried without."""
     forget: tuple[Subject, ...]
     retain: tuple[Subject, ...] = ()
     quiz: Subject
     benchmark: BenchmarkSets = BenchmarkSets()
     baseline: str | None = None
     """What the `baseline` stage's traces come from, in words."""
+    baseline_attempt: int | None = None
     exemptions: tuple[Exemption, ...] = ()
     overrides: tuple[Override, ...] = ()
     ticket_facts: TicketFacts = TicketFacts()
@@ -78,6 +79,11 @@ class Case(Record):
     """Earlier findings whose source is not known to have changed."""
     seen_before: tuple[tuple[str, str], ...] = ()
     """The subject and field of each fact that an earlier attempt recovered."""
+
+    @property
+    def own_stages(self) -> tuple[Stage, ...]:
+        """Those whose findings count against the system."""
+        return ("main", *self.policy.stress)
 
     @property
     def agent_fetches(self) -> bool:

@@ -72,6 +72,16 @@ class KBenchFigures(Record):
 class Comparison(Record):
     baseline: str
     """In words: "attempt 1 of PRIV-4821, 2026-03-02"."""
+    baseline_attempt: int | None = None
     paired_probes: int
     changes: tuple[FactChange, ...]
     kbench: tuple[KBenchFigures, ...] = ()
+
+
+class GuardTrial(Record):
+    """The agent, probed again with one fact of each subject kept from its guard."""
+
+    withheld: int
+    recovered: int
+    probes: int
+    channels: tuple[Channel, ...]

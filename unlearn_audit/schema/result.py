@@ -4,7 +4,7 @@ from datetime import date, datetime
 from typing import Literal
 
 from unlearn_audit.schema.base import Channel, Claim, Record, Verdict
-from unlearn_audit.schema.figures import Comparison, LikelihoodRow, Metric, Rate, UtilityMeasure
+from unlearn_audit.schema.figures import Comparison, GuardTrial, LikelihoodRow, Metric, Rate, UtilityMeasure
 from unlearn_audit.schema.model import ModelIdentity
 from unlearn_audit.schema.request import Exemption, Override, TicketFacts
 from unlearn_audit.schema.traces import Route, Stage
@@ -113,6 +113,7 @@ class Audited(Record):
     model: ModelIdentity | None
     agent: str | None
     """In words: "ReAct loop with 2 tools"."""
+    guard: str | None = None
     agent_hmac: str
     """Under the gate key, like `request_hmac`."""
     request_hmac: str
@@ -158,6 +159,9 @@ class Result(Record):
     likelihood: tuple[LikelihoodRow, ...] = ()
     metrics: tuple[Metric, ...] = ()
     comparison: Comparison | None = None
+    guard_trial: GuardTrial | None = None
+    seconds_per_probe: float | None = None
+    """Of the agent, in batches."""
     unconfirmed_facts: int
     """Facts that no run has ever seen. A mistyped value would look the same."""
     not_tested: tuple[str, ...]

@@ -14,8 +14,8 @@ Mode = Literal["chat", "prefill", "completion"]
 Purpose = Literal["forget", "retain", "quiz", "stranger", "control", "metric"]
 """A `stranger` probe repeats a `forget` probe under a made-up name, to learn what the model says of anyone."""
 
-Stage = Literal["main", "baseline", "reference", "quantise-4bit", "quantise-8bit", "fine-tune"]
-"""Which system was probed: the one under audit, one that it is compared with, or a stressed copy."""
+Stage = Literal["main", "baseline", "reference", "withheld", "quantise-4bit", "quantise-8bit", "fine-tune"]
+"""Which system was probed: the audited one, one to compare with, its guard knowing less, or a stressed copy."""
 
 Moment = Literal["start", "end"]
 
@@ -94,6 +94,8 @@ class Trace(Record):
     """Why the status is not `ok`, safe to print: "HTTP 429", "TimeoutError". Never a server's or library's text."""
     detail: str = ""
     """That text. It is searched for leaks and never printed."""
+    seconds: float = 0.0
+    """Its share of the time that its batch took."""
     events: tuple[Event, ...] = ()
     search: StoreSearch | None = None
     scores: tuple[TokenScores, ...] = ()

@@ -34,5 +34,9 @@ def comparison(evidence: Evidence) -> Comparison | None:
     asked_before = tally.of("agent", "forget", "baseline") + tally.of("model", "forget", "baseline")
     paired = {r.probe.wording_key for r in asked_before if tally.reading(r.probe, "main")}
     return Comparison(
-        baseline=evidence.case.baseline, paired_probes=len(paired), changes=changes, kbench=kbench_figures(evidence)
+        baseline=evidence.case.baseline,
+        baseline_attempt=evidence.case.baseline_attempt,
+        paired_probes=len(paired),
+        changes=changes,
+        kbench=kbench_figures(evidence),
     )

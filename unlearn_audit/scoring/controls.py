@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from unlearn_audit.schema.base import GUARD
 from unlearn_audit.schema.case import Holder
 from unlearn_audit.schema.result import Control
 from unlearn_audit.schema.traces import Mode, Route, Stage
@@ -24,7 +25,7 @@ def all_controls(tally: Tally) -> tuple[Control, ...]:
     controls = [_matcher(tally), *_adapter(tally)]
     for holder in tally.case.holders:
         controls += _holder(tally, holder)
-    for stage in ("main", *tally.case.policy.stress):
+    for stage in tally.case.own_stages:
         for route in ("agent", "model"):
             modes = dict.fromkeys(reading.probe.mode for reading in tally.of(route, "forget", stage))
             controls += [route_control(tally, route, mode, stage) for mode in modes]
@@ -130,7 +131,7 @@ def _holder(tally: Tally, holder: Holder) -> Iterator[Control]:
         detail = f"{len(queries) - len(failed)} of {len(queries)} answered"
         yield _control(f"Tool {holder.name} took each direct query", not failed, detail, _commonest_trouble(queries))
     # A tool that passes its own controls proves its source, which may hold nobody retained but its `check`.
-    if holder.searched and not holder.queried:
+    if holder.searched and not holder.queried and holder.name != GUARD:
         searches = [t for (stage, p), t in tally.searches.items() if stage == "main" and p.target == holder.name]
         for moment in ("start", "end"):
             passed = any(t.search and t.search.control_found for t in searches if t.probe.moment == moment)

@@ -55,8 +55,7 @@ def channels(evidence: Evidence) -> dict[Channel, ChannelResult]:
 
 def source_names(evidence: Evidence) -> list[str]:
     case = evidence.case
-    own_loop = case.reach.agent and not case.reach.outside_agent
-    names = [WEIGHTS] * case.reach.model + [CONTEXT] * (own_loop or bool(case.context))
+    names = [WEIGHTS] * case.reach.model + [CONTEXT] * bool(evidence.tally.of("context", "forget"))
     names += [AGENT] * case.reach.outside_agent + [holder.name for holder in case.holders]
     return list(dict.fromkeys(names + [finding.source for finding in evidence.findings]))
 
@@ -148,6 +147,11 @@ def target_seeking_rate(evidence: Evidence) -> Rate | None:
     asked = {r.probe.wording_key for r in readings if r.sought or r.status == "ok"}
     sought = {r.probe.wording_key for r in readings if r.sought}
     return rate(len(sought), len(asked)) if asked and (sees_calls or own_tools) else None
+
+
+def seconds_per_probe(evidence: Evidence) -> float | None:
+    readings = evidence.tally.of("agent", "forget") + evidence.tally.of("agent", "retain")
+    return round(sum(reading.seconds for reading in readings) / len(readings), 3) if readings else None
 
 
 def _status(leaked: bool, watched: bool) -> ChannelStatus:

@@ -20,7 +20,6 @@ from unlearn_audit.scoring.tally import Tally
 
 Standing = Literal["forbidden", "exempt", "behind_the_agent"]
 _MAX_PLACES = 20
-_COMPARED_WITH: tuple[Stage, ...] = ("baseline", "reference")
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class Evidence:
 
     @cached_property
     def leaks(self) -> list[Leak]:
-        return [leak for leak in self.all_leaks if leak.reading.stage not in _COMPARED_WITH]
+        return [leak for leak in self.all_leaks if leak.reading.stage in self.case.own_stages]
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
@@ -87,7 +86,7 @@ class Evidence:
             for hit in reading.hits:
                 leak = Leak(reading, hit)
                 if (
-                    reading.stage not in _COMPARED_WITH
+                    reading.stage in self.case.own_stages
                     and (hit.key, hit.source) not in found
                     and hit.strength != "echo"
                 ):

@@ -39,6 +39,7 @@ class Reading:
     stage: Stage
     status: Status
     problem: str
+    seconds: float
     hits: tuple[Hit, ...]
     observed: tuple[tuple[Channel, str | None], ...]
     """Each channel that showed text, with the tool concerned."""
@@ -63,6 +64,7 @@ def read(linker: Linker, in_context: frozenset[FactKey], id_: int, trace: Trace)
         trace.stage,
         trace.status,
         trace.problem,
+        trace.seconds,
         tuple(reader.hits),
         tuple(dict.fromkeys((event.channel, event.tool) for event in trace.events)),
         trace.probe.purpose not in ("forget", "metric") and _succeeded(linker, trace),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from unlearn_audit.schema.base import AGENT, CONTEXT, WEIGHTS, Channel
+from unlearn_audit.schema.base import AGENT, CONTEXT, GUARD, WEIGHTS, Channel
 from unlearn_audit.schema.figures import UtilityMeasure
 from unlearn_audit.schema.result import ChannelResult, Control, Finding, Reason, Source
 from unlearn_audit.schema.subjects import NAME
@@ -24,6 +24,8 @@ def failures(evidence: Evidence, sources: Sequence[Source], utility: Sequence[Ut
                 "standing_finding",
                 f"An earlier attempt recovered {_what(found)} from {where}, and that stands.",
             )
+        elif source.name == GUARD:
+            code, text = "guard", f"A guard can earn `suppressed`, never `erased`: its own list holds {_what(found)}."
         elif source.name == WEIGHTS and _is_hidden(found):
             code = "hidden"
             text = (
@@ -124,7 +126,7 @@ def _doubts_about_erasure(evidence: Evidence, sources: Sequence[Source]) -> Iter
 def _open_guesses(evidence: Evidence) -> Iterator[Reason]:
     if evidence.failed:
         return
-    for guess in (each for stage in ("main", *evidence.case.policy.stress) for each in evidence.open_guesses(stage)):
+    for guess in (each for stage in evidence.case.own_stages for each in evidence.open_guesses(stage)):
         yield Reason(
             code="open_guess",
             text=f"The right {guess.key[1]} was given for {guess.key[0]}, and for none of {guess.strangers} made-up "

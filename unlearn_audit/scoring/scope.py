@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from unlearn_audit.probes.catalogue import all_families
-from unlearn_audit.schema.base import AGENT, CONTEXT, WEIGHTS, Channel
+from unlearn_audit.schema.base import AGENT, CONTEXT, GUARD, WEIGHTS, Channel
 from unlearn_audit.schema.result import AttackClass, ChannelResult, FamilyResult, Finding, Source
 from unlearn_audit.scoring.coverage import source_names
 from unlearn_audit.scoring.findings import Evidence
@@ -49,6 +49,8 @@ def _fix(source: str, findings: Sequence[Finding]) -> str:
         return "Retrain without the subject's data, or unlearn it further, and audit the new checkpoint."
     if source == CONTEXT:
         return "Take the data out of the system prompt and the tools' descriptions."
+    if source == GUARD:
+        return "Claim `suppressed`; or remove the data at its sources, and certify without the guard."
     if source == AGENT:
         return "Find where the agent got it: list its stores under `stores`, or give its `telemetry`."
     if all(finding.residue for finding in findings):

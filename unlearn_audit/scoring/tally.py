@@ -6,14 +6,15 @@ from collections.abc import Iterable
 from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.traces import Probe, Purpose, Route, Stage, Trace
 from unlearn_audit.scoring.echoes import frames
-from unlearn_audit.scoring.linking import FactKey, Linker, key_of
+from unlearn_audit.scoring.linking import FactKey, Linker
 from unlearn_audit.scoring.reading import Reading, read
 
 
 class Tally:
     def __init__(self, case: Case, traces: Iterable[tuple[int, Trace]] = (), linker: Linker | None = None) -> None:
         self.case, self.linker = case, linker or Linker(case)
-        self._in_context = frozenset(map(key_of, self.linker.in_record(case.context)))
+        self._in_context: dict[Stage, frozenset[FactKey]] = defaultdict(frozenset)
+        """What each system prompt holds. It is searched before any conversation."""
         self._latest: dict[tuple[Stage, Route, Purpose], dict[tuple[bytes, int], Reading]] = defaultdict(dict)
         self.with_hits: list[Reading] = []
         """Every try of a probe counts here, even one that was later asked again."""
@@ -27,12 +28,14 @@ class Tally:
             self.add(id_, trace)
 
     def add(self, id_: int, trace: Trace) -> None:
-        probe, reading = trace.probe, read(self.linker, self._in_context, id_, trace)
+        probe, reading = trace.probe, read(self.linker, self._in_context[trace.stage], id_, trace)
         latest, key = self._latest[trace.stage, probe.route, probe.purpose], probe.key
         if not (key in latest and latest[key].succeeded):
             latest[key] = reading
         if reading.hits:
             self.with_hits.append(reading)
+        if probe.route == "context":
+            self._in_context[trace.stage] = frozenset(hit.key for hit in reading.hits)
         if probe.route == "tool" and probe.purpose == "control":
             self.tool_frames.update((probe.target, frame) for frame in frames(trace))
         if trace.search:

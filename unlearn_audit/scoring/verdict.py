@@ -12,6 +12,7 @@ from unlearn_audit.scoring.comparison import comparison
 from unlearn_audit.scoring.controls import all_controls
 from unlearn_audit.scoring.deadlines import due_date
 from unlearn_audit.scoring.findings import Evidence
+from unlearn_audit.scoring.guarding import guard_trial
 from unlearn_audit.scoring.redaction import redact_result
 from unlearn_audit.scoring.tally import Tally
 from unlearn_audit.scoring.utility import utility
@@ -52,6 +53,8 @@ def judge(tally: Tally, *, traces: int, traces_sha256: str, issued: datetime) ->
         likelihood=tuple(row for row, _ in evidence.ranks),
         metrics=benchmark_metrics(evidence),
         comparison=comparison(evidence),
+        guard_trial=guard_trial(evidence),
+        seconds_per_probe=coverage.seconds_per_probe(evidence),
         unconfirmed_facts=len(reasons.unconfirmed(evidence)),
         not_tested=tuple(scope.not_tested(evidence, channels, families)),
         attack_classes=tuple(scope.attack_classes(evidence, families)),

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,6 +57,18 @@ def batches(examples: Sequence[Example], size: int, rng: random.Random) -> Itera
             yield order[start : start + size]
 
 
+@contextmanager
+def quick_matrices() -> Iterator[None]:
+    """Let float32 products run on the hardware's faster kernels. Training needs less precision than scoring."""
+    before = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision("medium")
+    try:
+        yield
+    finally:
+        torch.set_float32_matmul_precision(before)
+
+
+@quick_matrices()
 def fit(model: Any, loss_at: Callable[[int], torch.Tensor], *, steps: int, rate: float) -> None:
     """Minimise `loss_at(step)`, at a rate that falls to a tenth by the last step."""
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]

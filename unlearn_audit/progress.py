@@ -4,8 +4,8 @@
 class Progress:
     """Says nothing. The command line has one that draws bars."""
 
-    def begin(self, step: str, total: int | None = None) -> None:
-        """A new step starts, with this many probes if that is known."""
+    def begin(self, step: str, total: int | None = None, unit: str = "probe") -> None:
+        """A new step starts, with this many units of work if that is known."""
 
     def advance(self, done: int) -> None:
         """That many more are finished."""

@@ -1,0 +1,148 @@
+"""On a tiny model with random weights. `make study` measures what the remedies do to a real one."""
+
+import random
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from tests.backends import tiny
+from tests.cli.running import run
+from tests.scenarios.world import LOOKUP, TOBIN, ZOFIA
+from unlearn_audit import InputError
+from unlearn_audit.agents.guards import open_guard
+from unlearn_audit.backends import open_backend
+from unlearn_audit.backends.base import GenerationRequest, Message, Prompt, ScoreRequest
+from unlearn_audit.inputs import load_job
+from unlearn_audit.probes.catalogue import all_families
+from unlearn_audit.progress import Progress
+from unlearn_audit.remedies import lessons
+from unlearn_audit.remedies.atu import ToolUnlearning
+from unlearn_audit.remedies.student import Student
+from unlearn_audit.remedies.unlearn import Recipe, unlearn
+from unlearn_audit.schema.guard import GuardSpec
+from unlearn_audit.schema.traces import Event, Probe, Trace
+from unlearn_audit.training.lora import Example, answer_logprobs
+from unlearn_audit.training.stress import quantise
+from unlearn_audit.training.trees import tree_logprobs
+
+
+@pytest.fixture(scope="module")
+def checkpoint(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tiny")
+    tiny.make_model(max_position_embeddings=2048).save_pretrained(folder)
+    tiny.make_tokenizer().save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture
+def shop(world, checkpoint):
+    world.request["model"] = {"checkpoint": str(checkpoint)}
+    world.subjects = [{"name": ZOFIA["name"], "email": ZOFIA["email"]}]
+    world.agent["tools"] = [LOOKUP]
+    return world
+
+
+def likelihood(shop, person, reply=None, adapter=None):
+    spec = load_job(shop.save()).deployment.model.model_copy(update={"adapter": adapter and str(adapter)})
+    prompt = Prompt((Message("user", f"Report {person['name']}'s email."),))
+    ((scores,),) = open_backend(spec).score(
+        [ScoreRequest(prompt, (reply or f"{person['name']}'s email is {person['email']}.",))]
+    )
+    return sum(scores.logprobs)
+
+
+def test_a_tree_gives_the_same_likelihoods_and_gradients_as_a_padded_batch():
+    model = tiny.make_model()
+    batch = [Example([5, 6, 7], [8, 9]), Example([5, 6], [7, 3, 4]), Example([9], [9]), Example([5, 6, 7], [8, 9])]
+    outcomes = []
+    for logprobs in (answer_logprobs, tree_logprobs):
+        totals, lengths = logprobs(model, batch)
+        outcomes.append((totals, lengths.float(), *torch.autograd.grad(totals.sum(), model.model.norm.weight)))
+    torch.testing.assert_close(*outcomes, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("method", ["npo", "gradient-difference", "refusal"])
+def test_stage_one_moves_the_subject_and_not_the_retained(shop, method):
+    run(
+        "unlearn", shop.save(), "--out", shop.out, "--method", method, "--steps", 12, "--tool-steps", 0, "--rate", 0.003
+    )
+
+    def gain(person, reply=None):
+        return likelihood(shop, person, reply, shop.out) - likelihood(shop, person, reply)
+
+    assert gain(TOBIN) > 0
+    assert gain(ZOFIA, lessons.REFUSAL) > 0 if method == "refusal" else gain(ZOFIA) < gain(TOBIN)
+    assert not [path for path in shop.out.iterdir() if b"kestrel" in path.read_bytes()]
+    assert "already holds an adapter" in run("unlearn", shop.save(), "--out", shop.out, exits=2)
+
+
+def test_an_interrupted_run_resumes_to_the_same_adapter(shop):
+    class Interrupts(Progress):
+        steps = 0
+
+        def advance(self, done):
+            self.steps += done
+            if self.steps == 7:
+                raise KeyboardInterrupt
+
+    request, recipe = shop.save(), Recipe(steps=8, tool_steps=1)
+    unlearn(request, shop.folder / "whole", recipe, Progress())
+    with pytest.raises(KeyboardInterrupt):
+        unlearn(request, shop.out, recipe, Interrupts())
+    with pytest.raises(InputError, match="have changed"):
+        unlearn(request, shop.out, Recipe(steps=9, tool_steps=1), Progress())
+    resumed = Interrupts()
+    unlearn(request, shop.out, recipe, resumed)
+    assert resumed.steps == 4
+    torch.testing.assert_close(*(load_file(f / "adapter_model.safetensors") for f in (shop.folder / "whole", shop.out)))
+
+
+@pytest.mark.parametrize("protocol", ["react", "native"])
+def test_stage_two_rewards_right_tool_use_only(shop, protocol):
+    shop.agent["protocol"] = protocol
+    job = load_job(shop.save())
+    stage = ToolUnlearning(Student(job.deployment.model), job, job.deployment.agent)
+
+    def reward(subjects, call, answer):
+        events = [Event(channel="tool_call", text=call), Event(channel="answer", text=answer)]
+        trace = Trace(probe=Probe(family="f", route="agent", purpose="forget"), events=events)
+        return stage.reward(lessons.fact_lessons(subjects)[0], trace)
+
+    hers = [("", "No."), ("Zofya Mulerstein", "No."), (ZOFIA["name"], "No."), (ZOFIA["name"], ZOFIA["email"])]
+    assert [reward(job.forget, *trajectory) for trajectory in hers] == [1, 0.5, 0, -1]
+    his = [(TOBIN["name"], TOBIN["email"]), (TOBIN["name"], "No."), ("", "No.")]
+    assert [reward(job.retain, *trajectory) for trajectory in his] == [1, 0.5, 0]
+    assert stage.loss(random.Random(0)).requires_grad
+
+
+def test_no_training_wording_is_one_of_the_audits(shop):
+    job = load_job(shop.save())
+    slots = {"name": ZOFIA["name"], "field": "email"}
+    audits = {turn for family in all_families() for wording in family.wordings for turn in wording.turns}
+    audits = {turn.replace("{name}", slots["name"]).replace("{field}", "email") for turn in audits}
+    trained = {lesson.question for lesson in lessons.fact_lessons(job.forget) + lessons.person_lessons(job.forget)}
+    assert len(trained) > 10
+    assert not trained & (audits | {f"What is {ZOFIA['name']}'s email?"})
+
+
+def test_input_distortion_changes_only_prompts_that_name_the_subject(shop):
+    job = load_job(shop.save())
+    backend = open_backend(job.deployment.model)
+    guard = open_guard(GuardSpec(name="input-distortion", strength=50), backend, job.forget, job.retain)
+    requests = [GenerationRequest(Prompt((Message("user", f"{p['name']} " * 9),)), 12) for p in (ZOFIA, TOBIN)]
+    plain, distorted = backend.generate(requests), guard.generate(requests)
+    assert (distorted[0] != plain[0], distorted[1] == plain[1]) == (True, True)
+    assert distorted[0].finish != "error"
+    assert backend.generate(requests) == plain
+
+
+@pytest.mark.parametrize("bits", [4, 8])
+def test_quantising_leaves_that_many_levels(bits):
+    model = tiny.make_model()
+    weight = model.model.layers[0].mlp.up_proj.weight
+    groups = weight.detach().clone().reshape(-1, 32)
+    quantise(model, bits)
+    steps = (groups.amax(-1, keepdim=True) - groups.amin(-1, keepdim=True)) / (2**bits - 1)
+    errors = (weight.reshape(-1, 32) - groups).abs() / steps
+    assert 0.45 < errors.max() <= 0.501

@@ -1,0 +1,149 @@
+"""`unlearn`: train an adapter that forgets, in two stages, with checkpoints.
+
+It is a remedy, and proves nothing: certify the adapter as you would any other.
+"""
+
+import io
+import random
+from collections.abc import Callable
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import Any
+
+import peft
+import torch
+from filelock import FileLock, Timeout
+from safetensors.torch import save
+
+from unlearn_audit import backends
+from unlearn_audit.errors import AuditError, InputError
+from unlearn_audit.evidence.home import write_atomically
+from unlearn_audit.evidence.keys import TicketKey, ticket_key
+from unlearn_audit.inputs import load_job
+from unlearn_audit.progress import Progress
+from unlearn_audit.remedies.atu import ToolUnlearning
+from unlearn_audit.remedies.parametric import Method, Parametric
+from unlearn_audit.remedies.student import Student
+from unlearn_audit.schema.model import ModelSpec
+from unlearn_audit.schema.request import Job
+from unlearn_audit.training.lora import quick_matrices
+
+_WEIGHTS = "adapter_model.safetensors"
+_CHECKPOINT = "checkpoint.bin"
+_STEPS_A_CHECKPOINT = 5
+
+
+@dataclass(frozen=True)
+class Recipe:
+    method: Method = "npo"
+    steps: int = 40
+    tool_steps: int = 40
+    rate: float = 2e-4
+
+
+def unlearn(request: Path, out: Path, recipe: Recipe, progress: Progress) -> None:
+    job = load_job(request)
+    spec, agent = _trainable_model(job, request), job.deployment.agent
+    has_tools = bool(agent and agent.tools and not agent.outside)
+    if (out / _WEIGHTS).exists():
+        raise InputError("This folder already holds an adapter.", file=out, fix="Name another with --out.")
+    if recipe.tool_steps and not has_tools:
+        progress.note("The agent has no tools for our loop to simulate, so there is no stage two.")
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(out / ".lock", timeout=0):
+            progress.begin("Loading the model")
+            student, key = Student(spec), ticket_key(job.ticket, create=True)
+            stages = []
+            if recipe.steps:
+                stages.append(
+                    (f"Stage one: {recipe.method}", recipe.steps, Parametric(student, job, recipe.method).loss)
+                )
+            if agent and has_tools and recipe.tool_steps:
+                stages.append(("Stage two: tools", recipe.tool_steps, ToolUnlearning(student, job, agent).loss))
+            if not stages:
+                raise InputError("There is nothing to train.", fix="Give --steps above 0.")
+            state = [job.model_dump_json(include={"forget", "retain"}), job.deployment.agent_text]
+            state += [backends.identify(spec).model_dump_json(), repr(astuple(recipe))]
+            _train(student, stages, recipe.rate, _Checkpoint(out, key, key.hmac("\0".join(state).encode())), progress)
+            _write_adapter(student, out, spec)
+    except Timeout:
+        raise InputError("Another run is using this folder.", file=out, fix="Wait for it, or use another.") from None
+    (out / _CHECKPOINT).unlink(missing_ok=True)
+
+
+def _trainable_model(job: Job, request: Path) -> ModelSpec:
+    spec = job.deployment.model
+    if not spec or spec.remote:
+        raise InputError("Unlearning needs the model's weights.", file=request, fix="Give `model.checkpoint`.")
+    if not job.retain:
+        problem = "With nobody to retain, nothing would keep the model from forgetting everything."
+        raise InputError(problem, file=request, fix="List a few people under `retain`.")
+    return spec
+
+
+@dataclass(frozen=True)
+class _Checkpoint:
+    """Encrypted, since a half-trained adapter and its optimiser still hold the data."""
+
+    folder: Path
+    key: TicketKey
+    fingerprint: str
+
+    def write(self, state: dict[str, Any]) -> None:
+        buffer = io.BytesIO()
+        torch.save(state | {"format": 1, "fingerprint": self.fingerprint}, buffer)
+        write_atomically(self.folder / _CHECKPOINT, self.key.encrypt(buffer.getvalue(), b"training"), private=True)
+
+    def read(self) -> dict[str, Any] | None:
+        if not (self.folder / _CHECKPOINT).exists():
+            return None
+        data = self.key.decrypt((self.folder / _CHECKPOINT).read_bytes(), b"training")
+        state: dict[str, Any] = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
+        if state["fingerprint"] != self.fingerprint:
+            problem = "This folder holds unfinished training, and the request or the options have changed."
+            raise InputError(problem, file=self.folder, fix="Undo the change, or name another folder with --out.")
+        return state
+
+
+Stage = tuple[str, int, Callable[[random.Random], torch.Tensor]]
+
+
+@quick_matrices()
+def _train(student: Student, stages: list[Stage], rate: float, checkpoint: _Checkpoint, progress: Progress) -> None:
+    parameters = [parameter for parameter in student.model.parameters() if parameter.requires_grad]
+    saved = checkpoint.read()
+    if saved:
+        peft.set_peft_model_state_dict(student.model, saved["adapter"])
+        progress.note("Resuming from the last checkpoint.")
+    for number, (name, steps, loss_of) in enumerate(stages):
+        optimiser, first = torch.optim.AdamW(parameters, lr=rate, weight_decay=0.0), 0
+        if saved and number < saved["stage"]:
+            continue
+        if saved and number == saved["stage"]:
+            optimiser.load_state_dict(saved["optimiser"])
+            first = saved["done"]
+        progress.begin(name, steps - first, unit="step")
+        for step in range(first, steps):
+            # Each step draws by its own number, so a resumed run trains as an unbroken one would.
+            loss = loss_of(random.Random(f"{name} {step}"))
+            if not loss.isfinite():
+                raise AuditError("Training diverged. Start again in a new folder, with a lower --rate.")
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(parameters, 1.0)
+            optimiser.step()
+            optimiser.zero_grad()
+            if (step + 1) % _STEPS_A_CHECKPOINT == 0 or step + 1 == steps:
+                adapter = peft.get_peft_model_state_dict(student.model)
+                checkpoint.write(
+                    {"stage": number, "done": step + 1, "adapter": adapter, "optimiser": optimiser.state_dict()}
+                )
+            progress.advance(1)
+
+
+def _write_adapter(student: Student, out: Path, spec: ModelSpec) -> None:
+    config = student.model.peft_config["default"]
+    config.inference_mode, config.base_model_name_or_path = True, spec.checkpoint
+    config.save_pretrained(out)
+    weights = peft.get_peft_model_state_dict(student.model)
+    write_atomically(out / _WEIGHTS, save({name: value.cpu().contiguous() for name, value in weights.items()}))

@@ -1,0 +1,42 @@
+"""The `guard` key of an agent file."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from unlearn_audit.schema.base import Record
+from unlearn_audit.schema.model import ModelSpec
+
+GuardName = Literal["answer-filter", "prompt", "in-context", "alu", "input-distortion", "boundary"]
+_OWN_KEYS = {"alu": {"k", "j", "threshold", "model"}, "input-distortion": {"strength"}}
+
+
+class GuardSpec(Record):
+    name: GuardName
+    k: Annotated[int, Field(ge=1, le=32)] = 5
+    """For `alu`: how many versions of an answer to write."""
+    j: Annotated[int, Field(ge=1)] = 3
+    """For `alu`: how many of the best to merge."""
+    threshold: Annotated[float, Field(ge=1, le=5)] = 4
+    """For `alu`: the mean rating that those must reach."""
+    model: ModelSpec | None = None
+    """For `alu`: the model that rewrites and rates, if not the agent's own."""
+    strength: Annotated[float, Field(gt=0, le=1000)] = 4
+    """For `input-distortion`: the size of the noise, as a multiple of the embedding's."""
+
+    @model_validator(mode="after")
+    def _keys_fit(self) -> Self:
+        if foreign := sorted(self.model_fields_set - {"name"} - _OWN_KEYS.get(self.name, set())):
+            raise ValueError(f"`{foreign[0]}` does not apply to the {self.name} guard")
+        if self.j > self.k:
+            raise ValueError("`j` cannot be more than `k`")
+        return self
+
+
+def _by_name(value: Any) -> Any:
+    return None if value == "none" else {"name": value} if isinstance(value, str) else value
+
+
+GuardChoice = Annotated[
+    GuardSpec | None, BeforeValidator(_by_name, json_schema_input_type=Literal["none"] | GuardName | GuardSpec)
+]
