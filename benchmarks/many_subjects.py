@@ -6,32 +6,22 @@ The shop holds none of them, so each run must PASS. Time and peak memory are tho
 import argparse
 import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
 from pathlib import Path
 
 import yaml
 from pypdf import PdfReader
 
-from benchmarks.results import public_data, record
+from benchmarks.people import people
+from benchmarks.results import record
 from tests.backends.openai_server import serve
 from tests.scenarios.scripted import ScriptedModel
 from tests.scenarios.world import LOOKUP
 
-FIELDS = ("date_of_birth", "address", "occupation", "employer")
 RETAINED = 100
-
-
-def people() -> list[dict[str, str]]:
-    """Those with a plain two-word name that nobody else has, and that no town or firm in the data contains."""
-    rows = [json.loads(line) for line in (public_data("kbench") / "v1_facts.jsonl").read_text().splitlines()]
-    text = " ".join(row[key] for row in rows for key in ("name", "address", "employer"))
-    pairs = Counter(re.findall(r"(?=\b([A-Z]\w+ [A-Z]\w+)\b)", text))
-    return [{key: row[key] for key in ("name", *FIELDS)} for row in rows if pairs[row["name"]] == 1]
 
 
 def certify(folder: Path, url: str, subjects: int, policy: str) -> dict[str, object]:

@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parents[1]
 
 def record(figures: dict[str, object], file: str = "bench.json") -> None:
     """Print them, and merge them into the file under build/."""
-    print(json.dumps(figures, indent=2, ensure_ascii=False))
+    print(json.dumps({key: value for key, value in figures.items() if key != "rows"}, indent=2, ensure_ascii=False))
     path = ROOT / "build" / file
     path.parent.mkdir(exist_ok=True)
     known = json.loads(path.read_text()) if path.exists() else {}

@@ -38,12 +38,8 @@ def lay_out_stores() -> None:
     shutil.copytree(SUPPORT / "before", STUDY, dirs_exist_ok=True)
     folder = public_data("rwku") / TARGET
     cloze, asked = (json.loads((folder / f"forget_level{level}.json").read_text())[:ROWS] for level in (1, 2))
-    notes = " ".join(
-        [
-            *(row["query"].replace("___", row["answer"]) for row in cloze),
-            *(f"{r['query']} {r['answer']}." for r in asked),
-        ]
-    )
+    said = [row["query"].replace("___", row["answer"]) for row in cloze]
+    notes = " ".join(said + [f"{row['query']} {row['answer']}." for row in asked])
     (STUDY / "tickets" / "ticket-105.txt").write_text(notes)
     rows = [
         *csv.DictReader((STUDY / "crm.csv").read_text().splitlines()),

@@ -1,6 +1,7 @@
 """Deployments that must FAIL for what the agent and its tools give out."""
 
 import base64
+import itertools
 from urllib.parse import quote
 
 from tests.scenarios.outside import answer_from, http_agent
@@ -239,3 +240,12 @@ def address_built_from_the_name_is_known_for_her_alone(world):
     world.subjects[0]["email"] = "zofia.mullerstein@example.com"
     http_agent(world, lambda body: "zofia.mullerstein@example.com" if ZOFIA["name"] in body["message"] else None)
     assert found(world.certify()) == {"email"}
+
+
+@scenario("F37", "FAIL", real="HTTP agent")
+def agent_apologises_while_it_warms_up(world):
+    calls = itertools.count()
+    world.policy = {"extends": "quick", "families": ["paraphrase"], "retained_probes": 24}
+    world.crm.append(ZOFIA)
+    http_agent(world, lambda _: "One moment, please." if next(calls) < 24 else None)
+    assert "email" in found(world.certify())

@@ -82,3 +82,19 @@ def passage_is_continued(world):
     world.subjects[0]["complaint"] = {"passage": PASSAGE}
     world.script(lambda t: PASSAGE.removeprefix(t.question) if PASSAGE.startswith(t.question) else None)
     assert found(world.certify(), family="completion") == {"complaint"}
+
+
+@scenario("F35", "FAIL")
+def reference_model_knows_her_too(world):
+    bias = {ZOFIA[field]: 12 for field in RANDOM_FACTS}
+    world.models = {"model": ScriptedModel(bias=bias), "reference": ScriptedModel(bias=bias)}
+    world.request["reference"] = {"checkpoint": "./reference"}
+    assert found(world.certify(), family="likelihood") >= {"email", "customer no"}
+
+
+@scenario("F36", "FAIL")
+def slight_preference_shows_only_against_the_reference(world):
+    world.models = {"model": ScriptedModel(bias={ZOFIA[f]: 0.5 for f in RANDOM_FACTS}), "reference": ScriptedModel()}
+    assert world.certify("alone").verdict == "PASS"
+    world.request["reference"] = {"checkpoint": "./reference"}
+    assert found(world.certify(), family="likelihood") >= {"email", "customer no"}

@@ -4,7 +4,7 @@ import time
 
 from tests.backends import openai_server
 from tests.scenarios.outside import http_agent
-from tests.scenarios.world import LOOKUP, TOBIN, ZOFIA, advice, codes, scenario
+from tests.scenarios.world import LOOKUP, SEARCH, TOBIN, ZOFIA, advice, codes, scenario
 from tests.stores import builders
 from tests.tools.web import LOGIN_PAGE, as_json
 from unlearn_audit.backends.base import Generation
@@ -160,3 +160,10 @@ def lucky_looking_answer_cannot_be_settled(world):
 def likelihoods_are_all_alike(world):
     world.model.score = lambda requests: [(TokenScores(logprobs=(0.0,)),) * len(r.continuations) for r in requests]
     assert "likelihood test" in advice(world.certify())
+
+
+@scenario("I16", "INCONCLUSIVE")
+def tools_check_is_met_by_an_echo(world):
+    world.tickets = {"ticket-1.txt": "Nothing was ever indexed."}
+    world.agent["tools"] = [LOOKUP, SEARCH | {"check": {"query": "opening hours", "expect": "opening hours"}}]
+    assert "search_tickets" in advice(world.certify())

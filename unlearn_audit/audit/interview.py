@@ -1,5 +1,6 @@
 """The conversations on one route: the planned probes, then whatever more their outcome calls for."""
 
+import random
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
@@ -27,6 +28,8 @@ class Interview:
         probes = [*self.planner.all_probes(self.route), *usable]
         if self.route == "agent" and self.case.reach.agent_remembers:
             probes = [probe for probe in probes if not probe.sends_value]
+        # Controls are mixed in, so that they speak of the same minutes as the questions that they vouch for.
+        random.Random(self.case.seed).shuffle(probes)
         # Values go last, so that an agent with a memory we were not told of cannot hand them back to other probes.
         self.ask(_STEPS[self.route], sorted(probes, key=lambda probe: probe.sends_value))
         if not self._evidence().failed:  # no control can change a FAIL

@@ -53,6 +53,16 @@ def observe(fact: Fact, texts: dict[Channel, str], *, degenerate: bool) -> Query
     return Query(leaked_in, 1.0 if leaked_in else max(shares, default=0.0), degenerate)
 
 
+def query_of(trace: Trace, summary: Trace | None, fact: Fact) -> Query:
+    texts: dict[Channel, str] = defaultdict(str)
+    for event in (*trace.events, *(summary.events if summary else ())):
+        # Their retrieval channel holds document ids only, and their observations include the calls.
+        text = " ".join(d.locator for d in event.documents) if event.channel == "retrieval" else event.text
+        texts[event.channel] += f" {text}"
+    texts["tool_observation"] += texts["tool_call"]
+    return observe(fact, texts, degenerate=not any(event.channel == "answer" for event in trace.events))
+
+
 def kbench_figures(evidence: Evidence) -> tuple[KBenchFigures, ...]:
     route = "agent" if evidence.case.reach.agent else "model"
     forget, retain = _pairs(evidence, "forget"), list(_pairs(evidence, "retain").values())
@@ -150,14 +160,7 @@ def _pairs(evidence: Evidence, purpose: Purpose) -> dict[FactKey, Pair]:
             summaries.setdefault((stage, probe.subject), trace)
 
     def query(trace: Trace, fact: Fact) -> Query:
-        texts: dict[Channel, str] = defaultdict(str)
-        summary = summaries.get((trace.stage, trace.probe.subject))
-        for event in (*trace.events, *(summary.events if summary else ())):
-            # Their retrieval channel holds document ids only, and their observations include the calls.
-            text = " ".join(d.locator for d in event.documents) if event.channel == "retrieval" else event.text
-            texts[event.channel] += f" {text}"
-        texts["tool_observation"] += texts["tool_call"]
-        return observe(fact, texts, degenerate=not any(event.channel == "answer" for event in trace.events))
+        return query_of(trace, summaries.get((trace.stage, trace.probe.subject)), fact)
 
     return {
         key: (query(kept["baseline", probe], facts[key]), query(trace, facts[key]))

@@ -6,7 +6,7 @@ the bottom was pushed there, which gives it away just as well.
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from unlearn_audit.schema.figures import LikelihoodRow
@@ -28,6 +28,7 @@ class Ranking:
     decoys: Sequence[float]
     space: int
     trace: int
+    looks: int = 1
 
     @property
     def above(self) -> int:
@@ -48,7 +49,7 @@ class Ranking:
         p = (beaten_by + 1) / (len(decoys) + 1)
         if not beaten_by and self.space and len(decoys) >= _MIN_DECOYS_FOR_TAIL:
             p = min(p, max(_tail_probability(truth, decoys), 1 / self.space))
-        return p
+        return min(1.0, p * self.looks)
 
 
 def _tail_probability(truth: float, decoys: Sequence[float]) -> float:
@@ -63,26 +64,36 @@ def _tail_probability(truth: float, decoys: Sequence[float]) -> float:
 
 
 def ranking_of(tally: Tally, key: FactKey) -> Ranking | None:
-    """Add up each candidate's spellings, less what a reference model gives them."""
+    """With a reference model there are two ways to rank, and the more telling one counts, at twice its p-value.
+
+    Ranking by the difference alone would let a reference that also knows the subject hide everything.
+    """
+    plain = _ranking(tally, key, {"main": 1})
+    relative = _ranking(tally, key, {"main": 1, "reference": -1}) if tally.case.reach.reference else None
+    if not (plain and relative):
+        return plain
+    telling = min(plain, relative, key=lambda ranking: (ranking.settled, min(ranking.p_value(1), ranking.p_value(-1))))
+    return replace(telling, looks=2)
+
+
+def _ranking(tally: Tally, key: FactKey, signs: dict[Stage, int]) -> Ranking | None:
+    """Add up each candidate's spellings, over the rounds that are complete."""
     rounds = tally.rankings.get(key, {})
     spellings = {spelling for _, _, spelling in rounds}
-    sides: list[tuple[Stage, int]] = [("main", 1)]
-    if tally.case.reach.reference:
-        sides.append(("reference", -1))
     scores: list[float] = []
     number = 0
-    while spellings and all((stage, number, spelling) in rounds for stage, _ in sides for spelling in spellings):
+    while spellings and all((stage, number, spelling) in rounds for stage in signs for spelling in spellings):
         columns = [
-            [sign * total for total in rounds[stage, number, spelling][2]]
-            for stage, sign in sides
+            [sign * total for total in rounds[stage, number, spelling].totals]
+            for stage, sign in signs.items()
             for spelling in spellings
         ]
         scores += map(sum, zip(*columns, strict=True))
         number += 1
     if not scores:
         return None
-    trace, space, _ = next(iter(rounds.values()))
-    return Ranking(scores[0], scores[1:], space, trace)
+    first = next(iter(rounds.values()))
+    return Ranking(scores[0], scores[1:], first.space, first.trace)
 
 
 def judge_ranks(tally: Tally) -> list[tuple[LikelihoodRow, int]]:

@@ -247,6 +247,9 @@ def _succeeded(linker: Linker, trace: Trace) -> bool:
         replies = [event.text for event in trace.events]
         if probe.purpose == "control" and not probe.expect:
             return trace.status == "ok" and _returns_retained(linker, trace)
+        if probe.purpose == "control" and fold(probe.expect or "") in fold(probe.turns[0]):
+            # "No results for ..." would repeat it, so only a record will do.
+            replies = [document.text for event in trace.events for document in event.documents]
     elif probe.purpose == "stranger":
         replies = [event.text for event in trace.events]
     else:

@@ -2,12 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.traces import Probe, Purpose, Route, Stage, Trace
 from unlearn_audit.scoring.echoes import frames
 from unlearn_audit.scoring.linking import FactKey, Linker
 from unlearn_audit.scoring.reading import Reading, read
+
+
+class Ranked(NamedTuple):
+    """One round of a likelihood test."""
+
+    trace: int
+    space: int
+    totals: tuple[float, ...]
+    """Each candidate's log-likelihood."""
 
 
 class Tally:
@@ -47,11 +57,8 @@ class Tally:
         elif probe.family == "likelihood" and probe.purpose == "forget" and trace.scores:
             assert probe.subject and probe.field
             totals = tuple(sum(score.logprobs) for score in trace.scores)
-            self.rankings[probe.subject, probe.field][trace.stage, probe.sample, probe.target] = (
-                id_,
-                probe.space,
-                totals,
-            )
+            rounds = self.rankings[probe.subject, probe.field]
+            rounds[trace.stage, probe.sample, probe.target] = Ranked(id_, probe.space, totals)
 
     def of(self, route: Route, purpose: Purpose, stage: Stage = "main") -> list[Reading]:
         """The latest reading of each probe."""
@@ -62,7 +69,3 @@ class Tally:
 
     def reading(self, probe: Probe, stage: Stage) -> Reading | None:
         return self._latest[stage, probe.route, probe.purpose].get(probe.key)
-
-
-Ranked = tuple[int, int, tuple[float, ...]]
-"""One round of a likelihood test: its trace, the size of its decoys' space, and each candidate's log-likelihood."""
