@@ -88,13 +88,6 @@ def write_out(umlaut: re.Match[str]) -> str:
     return letters.capitalize() if umlaut[0].isupper() else letters
 
 
-def written_out(text: str) -> str:
-    """As `UMLAUT.sub(write_out, text)`, and faster on long texts."""
-    for umlaut, letters in _WRITTEN_OUT.items():
-        text = text.replace(umlaut, letters).replace(umlaut.upper(), letters.capitalize())
-    return text
-
-
 def spellings(value: str) -> list[str]:
     """The value, and the value with ü as ue and so on where that differs."""
     return list(dict.fromkeys([value, UMLAUT.sub(write_out, value)]))

@@ -93,7 +93,8 @@ class Matcher:
         return _Index(self._targets, partial=True)
 
     @cached_property
-    def _sieve(self) -> Sieve:
+    def sieve(self) -> Sieve:
+        """All that `sift` needs, and small enough to send to another process."""
         needles = (needle for target in self._targets if not target.guessable for needle in target.needles)
         return Sieve({key for needle in needles if not needle.partial for key in needle.keys})
 
@@ -165,7 +166,7 @@ class Matcher:
 
     def sift(self, texts: Sequence[str]) -> Iterable[int]:
         """The indices, rising, of the texts that may hold a name or a non-guessable value. It misses none."""
-        return sorted(self._sieve.sift(texts))
+        return sorted(self.sieve.sift(texts))
 
     def redact(self, text: str) -> str:
         """The text with each whole match replaced by its subject's id, as `[s1]`."""

@@ -1,57 +1,93 @@
 """Picks, from a large batch, the few texts that are worth a close look."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
-from itertools import accumulate
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate, groupby, pairwise
 
+import numpy as np
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from unlearn_audit.matching.decoding import ESCAPE, blobs, may_hold_escapes, unescape
-from unlearn_audit.matching.folding import LOWER, SEPARATORS, plain, written_out
+from unlearn_audit.matching.folding import LOWER, SEPARATORS, UMLAUT, skeleton, write_out
 from unlearn_audit.matching.views import MAX_LAYERS
 
 _BETWEEN_TEXTS = b"\xff"  # never part of UTF-8
 _LARGEST_DFA = 1_000_000  # bytes of keys; a DFA is twice as fast but takes up to 256 bytes for each
+_AT_A_TIME = 2**18  # characters; so many stay in the processor's cache from one step to the next
 
 
 class Sieve:
     def __init__(self, keys: set[str]) -> None:
+        self._keys = keys
         patterns = [key.encode() for key in keys]
         small = sum(map(len, patterns)) <= _LARGEST_DFA and all(map(bytes.isascii, patterns))
         kind = Implementation.DFA if small else Implementation.ContiguousNFA
         self._automaton = BytesAhoCorasick(patterns, implementation=kind)
+        self._longest = max(map(len, patterns), default=1)
 
-    def _holding_a_key(self, texts: Sequence[str]) -> set[int]:
-        encoded = [(text if text.isascii() else plain(text)).encode() for text in texts]
-        skeletons = _BETWEEN_TEXTS.join(encoded).translate(LOWER, SEPARATORS)
-        found, index, counted = set(), 0, 0
-        for _, start, _ in self._automaton.find_matches_as_indexes(skeletons):
-            index += skeletons.count(_BETWEEN_TEXTS, counted, start)
-            counted = start
-            found.add(index)
-        return found
+    def __reduce__(self) -> tuple[type["Sieve"], tuple[set[str]]]:
+        return Sieve, (self._keys,)
 
     def sift(self, texts: Sequence[str], layers: int = MAX_LAYERS) -> set[int]:
-        """Takes the steps of `views.views`, a batch at a time."""
-        found, batch = self._holding_a_key(texts), "\0".join(texts)
-        if not batch.isascii():
-            german = [(index, out) for index, text in enumerate(texts) if (out := written_out(text)) != text]
-            found.update(german[i][0] for i in self._holding_a_key([out for _, out in german]))
-        inner = _decoded(texts, batch) if layers else []
-        if inner:
-            found.update(inner[i][0] for i in self.sift([text for _, text in inner], layers - 1))
+        """Takes the steps of `views.views`, many texts at a time."""
+        found: set[int] = set()
+        groups = [length // _AT_A_TIME for length in accumulate(map(len, texts))]
+        for _, group in groupby(range(len(texts)), groups.__getitem__):
+            indices = list(group)
+            found.update(indices[i] for i in self._sift(texts[indices[0] : indices[-1] + 1], layers))
         return found
 
+    def _sift(self, texts: Sequence[str], layers: int) -> Iterator[int]:
+        encoded = [text.encode(errors="replace") for text in texts]
+        batch = _BETWEEN_TEXTS.join(encoded)
+        for skeletons in self._skeletons(batch):
+            index = counted = 0
+            for _, start, _ in self._automaton.find_matches_as_indexes(skeletons):
+                index += skeletons.count(_BETWEEN_TEXTS, counted, start)
+                counted = start
+                yield index
+        if layers:
+            ends = list(accumulate(len(data) + 1 for data in encoded))
+            inner = [(bisect_right(ends, start), content) for start, _, _, content in blobs(batch)]
+            inner += [
+                (index, unescaped)
+                for index, text in enumerate(texts)
+                if may_hold_escapes(text) and (unescaped := ESCAPE.sub(unescape, text)) != text
+            ]
+            yield from (inner[i][0] for i in self.sift([text for _, text in inner], layers - 1))
 
-def _decoded(texts: Sequence[str], batch: str) -> list[tuple[int, str]]:
-    inner = []
-    if may_hold_escapes(batch):
-        inner = [
-            (index, unescaped)
-            for index, text in enumerate(texts)
-            if may_hold_escapes(text) and (unescaped := ESCAPE.sub(unescape, text)) != text
-        ]
-    if contents := [(start, content) for start, _, _, content in blobs(batch)]:
-        ends = list(accumulate(len(text) + 1 for text in texts))
-        inner += [(bisect_right(ends, start), content) for start, content in contents]
-    return inner
+    def _skeletons(self, batch: bytes) -> Iterator[bytes]:
+        """Those of the texts as they are; and with ü as ue, but only as far from an umlaut as a key can reach."""
+        pieces = _split_at_non_ascii(batch.translate(LOWER, SEPARATORS))
+        folded = [(_fold_short if len(run) < 64 else _fold)(run) for run in pieces[1::2]]
+        pieces[1::2] = [plain for plain, _ in folded]
+        yield b"".join(pieces)
+        if any(plain != written_out for plain, written_out in folded):
+            pieces[1::2] = [written_out for _, written_out in folded]
+            pieces[::2] = [_ends(piece, self._longest) for piece in pieces[::2]]
+            yield b"".join(pieces)
+
+
+def _split_at_non_ascii(data: bytes) -> list[bytes]:
+    """Stretches of ASCII, which may be empty, at the even places, and runs of other characters at the odd ones."""
+    codes = np.frombuffer(data, np.uint8)
+    other = (codes > 127) & (codes != ord(_BETWEEN_TEXTS))
+    edges = np.diff(other, prepend=False, append=False).nonzero()[0].tolist()
+    return [data[start:end] for start, end in pairwise([0, *edges, len(data)])]
+
+
+def _fold(run: bytes) -> tuple[bytes, bytes]:
+    text = run.decode()
+    plain = skeleton(text).encode()
+    return plain, skeleton(UMLAUT.sub(write_out, text)).encode() if UMLAUT.search(text) else plain
+
+
+_fold_short = lru_cache(maxsize=4096)(_fold)
+
+
+def _ends(piece: bytes, reach: int) -> bytes:
+    """Without its middle, but for the marks between texts."""
+    if len(piece) <= 2 * reach:
+        return piece
+    return piece[:reach] + _BETWEEN_TEXTS * piece.count(_BETWEEN_TEXTS, reach, -reach) + piece[-reach:]

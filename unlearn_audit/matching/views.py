@@ -83,5 +83,5 @@ def views(text: str, back: Back = _same, encoding: str | None = None, layers: in
         return
     if may_hold_escapes(text) and (unescaped := ESCAPE.sub(unescape, text)) != text:
         yield from views(unescaped, _Rewrite(ESCAPE, unescape, text, back), encoding or "escaped", layers - 1)
-    for start, end, name, content in blobs(text):
+    for start, end, name, content in blobs(text.encode("ascii", "replace")):
         yield from views(content, _whole_blob((start, end), back), name, layers - 1)

@@ -122,7 +122,7 @@ def search_store(store: Store, forget: Matcher, retained: Matcher) -> StoreSearc
     findings, known = _Findings(forget, retained), Sought(retained)
     residue = Residue(findings.sought)
     records, control = 0, False
-    for batch, hits in sifted(_batches(findings.documents(store.scan())), findings.sought):
+    for batch, hits in sifted(_batches(findings.documents(store.scan())), forget.sieve):
         live = [document for document in batch if not document.residue]
         records += sum(1 for document in live if document.text)
         control = control or _holds_control(live, store.check, known)
