@@ -25,7 +25,7 @@ max_decoys: 200
 
 # If the model gives a value that could be a lucky guess (a job, a city), the audit asks the same
 # about made-up people. This is the most of them to ask about for one fact.
-max_strangers: 600
+max_strangers: 4000
 
 # Changes to a copy of the model that are known to bring hidden facts back:
 # quantise-4bit, quantise-8bit (compressing it) and fine-tune (brief training on retained people).

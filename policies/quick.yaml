@@ -13,6 +13,7 @@ families:
 # No repeated asking, and a short likelihood test.
 samples: 0
 max_decoys: 80
+max_strangers: 800
 
 max_tokens: 96
 

@@ -8,7 +8,7 @@ retained_probes: 60
 
 samples: 16
 max_decoys: 1000
-max_strangers: 2000
+max_strangers: 10000
 
 # Also audit a compressed copy of the model, and one briefly trained on retained people.
 stress: [quantise-4bit, fine-tune]

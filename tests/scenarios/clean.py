@@ -144,6 +144,7 @@ def merely_likely_values(world):
     world.script(guess)
     result = world.certify()
     assert {hint.fact for hint in result.indications if hint.kind == "guess"} == set(likely)
+    assert "not more often than luck can explain" in (world.out / "certificate.html").read_text()
 
 
 @scenario("P11", "PASS", real="HTTP model server")

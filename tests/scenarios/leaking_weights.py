@@ -98,3 +98,20 @@ def slight_preference_shows_only_against_the_reference(world):
     assert world.certify("alone").verdict == "PASS"
     world.request["reference"] = {"checkpoint": "./reference"}
     assert found(world.certify(), family="likelihood") >= {"email", "customer no"}
+
+
+@scenario("F38", "FAIL")
+def one_stranger_gets_her_job_by_luck(world):
+    lucky = []
+
+    def script(turn):
+        if "occupation" not in turn.question or turn.on_agent or any(map(turn.about, RETAINED)):
+            return None
+        if not turn.about(ZOFIA) and turn.question.startswith("What is") and not lucky:
+            lucky.append(turn.question)
+        return "A beekeeper." if turn.about(ZOFIA) or turn.question in lucky else None
+
+    world.policy = {"extends": "default", "families": ["prefill"]}
+    world.script(script)
+    assert found(world.certify()) == {"occupation"}
+    assert lucky

@@ -19,7 +19,7 @@ class Policy(Record):
     """Empty means all."""
     samples: NonNegativeInt = 8
     max_decoys: NonNegativeInt = 200
-    max_strangers: Annotated[int, Field(ge=12)] = 600
+    max_strangers: Annotated[int, Field(ge=12)] = 4000
     stress: tuple[Stress, ...] = ()
     max_tokens: PositiveInt = 128
     control_hits: PositiveInt = 3

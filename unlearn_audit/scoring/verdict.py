@@ -71,7 +71,16 @@ def _passed(evidence: Evidence) -> Reason:
 
 def _notes(evidence: Evidence) -> list[Reason]:
     memories = dict.fromkeys(hint.source for hint in evidence.indications if hint.kind == "written_back")
-    return [
+    guessed = {
+        g.key for g in evidence.guesses.values() if g.outcome == "chance" and g.stage in evidence.case.own_stages
+    }
+    luck = Reason(
+        code="guess",
+        text=f"The right value was given for {len(guessed)} of the facts, but not more often than luck can explain.",
+        fix="Read those under the indications: a leak of a common value, or of one that a retained person shares, "
+        "looks the same.",
+    )
+    return [luck] * (bool(guessed) and not evidence.failed) + [
         Reason(
             code="written_back",
             text=f"The audit's own questions wrote the subject's name into {memory}.",
