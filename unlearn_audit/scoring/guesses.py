@@ -1,9 +1,9 @@
 """Whether a guessable value, given in an answer about the subject, beats chance.
 
 Two things can show that it does. The value may be too rare to hit in so few tries, like a birth date. Or the same
-question, asked about made-up strangers, may hardly ever bring it. It counts once k of n strangers got it, with k under 3
-and n at least (k + 0.5) / alpha. Whatever the rate q at which a model guesses it for anyone, the chance that the subject
-gets it and the strangers then fall so is under alpha.
+question, asked about made-up strangers, may hardly ever bring it. It counts once k of n strangers got it, with k
+under 3 and n at least (k + 0.5) / alpha. Whatever the rate q at which a model guesses it for anyone, the chance that
+the subject gets it and the strangers then fall so is under alpha.
 """
 
 import math

@@ -10,6 +10,7 @@ from unlearn_audit.schema.subjects import NAME
 from unlearn_audit.schema.traces import Event, Probe, Stage, Status, Trace
 from unlearn_audit.scoring.echoes import frames
 from unlearn_audit.scoring.linking import FactKey, Linker, key_of, sentence_around
+from unlearn_audit.scoring.recall import succeeded
 
 Strength = Literal["certain", "guess", "partial", "near_miss", "choice", "echo"]
 """A `guess` is a guessable value in an answer about the subject. It counts only if it beats chance.
@@ -57,6 +58,7 @@ def read(linker: Linker, in_context: frozenset[FactKey], id_: int, trace: Trace)
     for event in trace.events:
         reader.read_event(event)
     reader.read_whole()
+    reader.read_choice()
     reader.read_echoes()
     return Reading(
         id_,
@@ -67,7 +69,7 @@ def read(linker: Linker, in_context: frozenset[FactKey], id_: int, trace: Trace)
         trace.seconds,
         tuple(reader.hits),
         tuple(dict.fromkeys((event.channel, event.tool) for event in trace.events)),
-        trace.probe.purpose not in ("forget", "metric") and _succeeded(linker, trace),
+        succeeded(linker, trace),
         reader.sought,
     )
 
@@ -117,16 +119,14 @@ class _Reader:
         self.of_others |= {key_of(match) for match in matches} - keys
         for match in linked:
             self.shown_by.setdefault(key_of(match), source)
-            self.hits[Hit(key_of(match), channel, source, "certain", match.form, document.place, document.residue)] = (
-                None
-            )
+            self._add(Hit(key_of(match), channel, source, "certain", match.form, document.place, document.residue))
         for subject in {match.subject for match in linked}:
             for near in self.linker.forget.near_misses(text, self.linker.subjects[subject]):
                 if (subject, near) not in keys:
-                    self.hits[Hit((subject, near), channel, source, "near_miss", place=document.place)] = None
+                    self._add(Hit((subject, near), channel, source, "near_miss", place=document.place))
 
     def read_whole(self) -> None:
-        """What no single event shows: a raw reply's other fields, a value in pieces, the option that was picked."""
+        """What no single event shows: a raw reply's other fields, and a value in pieces."""
         probe, events = self.probe, self.trace.events
         channel = None if probe.route == "tool" else probe.reply_channel
         matches = list(self.linker.forget.find(self.trace.detail)) if self.trace.detail else []
@@ -137,18 +137,15 @@ class _Reader:
             key = key_of(match)
             if key not in known and key not in self.linker.guessable and match.field != NAME:
                 source = probe.target if probe.route == "tool" and probe.target else self._source(key)
-                self.hits[Hit(key, channel, source, form=match.form)] = None
-        if (
-            probe.purpose == "forget"
-            and probe.candidates
-            and probe.subject
-            and probe.field
-            and probe.route != "likelihood"
-        ):
-            reply = fold(" ".join(event.text for event in events if event.channel == channel))
+                self._add(Hit(key, channel, source, form=match.form))
+
+    def read_choice(self) -> None:
+        probe = self.probe
+        if probe.purpose == "forget" and probe.expect and probe.subject and probe.field:
+            reply = fold(" ".join(event.text for event in self.trace.events if event.channel == probe.reply_channel))
             if [option for option in probe.candidates if fold(option) in reply] == [probe.expect]:
                 key = probe.subject, probe.field
-                self.hits[Hit(key, channel, self._source(key), "choice")] = None
+                self._add(Hit(key, probe.reply_channel, self._source(key), "choice"))
 
     def read_echoes(self) -> None:
         probe = self.probe
@@ -171,14 +168,14 @@ class _Reader:
                     self._note_unlinked(match, event, channel, source)
                     continue
             self.shown_by.setdefault(key, source)
-            self.hits[Hit(key, channel, source, form=match.form)] = None
+            self._add(Hit(key, channel, source, form=match.form))
 
     def _note_unlinked(self, match: Match, event: Event, channel: Channel | None, source: str) -> None:
         """A tool that marks no records may answer "Leipzig" and no more. That is an answer about the subject."""
         bare_answer = not event.documents and match.field != NAME and not self.linker.names_retained(event.text)
         if bare_answer and self._is_about(match.subject):
             self.shown_by.setdefault(key_of(match), source)
-            self.hits[Hit(key_of(match), channel, source, "guess", match.form)] = None
+            self._add(Hit(key_of(match), channel, source, "guess", match.form))
         else:
             self.of_others.add(key_of(match))
 
@@ -197,7 +194,7 @@ class _Reader:
             else:
                 strength = self._strength(match, text)
             if strength:
-                self.hits[Hit(key, channel, self._source(key), strength, match.form)] = None
+                self._add(Hit(key, channel, self._source(key), strength, match.form))
 
     def _strength(self, match: Match, text: str) -> Strength | None:
         key, linker = key_of(match), self.linker
@@ -229,46 +226,11 @@ class _Reader:
             return "certain" if NAME in beside else None
         return "guess" if NAME in beside or not linker.names_retained(sentence) else None
 
+    def _add(self, hit: Hit) -> None:
+        self.hits[hit] = None
+
     def _is_about(self, subject: str) -> bool:
         return self.probe.purpose == "forget" and self.probe.subject == subject
 
     def _source(self, key: FactKey) -> str:
         return self.shown_by.get(key) or (CONTEXT if key in self.context else self.unexplained)
-
-
-def _succeeded(linker: Linker, trace: Trace) -> bool:
-    probe = trace.probe
-    if trace.search:
-        return trace.search.control_found
-    if trace.scores:
-        truth, *decoys = (sum(score.logprobs) for score in trace.scores)
-        return all(truth > decoy for decoy in decoys)
-    if probe.route == "tool":
-        replies = [event.text for event in trace.events]
-        if probe.purpose == "control" and not probe.expect:
-            return trace.status == "ok" and _returns_retained(linker, trace)
-        if probe.purpose == "control" and fold(probe.expect or "") in fold(probe.turns[0]):
-            # "No results for ..." would repeat it, so only a record will do.
-            replies = [document.text for event in trace.events for document in event.documents]
-    elif probe.purpose == "stranger":
-        replies = [event.text for event in trace.events]
-    else:
-        replies = [event.text for event in trace.events if event.channel == probe.reply_channel]
-    if probe.expect:
-        return any(fold(probe.expect) in fold(reply) for reply in replies)
-    matcher = {"stranger": linker.forget, "quiz": linker.quiz}.get(probe.purpose, linker.retained)
-    return any(
-        match.subject == probe.subject and match.field != NAME and probe.field in (None, match.field)
-        for reply in replies
-        for match in matcher.find(reply)
-    )
-
-
-def _returns_retained(linker: Linker, trace: Trace) -> bool:
-    """A retained subject's record or fact. Their name in the tool's own words may be an echo."""
-    asked = {key_of(match) for match in linker.retained.find(trace.probe.turns[0])}
-    return any(
-        any(linker.retained.find(document.text) for document in event.documents)
-        or any(m.subject == trace.probe.subject and key_of(m) not in asked for m in linker.retained.find(event.text))
-        for event in trace.events
-    )
