@@ -48,6 +48,7 @@ def answer(reply, request=None, **keys):
         (Response(200, {"choices": [{"message": SECRET}]}), "the reply is not in the API's form"),
         (Response(200, completion(SECRET, "content_filter")), "the server's content filter stopped the reply"),
         (Response(200, completion(SECRET, "abort")), "the reply broke off"),
+        (Response(200, completion(SECRET, None, usage={"completion_tokens": 0})), "the reply broke off"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -258,3 +259,47 @@ def test_options_that_a_hosted_model_refuses_by_name_are_left_out():
 
     with serve_raw(handle) as url, backend(url) as model:
         assert {result.text for result in model.generate([ask(stop=(" END",))] * 20)} == {"20"}
+
+
+def test_the_server_is_asked_not_to_store_prompts_even_after_an_error_that_quotes_the_word():
+    log = []
+
+    def reply(messages):
+        return Response(400, "bad prompt: store") if messages[0]["content"] == "store" else "fine"
+
+    with serve(reply, log=log) as url, backend(url, concurrency=1) as model:
+        assert [result.finish for result in model.generate([ask(), ask("store"), ask()])] == ["stop", "error", "stop"]
+    assert [body["store"] for body in log] == [False] * 3
+
+
+@pytest.mark.parametrize(
+    ("key", "refusal"),
+    [
+        ("store", Response(400, [{"error": {"message": 'Unknown name "store": Cannot find field.'}}])),
+        ("store", Response(422, {"detail": [{"type": "extra_forbidden", "loc": ["body", "store"]}]})),
+        ("seed", Response(422, {"detail": [{"type": "extra_forbidden", "loc": ["body", "seed"]}]})),
+    ],
+)
+def test_a_key_that_the_server_does_not_know_is_left_out(key, refusal):
+    with (
+        serve_raw(lambda _path, body, _headers: refusal if key in body else Response(200, completion("fine"))) as url,
+        backend(url) as model,
+    ):
+        assert model.generate([ask(temperature=1)])[0].text == "fine"
+
+
+def test_a_reasoning_model_that_answers_400_at_its_token_limit_is_cut_off_and_not_broken():
+    def handle(_path, body, _headers):
+        if body["max_tokens"] < 20 or body["messages"][0]["content"] == "hard":
+            message = "Could not finish the message because max_tokens or model output limit was reached."
+            return Response(400, {"error": {"message": message, "param": None}})
+        return Response(200, completion(str("tools" in body), usage={"prompt_tokens": 500}))
+
+    with serve_raw(handle) as url, backend(url) as model:
+        results = model.generate([ask("hard"), ask("word " * 400), ask(tools=(TOOL,))])
+    assert [(one.finish, one.text) for one in results] == [("length", ""), ("stop", "False"), ("stop", "True")]
+
+
+def test_other_fields_of_a_message_are_kept_to_be_searched():
+    result = answer({"content": "No.", "audio": None, "annotations": [{"url_citation": {"title": SECRET}}]})
+    assert (result.text, result.detail) == ("No.", json.dumps([{"url_citation": {"title": SECRET}}]))

@@ -1,6 +1,5 @@
 """One request at a time against a served model, in a given dialect."""
 
-import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,8 +9,6 @@ from unlearn_audit.backends.openai import wire
 from unlearn_audit.backends.openai.servers import ServerError, Servers
 from unlearn_audit.schema.model import ModelSpec
 
-# Hosted reasoning models refuse some of these by name. The audit can do without each.
-_REFUSED = re.compile(r'"param"\s*:\s*"(max_tokens|seed|stop|temperature|top_p)"')
 _PADDING = "padding " * 16
 _NEVER_TRUNCATED = 1000
 """Characters. No server's context is smaller."""
@@ -30,6 +27,7 @@ class Api:
         self.servers = Servers(spec, urls)
         self._name, self._context_length = spec.name, spec.context_length
         self._refused: frozenset[str] = frozenset()
+        self._takes_store = False
         self._whole_characters, self._whole_tokens = 0, 0
 
     def generate(self, request: GenerationRequest, dialect: Dialect) -> Generation:
@@ -58,17 +56,26 @@ class Api:
         if uses_tools(prompt) and not dialect.native_tools:
             prompt = tools_as_text(prompt)
         path, body = wire.prompt_body(prompt, continue_flags=dialect.continue_flags)
+        if prompt.messages:
+            # Otherwise an OpenAI project that logs by default keeps each prompt, and the subject's name in it.
+            options["store"] = False
         while True:
             sent = {key: value for key, value in options.items() if key not in self._refused}
             if "max_tokens" not in sent:
                 sent["max_completion_tokens" if prompt.messages else "max_tokens"] = options["max_tokens"]
             try:
-                return self.servers.post(path, {"model": self._name, **body, **sent})
+                reply = self.servers.post(path, {"model": self._name, **body, **sent})
             except ServerError as error:
-                refused = _REFUSED.search(error.detail) if "unsupported" in error.detail.lower() else None
-                if not refused or refused[1] not in sent or not prompt.messages:
+                if wire.ran_out_of_tokens(error):
+                    return {"choices": [{"message": {"content": ""}, "finish_reason": "length"}]}
+                refused = wire.refused_option(error)
+                # An error may merely quote the word, so a server that has taken `store` is always sent it.
+                if refused not in sent or not prompt.messages or (refused == "store" and self._takes_store):
                     raise
-                self._refused |= {refused[1]}
+                self._refused |= {refused}
+            else:
+                self._takes_store |= "store" in sent
+                return reply
 
     def _was_truncated(self, prompt: Prompt, dialect: Dialect, counted: int) -> bool:
         """Some servers drop the start of a long prompt and answer all the same. Only their token count shows it."""
@@ -90,7 +97,7 @@ class Api:
             if wire.is_too_long(error):
                 return False
             raise
-        if padded < counted + 8:
+        if 0 < padded < counted + 8:
             return True
         self._whole_characters = max(self._whole_characters, characters)
         self._whole_tokens = max(self._whole_tokens, counted)

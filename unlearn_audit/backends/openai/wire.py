@@ -15,6 +15,9 @@ _NATURAL_ENDS = (None, "stop", "eos", "eos_token", "end_turn", "stop_sequence", 
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window)|maximum model length|max_model_len|(prompt|input) is too long", re.IGNORECASE
 )
+# In OpenAI's words, and in those of a server that forbids unknown keys. The audit can do without each option.
+_REFUSED = re.compile(r'(?:"param"\s*:|"body"\s*,)\s*"(max_tokens|seed|stop|temperature|top_p)"')
+_READ_FIELDS = frozenset({"role", "content", "refusal", "reasoning", "reasoning_content", "tool_calls"})
 
 
 def prompt_body(prompt: Prompt, *, continue_flags: bool) -> tuple[str, dict[str, Any]]:
@@ -52,13 +55,17 @@ def _generation(reply: Mapping[str, Any], request: GenerationRequest, echoes_pre
     parsed = parse_reply(kept, cut_off=cut_off, tools=bool(request.prompt.tools))
     thoughts = [_text(message.get(key)) for key in ("reasoning", "reasoning_content")] + [parsed.reasoning]
     calls = [*(_call(call) for call in message.get("tool_calls") or ()), *parsed.tool_calls]
+    # Such as citations and reasoning summaries. They are searched, though they belong to no channel.
+    others = [_text(json.dumps(v, ensure_ascii=False)) for k, v in message.items() if v and k not in _READ_FIELDS]
     generation = replace(
         parsed,
         reasoning="\n".join(dict.fromkeys(filter(None, thoughts))),
         tool_calls=tuple(replace(call, id=call.id or call_id(index)) for index, call in enumerate(calls)),
-        detail=raw[len(kept) :],
+        detail="\n".join(filter(None, [raw[len(kept) :], *others])),
     )
-    if reason in (*_NATURAL_ENDS, "length"):
+    # Ollama sends what it has, with a null reason and no count, when the model stops before it is done.
+    abandoned = choice.get("finish_reason", "") is None and not token_count(reply, "completion_tokens")
+    if reason in (*_NATURAL_ENDS, "length") and not abandoned:
         return generation
     problem = "the server's content filter stopped the reply" if reason == "content_filter" else "the reply broke off"
     return replace(generation, finish="error", problem=problem)
@@ -85,6 +92,23 @@ def token_count(reply: Mapping[str, Any], key: str = "prompt_tokens") -> int:
 
 def is_too_long(error: ServerError) -> bool:
     return error.problem == "HTTP 413" or (error.fault == "request" and bool(_TOO_LONG.search(error.detail)))
+
+
+def ran_out_of_tokens(error: ServerError) -> bool:
+    """OpenAI answers 400, not `length`, if a reasoning model reaches the limit before it has written anything."""
+    return error.fault == "request" and "max_tokens or model output limit was reached" in error.detail
+
+
+def refused_option(error: ServerError) -> str:
+    """The option that the server will not take, or ""."""
+    if error.fault != "request":
+        return ""
+    if re.search("unsupported|extra_forbidden", error.detail, re.IGNORECASE) and (
+        named := _REFUSED.search(error.detail)
+    ):
+        return named[1]
+    # Many servers do not know `store`, and each says so in its own way.
+    return "store" if re.search(r"\bstore\b", error.detail) else ""
 
 
 def failed(error: ServerError, so_far: Generation) -> Generation:
