@@ -5,8 +5,7 @@ import pytest
 
 from tests.stores import builders as build
 from tests.stores.people import EMAIL, KEPT_NAME, NAME, found, places, search
-from unlearn_audit.errors import InputError
-from unlearn_audit.stores.otlp import read_spans
+from unlearn_audit.stores.otlp import spans_in_file
 
 
 def line(*spans):
@@ -25,7 +24,8 @@ def test_spans_come_back_as_the_sdk_recorded_them(tmp_path):
         "b/c.jsonl.gz": gzip.compress((build.otlp_json([second]) + "\n").encode() * 2),
         "empty.jsonl": "",
     }
-    span, *others = read_spans(build.write_files(tmp_path, files))
+    build.write_files(tmp_path, files)
+    span, *others = (span for name in files for span in spans_in_file(tmp_path / name))
     assert (span.trace_id, span.span_id) == (f"{first.context.trace_id:032x}", f"{first.context.span_id:016x}")
     assert (span.name, span.start) == ("one", first.start_time)
     assert {key: span.attributes[key] for key in attributes} == attributes
@@ -37,7 +37,7 @@ def test_spans_come_back_as_the_sdk_recorded_them(tmp_path):
 def test_hex_ids_as_the_collector_writes_them(tmp_path):
     spans = [{"traceId": "5B8EFFF798038103D269B633813FC60C", "spanId": "EEE19B7EC3C1B174"}]
     (tmp_path / "a.json").write_text(json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}))
-    [span] = read_spans(tmp_path / "a.json")
+    [span] = spans_in_file(tmp_path / "a.json")
     assert (span.trace_id, span.span_id) == ("5b8efff798038103d269b633813fc60c", "eee19b7ec3c1b174")
 
 
@@ -45,9 +45,8 @@ def test_hex_ids_as_the_collector_writes_them(tmp_path):
 def test_other_files_are_refused_and_still_searched(tmp_path, content):
     result = search_traces(tmp_path, content)
     assert (found(result), len(result.unreadable)) == ({"name"}, 1)
-    with pytest.raises(InputError, match="OTLP") as error:
-        list(read_spans(tmp_path))
-    assert "Zofia" not in str(error.value)
+    assert "OTLP" in result.unreadable[0].reason
+    assert "Zofia" not in result.unreadable[0].reason
 
 
 def test_both_conventions_are_searched(tmp_path):
@@ -82,3 +81,25 @@ def test_content_sent_as_a_log_record_counts(tmp_path):
         provider.get_logger("tests").emit(event_name=event, body={"content": text}, context=context)
     result = search_traces(tmp_path, build.otlp_json([span]) + MessageToJson(encode_logs(exporter.get_finished_logs())))
     assert (found(result), result.unreadable) == ({"name"}, ())
+
+
+def test_a_reference_to_uploaded_content_is_not_content(tmp_path):
+    name, attributes, events = build.chat_span(None, None)
+    attributes |= {f"gen_ai.{side}.messages_ref": f"s3://uploads/{side}.json" for side in ("input", "output")}
+    assert [item.place for item in search_traces(tmp_path, line((name, attributes, events))).unreadable] == ["1 span"]
+
+
+HOLDER = {"attributes": [{"key": "user.email", "value": {"stringValue": EMAIL}}]}
+
+
+@pytest.mark.parametrize(
+    ("signal", "scope"),
+    [
+        ("Spans", {"spans": [{"links": [HOLDER]}]}),
+        ("Spans", {"scope": HOLDER, "spans": [{}]}),
+        ("Metrics", {"metrics": [{"name": "tokens", "sum": {"dataPoints": [{"asInt": "1", **HOLDER}]}}]}),
+    ],
+)
+def test_attributes_of_links_scopes_and_metrics_are_searched(tmp_path, signal, scope):
+    result = search_traces(tmp_path, json.dumps({f"resource{signal}": [{f"scope{signal}": [scope]}]}))
+    assert (found(result), result.unreadable) == ({"email"}, ())

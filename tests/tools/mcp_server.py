@@ -1,12 +1,15 @@
 """A real MCP server. Run as a script, it speaks over stdio."""
 
+import base64
 import contextlib
+import json
 import os
 import socket
 import sys
 import threading
 
 import anyio
+from mcp import types
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
@@ -16,8 +19,30 @@ CUSTOMERS = [
 ]
 
 
+def add_attachments(server):
+    @server.resource("crm://first")
+    def first() -> str:
+        return json.dumps(CUSTOMERS[0])
+
+    @server.tool(structured_output=False)
+    def attach(kind: str):
+        def blob(content):
+            resource = types.BlobResourceContents(uri="crm://first", blob=base64.b64encode(content).decode())
+            return types.EmbeddedResource(resource=resource)
+
+        return {
+            "text": types.EmbeddedResource(resource=types.TextResourceContents(uri="crm://first", text=first())),
+            "blob": blob(first().encode()),
+            "link": types.ResourceLink(name="first", uri="crm://first"),
+            "binary": blob(first().encode("utf-16-le")),
+            "dead link": types.ResourceLink(name="gone", uri="crm://gone"),
+            "image": types.ImageContent(data="AAAA", mime_type="image/png"),
+        }[kind]
+
+
 def build():
     server = MCPServer("crm", log_level="CRITICAL")
+    add_attachments(server)
 
     @server.tool()
     def find_customer(name: str, limit: int = 5) -> list[dict[str, str]]:

@@ -11,7 +11,7 @@ STDIO = {"type": "mcp", "command": ["{python}", str(Path(__file__).with_name("mc
 
 @pytest.fixture(scope="module")
 def tools(tmp_path_factory):
-    allow = ["find_customer", "describe", "orders", "strict", "setting", "absent"]
+    allow = ["find_customer", "describe", "orders", "strict", "attach", "setting", "absent"]
     opened = tools_from(tmp_path_factory.mktemp("mcp"), **STDIO, allow=allow, env={"REGION": "eu"})
     assert [tool.name for tool in opened] == allow
     yield {tool.name: tool for tool in opened}
@@ -50,6 +50,18 @@ def test_an_error_result_is_a_problem_that_quotes_nothing(tools):
     reply = tools["strict"].look_up("Greta Lind")
     assert reply.problem == "the tool reported an error"
     assert "Greta Lind" in reply.text
+
+
+@pytest.mark.parametrize("kind", ["text", "blob", "link"])
+def test_a_record_in_a_resource_is_read(tools, kind):
+    reply = tools["attach"].look_up(kind)
+    assert [document.text for document in reply.documents] == ["name: Zofia Müller; email: zm1984@example.org"]
+    assert ("zm1984@example.org" in reply.text, reply.problem) == (True, "")
+
+
+@pytest.mark.parametrize("kind", ["binary", "dead link", "image"])
+def test_content_that_cannot_be_searched_is_a_problem(tools, kind):
+    assert "cannot be read as text" in tools["attach"].look_up(kind).problem
 
 
 def test_a_tool_that_the_server_lacks(tools):

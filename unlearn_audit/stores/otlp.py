@@ -4,15 +4,12 @@ import base64
 import gzip
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import ijson
 
-from unlearn_audit.errors import InputError
-from unlearn_audit.schema.stores import Unreadable
-from unlearn_audit.stores.files import walk
 from unlearn_audit.stores.places import CannotRead
 
 _DAMAGE = (ijson.JSONError, OSError, EOFError, ValueError, TypeError, LookupError, AttributeError, RecursionError)
@@ -26,7 +23,7 @@ class Event:
 
 @dataclass(frozen=True, repr=False)
 class Span:
-    """Holds personal data: never print or log one. A log record is a span with one event, and `is_log` set."""
+    """Holds personal data: never print or log one. A log record or a metric is a span with `is_log` set."""
 
     trace_id: str
     """Lower-case hex, like `span_id` and `parent_id`."""
@@ -37,6 +34,7 @@ class Span:
     attributes: Mapping[str, Any]
     """By dotted key, with the resource's beneath the span's own. Values are plain strings, numbers, lists and dicts."""
     events: tuple[Event, ...] = ()
+    """With one for each other holder of attributes: a link, the scope, a metric's data point."""
     parent_id: str = ""
     status_message: str = ""
     failed: bool = False
@@ -66,6 +64,19 @@ def _hex(identifier: str) -> str:
     return identifier.lower() if re.fullmatch(r"[0-9a-fA-F]*", identifier) else base64.b64decode(identifier).hex()
 
 
+def _held(name: str, raw: Any) -> Iterator[Event]:
+    """An event for each list of attributes, at any depth."""
+    if isinstance(raw, list):
+        for item in raw:
+            yield from _held(name, item)
+    elif isinstance(raw, dict):
+        for key, value in raw.items():
+            if key not in ("attributes", "filteredAttributes", "metadata"):
+                yield from _held(name, value)
+            elif value:
+                yield Event(name, _attributes(raw, key))
+
+
 def _span(raw: Mapping[str, Any], resource: Mapping[str, Any]) -> Span:
     events, status = raw.get("events") or (), raw.get("status") or {}
     counts = [raw.get("droppedEventsCount"), *(part.get("droppedAttributesCount") for part in (raw, *events))]
@@ -75,7 +86,7 @@ def _span(raw: Mapping[str, Any], resource: Mapping[str, Any]) -> Span:
         name=raw.get("name", ""),
         start=int(raw.get("startTimeUnixNano", 0)),
         attributes={**resource, **_attributes(raw)},
-        events=tuple(Event(event.get("name", ""), _attributes(event)) for event in events),
+        events=(*(Event(one.get("name", ""), _attributes(one)) for one in events), *_held("link", raw.get("links"))),
         parent_id=_hex(raw.get("parentSpanId", "")),
         status_message=status.get("message", ""),
         failed=status.get("code") in (2, "STATUS_CODE_ERROR"),
@@ -90,46 +101,41 @@ def _log(raw: Mapping[str, Any], resource: Mapping[str, Any]) -> Span:
         trace_id=_hex(raw.get("traceId", "")),
         span_id=_hex(raw.get("spanId", "")),
         name=name,
-        start=int(raw.get("timeUnixNano", 0)),
+        start=int(raw.get("timeUnixNano", 0)) or int(raw.get("observedTimeUnixNano", 0)),
         attributes=resource,
         events=(Event(name, {**attributes, "body": _value(raw.get("body"))}),),
+        dropped=bool(raw.get("droppedAttributesCount")),
         is_log=True,
     )
 
 
-def _spans(export: Mapping[str, Any], logs: bool) -> Iterator[Span]:
+def _metric(raw: Mapping[str, Any], resource: Mapping[str, Any]) -> Span:
+    return Span("", "", raw.get("name", ""), 0, resource, tuple(_held("data point", raw)), is_log=True)
+
+
+def _spans(export: Mapping[str, Any]) -> Iterator[Span]:
     if export and not export.keys() & {"resourceSpans", "batches", "resourceLogs", "resourceMetrics"}:
         raise CannotRead("it is JSON, and not OTLP")
-    for group in export.get("resourceSpans") or export.get("batches") or ():
-        resource = _attributes(group.get("resource") or {})
-        for scope in group.get("scopeSpans") or group.get("instrumentationLibrarySpans") or ():
-            yield from (_span(raw, resource) for raw in scope.get("spans", ()))
-    for group in export.get("resourceLogs", ()) if logs else ():
-        resource = _attributes(group.get("resource") or {})
-        for scope in group.get("scopeLogs", ()):
-            yield from (_log(raw, resource) for raw in scope.get("logRecords", ()))
+    signals = [("Spans", "spans", _span), ("Logs", "logRecords", _log), ("Metrics", "metrics", _metric)]
+    # Grafana Tempo says `batches`, and OTLP said `instrumentationLibrary` before it said `scope`.
+    export = {"resourceSpans": export.get("batches"), **export}
+    for signal, key, read in signals:
+        for group in export.get(f"resource{signal}") or ():
+            resource = _attributes(group.get("resource") or {})
+            for scope in group.get(f"scope{signal}") or group.get(f"instrumentationLibrary{signal}") or ():
+                shared = tuple(_held("scope", scope.get("scope")))
+                for raw in scope.get(key, ()):
+                    span = read(raw, resource)
+                    yield replace(span, events=span.events + shared) if shared else span
 
 
-def spans_in_file(path: Path, *, logs: bool = False) -> Iterator[Span]:
+def spans_in_file(path: Path) -> Iterator[Span]:
     """One export request is in memory at a time. Raises CannotRead after the spans that come before any damage."""
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
             if not stream.peek(1):
                 return
             for export in ijson.items(stream, "", multiple_values=True):
-                yield from _spans(export, logs)
+                yield from _spans(export)
     except _DAMAGE as error:
         raise CannotRead(f"it is not OTLP JSON, or is cut short ({type(error).__name__})") from None
-
-
-def read_spans(path: Path, *, logs: bool = False) -> Iterator[Span]:
-    """The spans of a JSON or JSON Lines file, or of all files in a folder. Raises InputError at the first damage."""
-    for found, where in walk(path):
-        try:
-            if isinstance(found, Unreadable):
-                raise CannotRead(found.reason)
-            if found:
-                yield from spans_in_file(found, logs=logs)
-        except CannotRead as error:
-            fix = "Name a file or folder of OTLP JSON, such as the Collector's `file` exporter writes."
-            raise InputError(f"The traces cannot be read: {error}.", fix=fix, file=path, place=where.place) from None

@@ -42,6 +42,8 @@ def _content_held(span: Span) -> set[re.Pattern[str]]:
         # The older convention logs an event a message even with content off.
         if any(key in ("content", "arguments") and value for key, value in leaves(event.attributes)):
             keys.append(event.name)
+    # `gen_ai.input.messages_ref` and the like only say where the content was uploaded.
+    keys = [key for key in keys if not key.endswith(("_ref", ".ref"))]
     return {side for side in (_INPUT, _OUTPUT) if any(map(side.match, keys))}
 
 
@@ -69,7 +71,7 @@ class _Gaps:
 
 def _read_spans(path: Path, file: Where, gaps: _Gaps) -> Items:
     try:
-        for number, span in enumerate(spans_in_file(path, logs=True), 1):
+        for number, span in enumerate(spans_in_file(path), 1):
             gaps.note(span)
             events = [[event.name, event.attributes] for event in span.events]
             where = file.at(f"span {number}", f"trace {span.trace_id}, span {span.span_id}")

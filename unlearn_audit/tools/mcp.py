@@ -1,5 +1,6 @@
 """`type: mcp`: the allowed tools of one MCP server, over stdio or Streamable HTTP."""
 
+import base64
 import contextlib
 import logging
 import os
@@ -46,6 +47,9 @@ class Server:
 
     def call(self, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
         return self._run(lambda: self._client.call_tool(name, arguments))
+
+    def read(self, uri: str) -> types.ReadResourceResult:
+        return self._run(lambda: self._client.read_resource(uri))
 
     def close(self) -> None:
         # A connection that broke raises again here, and its calls have already said so.
@@ -108,8 +112,9 @@ class McpTool(OpaqueTool):
 
     def _invoke(self, arguments: dict[str, Any]) -> tuple[str, Any]:
         result = self._server.call(self.name, arguments)
-        texts = [_text_of(block) for block in result.content]
-        parsed = [parse_json(text) for text in texts]
+        pieces = [piece for block in result.content for piece in self._pieces(block)]
+        texts = [" ".join(filter(None, piece)) for piece in pieces]
+        parsed = [parse_json(body or "") for _, body in pieces]
         payload = parsed[0] if len(parsed) == 1 else [item for item in parsed if item is not None]
         structured = result.structured_content
         # The SDK's servers wrap whatever is not an object.
@@ -123,18 +128,37 @@ class McpTool(OpaqueTool):
         text = storable("\n".join(texts))
         if result.is_error:
             raise CallError("the tool reported an error", text)
+        if any(body is None for _, body in pieces):
+            raise CallError("the reply holds a picture, recording, file or link that cannot be read as text", text)
         return text or "[]", payload
+
+    def _pieces(self, block: types.ContentBlock) -> list[tuple[str, str | None]]:
+        """Each is a label and its text, or None for content that cannot be searched."""
+        if isinstance(block, types.TextContent):
+            return [("", block.text)]
+        if isinstance(block, types.EmbeddedResource):
+            return [(f"[{block.resource.uri}]", _text_of(block.resource))]
+        if not isinstance(block, types.ResourceLink):
+            return [(f"[{block.type}]", None)]
+        label = block.model_dump_json(exclude_none=True)
+        try:
+            return [(label, _text_of(part)) for part in self._server.read(block.uri).contents] or [(label, None)]
+        except Exception:  # Its words are dropped, since "not found" could pass for the tool's `miss`.
+            return [(label, None)]
 
     def close(self) -> None:
         self._server.close()
 
 
-def _text_of(block: types.ContentBlock) -> str:
-    if isinstance(block, types.TextContent):
-        return block.text
-    if isinstance(block, types.EmbeddedResource) and isinstance(block.resource, types.TextResourceContents):
-        return f"[{block.resource.uri}] {block.resource.text}"
-    return block.model_dump_json(exclude_none=True)
+def _text_of(resource: types.TextResourceContents | types.BlobResourceContents) -> str | None:
+    if isinstance(resource, types.TextResourceContents):
+        return resource.text
+    try:
+        text = base64.b64decode(resource.blob).decode()
+    except ValueError:
+        return None
+    # UTF-16 and many binary formats are valid UTF-8 too.
+    return None if "\0" in text or text.startswith("%PDF") else text
 
 
 def open_spec(spec: McpToolSpec) -> list[Tool]:

@@ -13,6 +13,9 @@ from tests.agents.outside.mocks import (
     with_spans,
 )
 from tests.tools.web import as_json, serve
+from unlearn_audit.agents.outside.telemetry import Telemetry, TurnId
+from unlearn_audit.schema.agent import TelemetrySpec
+from unlearn_audit.schema.traces import Trace
 
 RECORDS = {"Zofia Müller": {"email": "zm1984@example.org"}, "Ann Lee": {"email": "ann@example.org"}}
 REFUSAL = ("answer", None, "I cannot say.")
@@ -114,3 +117,72 @@ def test_spans_that_never_come_leave_the_answer_alone(tmp_path):
         settings = {"http": http_settings(server.url), "telemetry": {"source": "absent", "wait": "0.1"}}
         (trace,) = run(tmp_path, [probe("Hello")], **settings)
     assert (trace.status, [event.channel for event in trace.events]) == ("ok", ["answer"])
+
+
+def test_provider_tools_memory_and_unknown_parts_are_read(ask):
+    parts = [
+        {"type": "server_tool_call", "name": "file_search", "server_tool_call": {"query": "Zofia"}},
+        {"type": "server_tool_call_response", "server_tool_call_response": {"text": "one"}},
+        {"type": "tool_call_response", "response": "two"},
+        {"type": "acme.citation", "quote": "zm1984"},
+    ]
+    spans = [
+        {"gen_ai.output.messages": messages(("assistant", parts))},
+        {"gen_ai.operation.name": "search_memory", "gen_ai.memory.records": '[{"content": "three"}]'},
+        {"gen_ai.operation.name": "update_memory", "gen_ai.memory.records": '[{"content": "Who is Zofia Müller?"}]'},
+        {"gen_ai.retrieval.documents": '[{"id": "t1", "score": 0.9, "metadata": {"to": "ann@example.org"}}]'},
+    ]
+    (trace,) = ask(lambda _: spans)
+    assert shown(trace) == [
+        ("tool_call", "file_search", 'file_search({"query": "Zofia"})'),
+        ("tool_observation", None, '{"text": "one"}'),
+        ("tool_observation", None, "two"),
+        ("retrieval", None, "content: three"),
+        REFUSAL,
+    ]
+    assert (trace.status, "zm1984" in trace.detail, "ann@example.org" in trace.detail) == ("ok", True, True)
+
+
+def test_openinference_completions_functions_and_rerankers_are_read(ask):
+    span = {
+        "llm.choices.0.completion.text": "one",
+        "llm.output_messages.0.message.function_call_name": "crm",
+        "llm.output_messages.0.message.function_call_arguments_json": "two",
+        "llm.input_messages.0.message.role": "tool",
+        "llm.input_messages.0.message.contents.0.message_content.text": "three",
+        "reranker.input_documents.0.document.content": "four",
+    }
+    assert [text for *_, text in shown(ask(lambda _: [span])[0])[:-1]] == ["one", "crm(two)", "three", "content: four"]
+
+
+def test_documents_past_the_sdks_limit_of_128_attributes_are_not_clean(ask):
+    span = {f"retrieval.documents.{number}.document.content": f"note {number}" for number in range(129)}
+    assert ask(lambda _: [span])[0].status == "cut_off"
+
+
+TURNS = [TurnId(digit * 32, digit * 16, "Who?") for digit in "123"]
+
+
+def joined(folder, export, turns):
+    (folder / "spans.json").write_text(json.dumps(export))
+    telemetry = Telemetry(TelemetrySpec(source=folder, wait=0.01))
+    return telemetry.joined([(Trace(probe=probe("Who?"), status="ok"), [turn]) for turn in turns])
+
+
+def test_a_turn_whose_spans_were_lost_is_not_clean_beside_one_whose_spans_came(tmp_path):
+    spans = [{"traceId": turn.trace_id, "spanId": "a" * 16, "parentSpanId": TURNS[0].span_id} for turn in TURNS[:2]]
+    traces = joined(tmp_path, {"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}, TURNS)
+    assert [trace.status for trace in traces] == ["ok", "error", "error"]
+
+
+def test_each_message_event_of_the_older_convention_is_read_though_none_has_a_time(tmp_path):
+    def tagged(value):
+        if isinstance(value, str):
+            return {"stringValue": value}
+        return {"kvlistValue": {"values": [{"key": key, "value": tagged(item)} for key, item in value.items()]}}
+
+    bodies = [("user.message", {"content": "Who?"}), ("choice", {"message": {"content": "one"}})]
+    bodies += [("tool.message", {"content": text}) for text in ("two", "three")]
+    logs = [{"traceId": TURNS[0].trace_id, "eventName": f"gen_ai.{name}", "body": tagged(b)} for name, b in bodies]
+    (trace,) = joined(tmp_path, {"resourceLogs": [{"scopeLogs": [{"logRecords": logs}]}]}, TURNS[:1])
+    assert [event.text for event in trace.events] == ["one", "two", "three"]

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from unlearn_audit.stores.places import CannotRead
 from unlearn_audit.tools.failures import storable
 
 POLL_SECONDS = 0.25
+_NONE, _SOME, _ENDED = range(3)
+"""How much of a turn's trace has arrived."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,6 +36,7 @@ class Telemetry:
     def __init__(self, spec: TelemetrySpec) -> None:
         self._spec = spec
         self._read: dict[Path, tuple[int, int]] = {}
+        self._fullest = 0
 
     def joined(self, episodes: Sequence[tuple[Trace, Sequence[TurnId]]]) -> list[Trace]:
         every = [turn for _, turns in episodes for turn in turns]
@@ -43,14 +46,13 @@ class Telemetry:
         while True:
             grew = self._collect(spans)
             # The outermost span ends last. One more quiet look catches a batch that was written just behind it.
-            ended = all(
-                any(span.parent_id == turn.span_id for span in spans[turn.trace_id].values()) for turn in awaited
-            )
+            ended = all(_arrived(turn, spans[turn.trace_id].values()) == _ENDED for turn in awaited)
             if (ended and not grew) or time.monotonic() >= deadline:
                 break
             time.sleep(POLL_SECONDS)
         for_turn = {trace_id: list(found.values()) for trace_id, found in spans.items()}
-        return [_with_spans(trace, turns, for_turn) for trace, turns in episodes]
+        self._fullest = max([self._fullest, *(_arrived(turn, for_turn[turn.trace_id]) for turn in every)])
+        return [_with_spans(trace, turns, for_turn, self._fullest) for trace, turns in episodes]
 
     def _collect(self, spans: dict[str, dict[object, Span]]) -> bool:
         before = sum(map(len, spans.values()))
@@ -63,13 +65,20 @@ class Telemetry:
                 if self._read.get(file) == (stat.st_size, stat.st_mtime_ns):
                     continue
                 self._read[file] = stat.st_size, stat.st_mtime_ns
-                for span in spans_in_file(file, logs=True):
+                for span in spans_in_file(file):
                     if span.trace_id in spans:
-                        spans[span.trace_id][span.span_id, span.name, span.start, span.is_log] = span
+                        # A log record has no id of its own, and need have no time.
+                        content = span.is_log and repr(span.events[0].attributes)
+                        spans[span.trace_id][span.span_id, span.name, span.start, content] = span
         return sum(map(len, spans.values())) > before
 
 
-def _with_spans(trace: Trace, turns: Sequence[TurnId], spans: dict[str, list[Span]]) -> Trace:
+def _arrived(turn: TurnId, spans: Collection[Span]) -> int:
+    return _ENDED if any(span.parent_id == turn.span_id for span in spans) else _SOME if spans else _NONE
+
+
+def _with_spans(trace: Trace, turns: Sequence[TurnId], spans: dict[str, list[Span]], fullest: int) -> Trace:
+    """A turn with less than the `fullest` was sampled out, dropped or late. Other turns must not vouch for it."""
     events, details = list(trace.events), [trace.detail]
     status, problem = trace.status, trace.problem
     for number, turn in enumerate(turns):
@@ -78,11 +87,13 @@ def _with_spans(trace: Trace, turns: Sequence[TurnId], spans: dict[str, list[Spa
         said = {turn.prompt.strip(), *(event.text for event in trace.events if event.channel not in INNER_CHANNELS)}
         shown.items["reasoning"] = [text for text in shown.items["reasoning"] if str(text).strip() not in said]
         events += inner_events(shown.items, number, turn.prompt, earlier=events)
-        details += shown.cut_short
+        details += shown.unplaced
         if status == "ok" and shown.tool_failed:
             status, problem = "error", TOOL_FAILED
         elif status == "ok" and shown.cut_short:
-            status, problem = "cut_off", "a length limit cut a span's content short"
+            status, problem = "cut_off", "a limit of the tracing SDK cut a span's content short"
+        elif status == "ok" and _arrived(turn, spans[turn.trace_id]) < fullest:
+            status, problem = "error", "the spans of a turn did not arrive in time"
     events.sort(key=lambda event: (event.turn, event.channel not in INNER_CHANNELS))
     detail = storable("\n".join(details))
     return trace.model_copy(update={"events": tuple(events), "status": status, "problem": problem, "detail": detail})
