@@ -230,8 +230,8 @@ def add_to_qdrant(client, collection, payloads):
 
 @contextmanager
 def qdrant_stand_in(client, api_key):
-    """Qdrant's HTTP API over its client's local engine. The client's own models check requests and shape replies."""
-    from qdrant_client.models import ScrollRequest, ScrollResult
+    """Qdrant's HTTP API, in strict mode, over its client's local engine, whose models shape requests and replies."""
+    from qdrant_client.models import ScrollRequest, ScrollResult, StrictModeConfigOutput
 
     class Handler(BaseHTTPRequestHandler):
         def reply(self, result):
@@ -240,12 +240,17 @@ def qdrant_stand_in(client, api_key):
             self.wfile.write(json.dumps({"result": result.model_dump(mode="json"), "status": "ok"}).encode())
 
         def do_GET(self):
-            assert self.path == "/collections"
-            self.reply(client.get_collections())
+            listing = {"/collections": client.get_collections, "/aliases": client.get_aliases}.get(self.path)
+            if listing:
+                return self.reply(listing())
+            info = client.get_collection(unquote(self.path.removeprefix("/collections/")))
+            info.config.strict_mode_config = StrictModeConfigOutput(enabled=True, max_query_limit=3)
+            return self.reply(info)
 
         def do_POST(self):
             name = unquote(self.path.removeprefix("/collections/").removesuffix("/points/scroll"))
             asked = ScrollRequest.model_validate_json(self.rfile.read(int(self.headers["content-length"])))
+            assert asked.limit <= 3
             points, offset = client.scroll(
                 name, limit=asked.limit, offset=asked.offset, with_payload=asked.with_payload
             )

@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from tests.stores import builders as build
@@ -52,6 +55,18 @@ def test_what_chroma_deleted_is_still_in_its_file(tmp_path):
     assert (found(result), found(result, residue=True)) == (set(), {"name", "email"})
 
 
+def test_an_id_that_only_chromas_vector_index_holds_is_residue(tmp_path):
+    with build.chroma_client(tmp_path) as client:
+        settings = {"hnsw": {"sync_threshold": 3, "batch_size": 3}}
+        client.create_collection("tickets", configuration=settings, embedding_function=None)
+        build.add_to_chroma(client, "tickets", [KEPT_NAME] * 3, ids=["a", "b", EMAIL]).delete(ids=[EMAIL])
+    with closing(sqlite3.connect(tmp_path / "chroma.sqlite3")) as connection:
+        connection.executescript("DELETE FROM embeddings_queue; VACUUM")
+    assert EMAIL.encode() not in (tmp_path / "chroma.sqlite3").read_bytes()
+    result = search("chroma", source=tmp_path)
+    assert (found(result), found(result, residue=True), result.unreadable) == (set(), {"email"}, ())
+
+
 @pytest.fixture(scope="module")
 def qdrant_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("qdrant")
@@ -76,11 +91,22 @@ def test_a_qdrant_folder_is_read_while_its_owner_holds_the_lock(qdrant_folder):
 
 def test_a_qdrant_server_is_read_to_the_last_page(qdrant_folder, monkeypatch):
     monkeypatch.setenv("QDRANT_KEY", "sesame")
-    monkeypatch.setattr("unlearn_audit.stores.qdrant.PAGE", 3)
     with build.qdrant_client(qdrant_folder) as client, build.qdrant_stand_in(client, "sesame") as url:
         result, refused = search("qdrant", url=url, api_key_env="QDRANT_KEY"), search("qdrant", url=url)
     assert (places(result), result.unreadable) == (QDRANT_PLACES, ())
     assert [item.reason for item in refused.unreadable] == ["the server answered HTTP 401"]
+
+
+def test_a_qdrant_collections_metadata_and_aliases_are_searched(tmp_path, monkeypatch):
+    from qdrant_client.models import CreateAlias, CreateAliasOperation
+
+    monkeypatch.setenv("QDRANT_KEY", "sesame")
+    with build.qdrant_client(tmp_path) as client, build.qdrant_stand_in(client, "sesame") as url:
+        client.create_collection("tickets", {}, metadata={"owner": EMAIL})
+        alias = CreateAlias(collection_name="tickets", alias_name=NAME)
+        client.update_collection_aliases([CreateAliasOperation(create_alias=alias)])
+        for result in (search("qdrant", url=url, api_key_env="QDRANT_KEY"), search("qdrant", source=tmp_path)):
+            assert (found(result), result.unreadable) == ({"name", "email"}, ())
 
 
 @pytest.mark.parametrize("kind", ["chroma", "qdrant"])

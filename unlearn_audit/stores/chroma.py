@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from unlearn_audit.schema.stores import ChromaStoreSpec
 from unlearn_audit.stores.base import Store
-from unlearn_audit.stores.formats import read_blob, sqlite
+from unlearn_audit.stores.formats import read_blob, read_file, sqlite
 from unlearn_audit.stores.places import CannotRead, Items, Where, as_residue
 from unlearn_audit.stores.records import Pairs, read_record
 from unlearn_audit.stores.vectors import PAGE, Ask, VectorStore
@@ -80,6 +80,10 @@ class ChromaStore(VectorStore):
                 where = Where().at("file chroma.sqlite3, table embeddings_queue").at(f"row {number}")
                 yield from as_residue(read_record(row, where, read_blob))
         yield from sqlite.read_residue(path, Where().at("file chroma.sqlite3"))
+        # A vector index lists its ids, and keeps deleted ones until it is next saved.
+        for number, index in enumerate(sorted(path.parent.glob("*/index_metadata.pickle")), 1):
+            where = Where().at(f"vector index {number}", f"file {index.relative_to(path.parent)}")
+            yield from as_residue(read_file(index, where))
 
     def read_server(self, ask: Ask) -> Items:
         databases = f"/api/v2/tenants/{quote(self.tenant, safe='')}/databases"

@@ -1,4 +1,4 @@
-"""Qdrant: the ids and payloads of every collection."""
+"""Qdrant: the metadata, ids and payloads of every collection."""
 
 from contextlib import closing
 from pathlib import Path
@@ -27,10 +27,15 @@ def _read_local(path: Path, where: Where) -> Items:
 
 
 def _read_remote(ask: Ask, name: str, where: Where) -> Items:
+    path = f"/collections/{quote(name, safe='')}"
+    config = ask(path)["result"]["config"]
+    yield from read_record(config.get("metadata"), where)
+    # In strict mode a larger page is refused.
+    limit = min(PAGE, (config.get("strict_mode_config") or {}).get("max_query_limit") or PAGE)
     offset, number = None, 0
     while True:
-        query = {"limit": PAGE, "offset": offset, "with_payload": True, "with_vector": False}
-        page = ask(f"/collections/{quote(name, safe='')}/points/scroll", query)["result"]
+        query = {"limit": limit, "offset": offset, "with_payload": True, "with_vector": False}
+        page = ask(f"{path}/points/scroll", query)["result"]
         for point in page["points"]:
             number += 1
             yield from _read_point(where, number, point)
@@ -59,10 +64,11 @@ class QdrantStore(VectorStore):
             yield from where.guard(points, "it could not be read")
 
     def read_server(self, ask: Ask) -> Items:
+        aliases = [alias["alias_name"] for alias in ask("/aliases")["result"]["aliases"]]
+        yield Where().at("aliases", f"aliases {aliases}").document()
         names = sorted(collection["name"] for collection in ask("/collections")["result"]["collections"])
         for number, name in enumerate(names, 1):
             where = Where().named("collection", number, name)
-            yield where.document()
             yield from where.guard(_read_remote(ask, name, where), "it could not be read")
 
 
