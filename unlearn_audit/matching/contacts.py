@@ -152,7 +152,16 @@ class Address(Phrase):
                 end = hit.end + word.end()
             elif word[0] not in _ADDRESS_WORDS:
                 break
-        return Hit(hit.start, end, self._elsewhere(re.split(r"[\n;\"|]|(?<=\w{5})\. ", tail[:60])[0]))
+        elsewhere = self._elsewhere(re.split(r"[\n;\"|]|(?<=\w{5})\. ", tail[:60])[0])
+        return Hit(hit.start, end, elsewhere or self._has_another_number(view, hit))
+
+    def _has_another_number(self, view: View, hit: Hit) -> bool:
+        """In "12 Oak Street,75" the 75 starts the next cell or line."""
+        return bool(
+            self._value.startswith(self._number)
+            and re.fullmatch(r"\D+[\n\t,;|]\d+", view.text[hit.start : hit.end])
+            and re.search(r"\d \Z", view.before(hit.start, 2))
+        )
 
     def _elsewhere(self, tail: str) -> bool:
         own_unit, unit = _UNIT.search(self._value), _UNIT.match(tail.lstrip("., "))

@@ -54,6 +54,7 @@ def unescape(found: re.Match[str]) -> str:
 _BASE64 = re.compile(rb"[\w+/-]{7,}(?:(?<=[\w+/-]{60})\r?\n[\w+/-]+)*={0,2}")
 _HEX = re.compile(b"[0-9a-fA-F]+")
 _SPACED_HEX = re.compile(b"[0-9a-fA-F]{2}(?:[ :][0-9a-fA-F]{2})+")
+_ANY_SHAPE = re.compile(b"[a-z0-9][A-Z]|(?:[0-9a-fA-F]{2}[ :]?){6}")
 _HEX_OF_TEXT = re.compile(b"(?:[2-7][0-9a-f]|[c-e][0-9a-f](?:[89ab][0-9a-f]){1,2}){4}", re.IGNORECASE)
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 _LEGIBLE = re.compile(r"[^\x00-\x08\x0e-\x1f\x7f\ufffd]{5,}")
@@ -129,6 +130,8 @@ def _runs(data: bytes, starts: list[int], pattern: re.Pattern[bytes]) -> Iterato
 
 def blobs(data: bytes) -> Iterator[tuple[int, int, str, str]]:
     """Start, end, encoding and content of each base64 or hex run that holds text."""
+    if len(data) < 1000 and not _ANY_SHAPE.search(data):
+        return  # On a short text, the arrays would cost more than all the rest of a search.
     # The margins give every run an edge, and every shape its length.
     data = b"".join((b".", data, b"." * 17))
     codes = np.frombuffer(data, np.uint8)

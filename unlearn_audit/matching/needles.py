@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from unlearn_audit.matching.folding import UNSPACED, fold, skeleton, spellings, words
+from unlearn_audit.matching.homonyms import HOMONYMS, is_the_word
 from unlearn_audit.matching.views import View
 
 GAP = re.compile(r"[\x00-/:-@\[-`{-\x7f]+")
@@ -116,6 +117,7 @@ _STATE_AND_ZIP = re.compile(r", [A-Z]{2} \d{5}")
 _REST_OF_ADDRESS = re.compile(r" (?:Apt|Suite|Street|Avenue|Road)\b|, [A-Za-z ]+, [A-Z]{2} \d{5}")
 _SENTENCE_END = re.compile(r"\w\w[.!?;]\s")
 _WORD_BEFORE, _WORD_AFTER = re.compile(r"[A-Z][a-z]+ \Z"), re.compile(r" [A-Z][a-z]")
+_CELL_BEFORE, _CELL_AFTER = re.compile(r"[\t,;|]\Z"), re.compile(r"[\t,;|]\S")
 
 
 def name_parts(name: str) -> list[str]:
@@ -151,6 +153,8 @@ class Name(Phrase):
         self._forward = {"".join(wording).replace(" ", "") for wording in forward}
         self._backward = {"".join(wording).replace(" ", "") for wording in backward} - self._forward
         self._dotted, self._hyphenated = "." in name, "-" in name
+        # One that is given in small letters is a user name, and its case tells nothing.
+        self._homonym = fold(name) in HOMONYMS and not name.islower()
 
     def check(self, view: View, start: int, end: int) -> Hit | None:
         hit = super().check(view, start, end)
@@ -162,6 +166,12 @@ class Name(Phrase):
             return None
         if not self._dotted and _SENTENCE_END.search(shown):
             return None
+        if self._homonym and is_the_word(view.before(hit.start, 24), shown, view.text[hit.end : hit.end + 24]):
+            return hit._replace(partial=True)
+        # The last cell of one row and the first of the next are two people's.
+        across_rows = GAP.findall(shown) in (["\n"], ["\r\n"]) and _CELL_BEFORE.search(view.before(hit.start, 1))
+        if across_rows and _CELL_AFTER.match(view.text, hit.end):
+            return hit._replace(partial=True)
         if key in self._backward and ":" not in shown:
             # In a list such as "Norma Fisher, Martin Harris" there is no Martin Fisher.
             listed = _WORD_BEFORE.search(view.before(hit.start, 24)) and _WORD_AFTER.match(view.text, hit.end)

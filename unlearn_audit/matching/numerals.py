@@ -200,7 +200,7 @@ class Amount(Needle):
             shown = _CELL.match(text, start)
             if (
                 shown is None
-                or not re.match(r",\d{3}|,\d+,", text[shown.end() : shown.end() + 24])
+                or not re.match(r",\d{3}|,\d+(?:[,\]]|\.\d)", text[shown.end() : shown.end() + 24])
                 or len(shown[0]) < 4
             ):
                 return None

@@ -20,7 +20,7 @@ _AT_A_TIME = 2**18  # characters; so many stay in the processor's cache from one
 class Sieve:
     def __init__(self, keys: set[str]) -> None:
         self._keys = keys
-        patterns = [key.encode() for key in keys]
+        patterns = [key.encode() for key in sorted(keys)]  # Sorted, the states of like keys lie together.
         small = sum(map(len, patterns)) <= _LARGEST_DFA and all(map(bytes.isascii, patterns))
         kind = Implementation.DFA if small else Implementation.ContiguousNFA
         self._automaton = BytesAhoCorasick(patterns, implementation=kind)
