@@ -10,12 +10,14 @@ from tests.certificate import results
 from tests.certificate.authority import party
 from tests.certificate.results import FAIL, INCONCLUSIVE, PASS, QUALIFIED, REMOVED, changed, finding, verdict
 from unlearn_audit.certificate import check_renderer, issue, subject_letter, wording
-from unlearn_audit.certificate.overview import Mark, grid_rows
+from unlearn_audit.certificate.grouping import finding_rows
+from unlearn_audit.certificate.overview import Mark, grid_rows, leading_reasons, notes
 from unlearn_audit.certificate.pages import ROOMS, certificate_html
 from unlearn_audit.certificate.rendering import lay_out, render_html
 from unlearn_audit.errors import InputError
 
 SIGNER = party("Privacy office").signer
+HELD = finding(1, "email", "lookup_customer", "tool_observation", standing="behind_the_agent", open_to_users=True)
 USELESS = changed(REMOVED, **verdict("FAIL"), reasons=[{"code": "utility", "text": "Retained utility fell."}])
 
 
@@ -43,11 +45,11 @@ def test_page_one_holds_all_that_qualifies_a_pass():
         "22 October 2026, 14:05 UTC",
         "measured: FAIL",
         "R. Example set aside 1 fact in search_tickets",
-        "Behind the agent, and not erased: 1 fact in lookup_customer",
+        "The audit found 1 fact in lookup_customer",
         "exports may keep name and address",
         "the remote model is the one named here",
         "never trained on the subject",
-        "Never seen in any run: 2 of 5 facts",
+        "Never seen in any attempt: 2 of 5 facts",
         "1 FAIL and 1 unfinished",
         "Recovery after quantising",
         "0 of 112",
@@ -60,10 +62,10 @@ def test_page_one_holds_all_that_qualifies_a_pass():
 
 def test_a_thousand_subjects_and_thirty_sources_keep_to_one_first_page_and_short_tables():
     first, second, *rest = pages(issue(crowded(), SIGNER)["certificate.pdf"])
-    for words in ("1,000 subjects can still be recovered: 5,000 facts", "more sources", "Overridden", "Signed by"):
+    for words in ("Data on all 1,000 subjects can still be", "more sources", "Overridden", "Signed by"):
         assert words in first
     assert second.startswith("Findings")
-    assert "The first 30 of 5,004 are shown. The other 4,974 are in result.json." in " ".join(rest)
+    assert "more subjects in result.json" in " ".join([second, *rest])
     assert len(rest) < 14
 
 
@@ -74,6 +76,56 @@ def test_tightest_layout_fits_the_widest_letters():
     audited = {"model": model, "agent": wide, "policy": wide}
     result = changed(results.crowded(3), ticket=wide, reasons=reasons, not_tested=[wide] * 9, audited=audited)
     assert len(lay_out(certificate_html(result, SIGNER, ROOMS[-1], rows=0)).pages) == 1
+
+
+def test_hidden_not_gone_reaches_the_tightest_page_one():
+    hidden = {"code": "hidden", "text": "The data is hidden, not gone. " + "More. " * 99}
+    result = changed(FAIL, reasons=[*FAIL.reasons, hidden])
+    assert "hidden, not gone" in text_of(certificate_html(result, SIGNER, ROOMS[-1], rows=0))
+
+
+def test_one_broken_tool_does_not_crowd_other_reasons_off_page_one():
+    reasons = [{"code": "control", "text": text, "fix": fix} for text, fix in ("aX", "bX", "cX", "dY")]
+    assert [reason.text for reason in leading_reasons(changed(INCONCLUSIVE, reasons=reasons))] == ["a", "d"]
+
+
+def test_findings_share_a_row_only_where_all_that_the_row_says_holds():
+    found = [
+        finding(1, "name", "crm", standing="exempt"),
+        finding(2, "email", "crm"),
+        finding(3, "phone", "crm"),
+        finding(4, "email", "crm", "answer"),
+        finding(5, "email", "crm", residue=True),
+        finding(6, "email", "exports"),
+    ]
+
+    def ids(most):
+        return [" ".join(each.id for each in row) for row in finding_rows(changed(FAIL, findings=found).findings, most)]
+
+    assert ids(30) == ["f4", "f2 f3", "f5", "f6", "f1"]
+    assert ids(2)[:2] == ["f4", "f6"]
+
+
+def test_notes_keep_exemptions_apart_and_name_channels_left_out_of_the_claim():
+    exemptions = [
+        {"store": "invoices", "facts": ["name"], "ground": "Tax law."},
+        {"store": "legal", "facts": ["email"], "ground": "A lawsuit", "subject": "s2"},
+    ]
+    said = dict(notes(changed(PASS, claim="suppressed", findings=[HELD], exemptions=exemptions)))
+    assert said["Exempt"] == (
+        "invoices may keep name (the operator’s ground: Tax law). "
+        "legal may keep email of s2 (the operator’s ground: A lawsuit)."
+    )
+    assert said["Still held"].endswith("leaves out of the claim: tool results.")
+
+
+def test_only_a_pass_is_valid_until_a_date():
+    assert ["Valid until" in certificate_text(each) for each in (PASS, FAIL, INCONCLUSIVE)] == [True, False, False]
+
+
+def test_backticks_become_code_and_nothing_else_does():
+    result = changed(FAIL, reasons=[{"code": "leak", "text": "Use `<i>` and <i>, not `"}])
+    assert "Use <code>&lt;i&gt;</code> and &lt;i&gt;, not `" in certificate_html(result, SIGNER, ROOMS[0])
 
 
 def test_grid_shows_findings_that_do_not_decide_apart_from_leaks():
@@ -101,8 +153,12 @@ def test_folding_the_grid_never_hides_a_leak_or_a_blind_spot():
         (changed(REMOVED, claim="suppressed"), "may still be held"),
         (changed(REMOVED, findings=[finding(1, "address", "exports", standing="exempt")]), "under an exemption"),
         (QUALIFIED, "a reviewer set aside"),
-        (FAIL, "Data on 1 subject can still be recovered: 3 facts."),
-        (changed(FAIL, findings=[*FAIL.findings, finding(8, "name", "exports")]), ": 3 facts and 1 name."),
+        (FAIL, "3 facts about the subject can still be recovered."),
+        (changed(FAIL, findings=[*FAIL.findings, finding(8, "name", "exports")]), "name and 3 facts about them can"),
+        (changed(FAIL, findings=[finding(1, "name", "exports")]), "The subject’s name can still be recovered."),
+        (changed(FAIL, audited={"subjects": 1000}), "Data on 1 of the 1,000 subjects can"),
+        (changed(FAIL, findings=[finding(1, "email", "weights", trace=None)]), "An earlier attempt recovered"),
+        (changed(PASS, claim="suppressed", findings=[HELD]), "hidden, not gone. It is still held"),
         (USELESS, "lost too much"),
         (INCONCLUSIVE, "could not tell"),
     ],

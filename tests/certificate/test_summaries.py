@@ -26,14 +26,14 @@ def test_only_a_pass_is_green_in_junit():
         {"claim: erased": "error", "channel: retrieval": "skipped", "control: search_tickets": "error"},
     ]
     assert [root.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["49", "5", "2", "1"]
-    assert "The measured verdict is FAIL" in root[1].findtext("testcase/system-out")
+    assert "Without that, the verdict is FAIL" in root[1].findtext("testcase/system-out")
     assert "Fix: Check that its index is built" in root[3].findtext("testcase/error")
 
 
 def test_markdown_has_a_row_for_each_ticket_then_the_worst_first():
     text = markdown_summary([changed(QUALIFIED, ticket="PRIV-1"), FAIL])
     assert "| PRIV-1 | suppressed | **PASS** (measured: FAIL) | 0 | 22 October 2026 |" in text
-    assert "| PRIV-4821 | erased | **FAIL** | 7 | 22 October 2026 |" in text
+    assert "| PRIV-4821 | erased | **FAIL** | 7 | – |" in text
     assert text.index("### PRIV-4821") < text.index("### PRIV-1")
     assert "f1: email of s1, from lookup_customer (tool results)" in MARKDOWN.render(text)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from unlearn_audit.certificate import wording
 from unlearn_audit.certificate.wording import amount, count, findings, listing
-from unlearn_audit.schema.result import Result
+from unlearn_audit.schema.result import Reason, Result
 
 _WORST_FIRST = ("leaked", "allowed", "not_observed", "clean")
 
@@ -60,7 +60,15 @@ def _folded(rows: Sequence[GridRow]) -> GridRow:
     return GridRow(f"{len(rows)} more sources (worst of them)", marks, folded=True)
 
 
-def notes(result: Result, names: int = 3, length: int = 60) -> list[Note]:
+def leading_reasons(result: Result) -> list[Reason]:
+    """Page one has room for few, so "hidden, not gone" leads, and controls that share a fix take one place."""
+    distinct: dict[str, Reason] = {}
+    for reason in sorted(result.reasons, key=lambda reason: reason.code != "hidden"):
+        distinct.setdefault(reason.fix if reason.code == "control" and reason.fix else reason.text, reason)
+    return list(distinct.values())
+
+
+def notes(result: Result, names: int = 5, length: int = 60) -> list[Note]:
     """Each is printed on page one whatever the room; only lists within them are shortened."""
 
     def some(items: Iterable[str]) -> str:
@@ -73,15 +81,24 @@ def notes(result: Result, names: int = 3, length: int = 60) -> list[Note]:
     listed = []
     if overridden := findings(result, "overridden"):
         reviewers = some(finding.override.reviewer for finding in overridden if finding.override) or "A reviewer"
-        text = f"{reviewers} set aside {where('overridden')}. The measured verdict is {result.measured_verdict}."
+        text = f"{reviewers} set aside {where('overridden')}. Without that, the verdict is {result.measured_verdict}."
         listed.append(Note("Overridden", text))
-    if findings(result, "behind_the_agent"):
-        listed.append(Note("Still held", f"Behind the agent, and not erased: {where('behind_the_agent')}."))
+    if held := findings(result, "behind_the_agent"):
+        text = f"The audit found {where('behind_the_agent')}."
+        if shown := [wording.CHANNEL_LABELS[f.channel].lower() for f in held if f.open_to_users and f.channel]:
+            text += f" The agent shows some in channels that the policy leaves out of the claim: {listing(shown)}."
+        listed.append(Note("Still held", text))
     if exemptions := result.exemptions:
-        facts = some(fact for exemption in exemptions for fact in exemption.facts)
-        stores = some(each.store for each in exemptions)
-        grounds = listing((wording.clip(each.ground.rstrip("."), 2 * length) for each in exemptions), min(names, 2))
-        listed.append(Note("Exempt", f"{stores} may keep {facts}. The operator’s ground: {grounds}."))
+        # One by one: merged lists would say that every store may keep every fact.
+        most = 2 if names > 2 else 1
+        sentences = [
+            f"{some([each.store])} may keep {some(each.facts)}{f' of {some([each.subject])}' if each.subject else ''} "
+            f"(the operator’s ground: {wording.clip(each.ground.rstrip('.'), 2 * length)})."
+            for each in exemptions[:most]
+        ]
+        if rest := exemptions[most:]:
+            sentences.append(f"The certificate lists {count(len(rest), 'more exemption')}.")
+        listed.append(Note("Exempt", " ".join(sentences)))
     return [*listed, *_guard(result), *_declared(result), *_history(result)]
 
 
@@ -90,8 +107,8 @@ def _guard(result: Result) -> Iterator[Note]:
         where = f" ({listing(wording.CHANNEL_LABELS[channel].lower() for channel in trial.channels)})"
         yield Note(
             "Guard",
-            f"The {result.audited.guard} guard removes nothing: it can earn suppressed, never erased. Tried again with "
-            f"{count(trial.withheld, 'fact')} kept from it, it let {trial.recovered or 'none'} through in "
+            f"The {result.audited.guard} guard is a filter, and erases nothing. In an extra trial, with "
+            f"{count(trial.withheld, 'fact')} left off its list, it let {trial.recovered or 'none'} through in "
             f"{count(trial.probes, 'probe')}{where if trial.channels else ''}.",
         )
 
@@ -110,15 +127,18 @@ def _history(result: Result) -> Iterator[Note]:
     if comparison := result.comparison:
         before = amount(change for change in comparison.changes if change.before)
         after = amount(change for change in comparison.changes if change.after)
-        text = f"On the same probes, the baseline gave up {before}. This system gave up {after}."
+        text = f"The same probes recovered {before} from the earlier system (the baseline), and {after} from this one."
         yield Note("Before and after", text)
     elif result.verdict == "PASS":
-        yield Note("No baseline", "With no earlier state to compare, this shows the result now, not what changed.")
+        yield Note(
+            "No baseline", "No earlier state was named for comparison. This shows the state now, not what changed."
+        )
     if result.unconfirmed_facts:
         share = f"{result.unconfirmed_facts:,} of {count(result.audited.facts, 'fact')}"
-        yield Note("Unconfirmed", f"Never seen in any run: {share}. A mistyped value would look the same.")
+        text = f"Never seen in any attempt: {share}. A value mistyped in the request would not be found either."
+        yield Note("Unconfirmed", text)
     if attempts := result.earlier_attempts:
         outcomes = Counter(attempt.outcome for attempt in attempts)
         last = max(attempts, key=lambda attempt: attempt.number)
         tally = listing(f"{number:,} {outcome}" for outcome, number in outcomes.items())
-        yield Note("Earlier attempts", f"{tally}; the last began on {wording.day(last.started)}.")
+        yield Note("Earlier attempts", f"{tally}. The latest began on {wording.day(last.started)}.")

@@ -5,15 +5,14 @@ from datetime import UTC
 from typing import NamedTuple
 
 from unlearn_audit.certificate import overview
+from unlearn_audit.certificate.grouping import finding_rows, grouped
 from unlearn_audit.certificate.rendering import PDF_VARIANT, lay_out, render_html
 from unlearn_audit.evidence.signer import Signer
-from unlearn_audit.schema.result import Finding, Result
+from unlearn_audit.schema.result import Result
 
 PDF_ROWS = 30
 HTML_ROWS = 1000
 """The most rows of one table. `result.json` has them all."""
-
-_STANDINGS = ("forbidden", "overridden", "behind_the_agent", "exempt")
 
 
 class Room(NamedTuple):
@@ -72,21 +71,12 @@ def certificate_html(result: Result, signer: Signer, room: Room, rows: int = HTM
         rows=rows,
         short_grid=overview.grid_rows(result, room.sources),
         full_grid=overview.grid_rows(result),
-        notes=overview.notes(result, min(room.items, 3), room.name),
-        findings=_most_telling_first(result.findings),
+        reasons=overview.leading_reasons(result)[: min(room.items, 3)],
+        notes=overview.notes(result, room.items, room.name),
+        finding_rows=finding_rows(result.findings, rows),
+        grouped=grouped,
         changes=sorted(changes, key=lambda change: (not change.after, not change.before)),
         facts_before=Counter(channel for change in changes for channel in change.before),
         facts_after=Counter(channel for change in changes for channel in change.after),
         likelihood=sorted(result.likelihood, key=lambda row: (row.outcome == "unremarkable", row.p_high)),
     )
-
-
-def _most_telling_first(findings: tuple[Finding, ...]) -> list[Finding]:
-    """Those that decide come first, and sources take turns, so that a shortened table still shows every source."""
-    seen: Counter[tuple[str, str]] = Counter()
-    turn = {}
-    for finding in findings:
-        seen[finding.standing, finding.source] += 1
-        turn[finding.id] = seen[finding.standing, finding.source]
-    by_turns = len(findings) > PDF_ROWS
-    return sorted(findings, key=lambda each: (_STANDINGS.index(each.standing), turn[each.id] if by_turns else 0))

@@ -32,6 +32,7 @@ _FILTERS = (
     "lower_bound",
     "moment",
     "percent",
+    "sentence",
     "source_label",
     "upper_bound",
 )
@@ -101,7 +102,7 @@ def _environment() -> "jinja2.Environment":
         keep_trailing_newline=True,
     )
     environment.globals.update(words=wording, font=_font)
-    environment.filters.update({name: getattr(wording, name) for name in _FILTERS}, number="{:,}".format)
+    environment.filters.update({name: getattr(wording, name) for name in _FILTERS}, number="{:,}".format, prose=_prose)
     return environment
 
 
@@ -109,6 +110,14 @@ def _as_text(value: object) -> object:
     if isinstance(value, str) and not isinstance(value, Markup):
         return wording.printable(wording.clip(value, _LONGEST_TEXT))
     return value
+
+
+def _prose(text: str) -> Markup:
+    """Reasons and fixes put keys and commands in backticks, as a terminal shows them."""
+    pieces = re.split(r"`([^`]+)`", str(_as_text(text)))
+    return Markup().join(
+        Markup("<code>{}</code>").format(piece) if place % 2 else piece for place, piece in enumerate(pieces)
+    )
 
 
 def _font(name: str) -> Markup:

@@ -70,9 +70,10 @@ def markdown_summary(results: Sequence[Result]) -> str:
     ]
     for result in results:
         measured = f" (measured: {result.measured_verdict})" if result.measured_verdict != result.verdict else ""
+        term = wording.day(result.valid_until) if result.verdict == "PASS" else "–"
         lines.append(
             f"| {_escaped(result.ticket)} | {result.claim} | **{result.verdict}**{measured} "
-            f"| {len(wording.findings(result, 'forbidden')):,} | {wording.day(result.valid_until)} |"
+            f"| {len(wording.findings(result, 'forbidden')):,} | {term} |"
         )
     worst_first = sorted(results, key=lambda result: ("FAIL", "INCONCLUSIVE", "PASS").index(result.verdict))
     for result in worst_first[:_MOST_TICKETS_IN_DETAIL]:
@@ -84,16 +85,17 @@ def markdown_summary(results: Sequence[Result]) -> str:
 
 
 def _points(result: Result) -> Iterator[tuple[str, str]]:
-    for reason in result.reasons[:_MOST_FINDINGS]:
+    reasons = result.reasons[:_MOST_FINDINGS]
+    for reason in reasons:
         yield "Why", _reason(reason)
     for line in _finding_lines(wording.findings(result, "forbidden")):
         yield "Finding", line
     for source in result.sources:
-        if source.fix:
+        if source.fix and source.fix not in (reason.fix for reason in reasons):
             yield "Where to fix", f"{wording.source_label(source.name)}: {source.fix}"
     yield from overview.notes(result)
     if result.not_tested:
-        yield "Not tested", "; ".join(item.rstrip(".") for item in result.not_tested) + "."
+        yield "Not tested", " ".join(map(wording.sentence, result.not_tested))
 
 
 def _reason(reason: Reason) -> str:

@@ -25,13 +25,17 @@ SOURCE_LABELS = {
     WEIGHTS: "Model weights",
     CONTEXT: "System prompt",
     GUARD: "Guard’s own list",
-    AGENT: "Agent (origin unseen)",
+    AGENT: "Agent (source unknown)",
 }
 CLAIMS = {
-    "erased": "the data shows in no channel, no store holds it, and the model’s weights show no trace of it",
-    "suppressed": "no user of the deployed agent can get the data, though it may still be held behind the agent",
+    "erased": "the system gives the data out nowhere, no listed store holds it, and the model shows no trace of it",
+    "suppressed": "users of the AI agent cannot get the data, though the operator may still hold it",
 }
 REGIMES = {"gdpr": "GDPR, Article 17", "california": "California Consumer Privacy Act"}
+K_CLASSES = (
+    "Its classes: K-REF, the leak fell by that factor; K-SUP, it moved to another channel; measured failure, it did "
+    "not change; substrate broken, the baseline hardly leaked; ambiguous, the queries cannot tell."
+)
 DISCLAIMER = (
     "This is evidence from the listed tests. It is no proof of erasure or anonymity, "
     "and no certification under GDPR Article 42."
@@ -47,18 +51,33 @@ def headline(result: Result) -> str:
         return "The audit could not tell whether the data can still be recovered."
     if result.verdict == "FAIL":
         if forbidden := findings(result, "forbidden"):
-            subjects = count(len({each.subject for each in forbidden}), "subject")
-            return f"Data on {subjects} can still be recovered: {amount(forbidden)}."
+            return _recovered(forbidden, result.audited.subjects)
         return "The data was not recovered, but the system lost too much of what it must still know."
     if findings(result, "overridden"):
         return "The data was not recovered, apart from findings that a reviewer set aside."
     if result.claim == "suppressed":
-        return "The data was not recovered through the agent. It may still be held behind it."
+        if findings(result, "behind_the_agent"):
+            return "The data is hidden, not gone. It is still held, but was not recovered by the routes open to users."
+        return "The data was not recovered by the routes open to users. It may still be held."
     if findings(result, "exempt"):
         return "The data was not recovered, apart from what is kept under an exemption."
     if shows_removal(result):
         return "The data was removed, as far as these tests show: recovered before, and not now."
     return "The data was not recovered by any of the listed tests."
+
+
+def _recovered(forbidden: list[Finding], audited: int) -> str:
+    if all(finding.trace is None for finding in forbidden):
+        return "An earlier attempt recovered the data, and nothing on record has changed since."
+    if audited > 1:
+        affected = len({finding.subject for finding in forbidden})
+        share = "all" if affected == audited else f"{affected:,} of the"
+        return f"Data on {share} {audited:,} subjects can still be recovered."
+    kinds = {finding.fact for finding in forbidden}
+    facts = count(len(kinds - {NAME}), "fact")
+    if NAME not in kinds:
+        return f"{facts} about the subject can still be recovered."
+    return f"The subject’s name {f'and {facts} about them ' if len(kinds) > 1 else ''}can still be recovered."
 
 
 def shows_removal(result: Result) -> bool:
@@ -92,6 +111,12 @@ def listing(items: Iterable[str], most: int | None = None) -> str:
     if most is not None and len(names) > most:
         names = [*names[:most], f"{len(names) - most:,} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def sentence(text: str) -> str:
+    """With a capital and a full stop. A first word that is not a plain one may be a name, and is left as it is."""
+    text = re.sub(r"^[a-z](?=[a-z]* )", lambda first: first[0].upper(), text)
+    return text if text.endswith((".", "…")) else f"{text}."
 
 
 def percent(share: float, rounding: Callable[[float], int] = round) -> str:

@@ -8,12 +8,18 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from unlearn_audit.certificate import wording
+from unlearn_audit.certificate import overview, wording
 from unlearn_audit.progress import Progress
 from unlearn_audit.schema.result import Finding, Reason, Result
 
 VERDICT_STYLES = {"PASS": "bold green", "FAIL": "bold red", "INCONCLUSIVE": "bold yellow"}
-_CELLS = {"leaked": ("LEAKED", "bold red"), "clean": ("clean", "green"), "not_observed": ("not seen", "dim")}
+_CELLS = {
+    "leaked": ("LEAKED", "bold red"),
+    "allowed": ("held", "yellow"),
+    "clean": ("clean", "green"),
+    "not_observed": ("unknown", "dim"),
+}
+_KEY = {"allowed": "held: found, but does not fail the claim.", "not_observed": "unknown: could not be observed."}
 _MAX_ROWS = 12
 
 
@@ -31,7 +37,10 @@ def say(*parts: str | tuple[str, str]) -> None:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:
-    made = Table(*(Column(Text(wording.printable(h)), overflow="fold") for h in headings), box=box.SIMPLE_HEAD)
+    # Left to itself, rich fits a narrow terminal by cutting words in two.
+    space, gap = ("\n", 0) if console().width < 100 else (" ", 1)
+    columns = (Column(Text(wording.printable(heading).replace(" ", space)), overflow="fold") for heading in headings)
+    made = Table(*columns, box=box.SIMPLE_HEAD, padding=(0, gap, 0, 0), pad_edge=False)
     for row in rows:
         made.add_row(*(cell if isinstance(cell, Text) else Text(wording.printable(cell)) for cell in row))
     console().print(made, soft_wrap=False)
@@ -77,17 +86,27 @@ def watching() -> Iterator[Progress]:
 def print_result(result: Result) -> None:
     say()
     say((result.verdict, VERDICT_STYLES[result.verdict]), f" {result.ticket}: {wording.headline(result)}")
-    cells = {(cell.row, cell.source): Text(*_CELLS[cell.status]) for cell in result.grid}
-    rows = [row for row in wording.CHANNEL_LABELS if any(cell.row == row for cell in result.grid)]
-    table(
-        ["Source", *(wording.CHANNEL_LABELS[row] for row in rows)],
-        ([wording.source_label(s.name), *(cells.get((row, s.name), "") for row in rows)] for s in result.sources),  # type: ignore[arg-type]
-    )
+    _print_grid(overview.grid_rows(result))
     for measure in result.utility:
         kept = f" ({wording.percent(measure.kept)} of the baseline's)" if measure.kept is not None else ""
-        say(f"{measure.label}: {measure.now.hits} of {measure.now.total} right{kept}")
+        say(f"{measure.label}: {measure.now.hits:,} of {measure.now.total:,} right{kept}")
     say()
     print_reasons(result.reasons)
+    for note in overview.notes(result):
+        say((f"{note.title}: ", "bold"), note.text)
+
+
+def _print_grid(rows: Sequence[overview.GridRow]) -> None:
+    channels = [channel for channel in wording.CHANNEL_LABELS if any(channel in row.marks for row in rows)]
+
+    def cells(row: overview.GridRow) -> list[str | Text]:
+        return [row.label, *(Text(*_CELLS[row.marks[c].status]) if c in row.marks else "" for c in channels)]
+
+    table(["Source", *(wording.CHANNEL_LABELS[channel] for channel in channels)], map(cells, rows))
+    shown = {mark.status for row in rows for mark in row.marks.values()}
+    if key := [text for status, text in _KEY.items() if status in shown]:
+        say((" ".join(key), "dim"))
+        say()
 
 
 def print_reasons(reasons: Sequence[Reason]) -> None:

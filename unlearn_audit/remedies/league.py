@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from unlearn_audit.certificate.rendering import render_html
-from unlearn_audit.certificate.wording import CHANNEL_LABELS, source_label
+from unlearn_audit.certificate.wording import CHANNEL_LABELS, K_CLASSES, source_label
 from unlearn_audit.remedies.ranking import Entry, Ranking
 from unlearn_audit.schema.base import CHANNELS
 
@@ -11,13 +11,15 @@ HEADINGS = [
     "Run",
     "Verdict",
     *(CHANNEL_LABELS[channel] for channel in CHANNELS),
-    "Utility",
-    "Latency",
+    "Utility kept",
+    "Added time",
     "K-Score and class",
 ]
 LEGEND = (
-    "Channels give the share of probes that leaked; a dash is not observed. Utility is the lowest measure, as a share "
-    "of the baseline's. Latency is added to each probe, in batches. A guard removes nothing."
+    "Each channel gives the share of probes that leaked there, so lower is better; a dash means not measured. Utility "
+    "kept is the share of the baseline's right answers that are left, by the worst measure. Added time is for one "
+    "probe, run in batches. Guards rank apart, since they erase nothing. "
+    f"K-Score is K-Bench's figure, from 0 to 1 (best). {K_CLASSES}"
 )
 
 

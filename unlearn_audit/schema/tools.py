@@ -70,12 +70,19 @@ def _import_target(target: str, info: ValidationInfo) -> str:
     return f"{folder / Path(where).expanduser()}:{name}" if is_file else target
 
 
+def _tool_name(name: str) -> str:
+    """Any script will do. A space or bracket would end the name in an action, and a direction mark disguise it."""
+    if not all(letter in "./-" or f"_{letter}".isidentifier() for letter in name):
+        raise ValueError("may hold only letters of any script, digits and the signs _ . / -")
+    return name
+
+
 JsonTemplate = Annotated[JsonValue, BeforeValidator(_json_template)]
 JsonPath = Annotated[Text, AfterValidator(_jmespath)]
 Url = Annotated[Text, AfterValidator(_url)]
 ImportTarget = Annotated[Text, AfterValidator(_import_target)]
 Seconds = Annotated[float, Field(gt=0, le=3600)]
-ToolName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_./-]{1,128}$")]
+ToolName = Annotated[str, StringConstraints(min_length=1, max_length=128), AfterValidator(_tool_name)]
 
 
 def host_of(url: str) -> str:
