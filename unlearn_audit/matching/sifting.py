@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 from ahocorasick_rs import BytesAhoCorasick, Implementation
@@ -31,31 +31,32 @@ class Sieve:
 
     def sift(self, texts: Sequence[str], layers: int = MAX_LAYERS) -> set[int]:
         """Takes the steps of `views.views`, many texts at a time."""
-        found: set[int] = set()
-        groups = [length // _AT_A_TIME for length in accumulate(map(len, texts))]
-        for _, group in groupby(range(len(texts)), groups.__getitem__):
-            indices = list(group)
-            found.update(indices[i] for i in self._sift(texts[indices[0] : indices[-1] + 1], layers))
+        skeletons: list[tuple[int, bytes]] = []
+        inner: list[tuple[int, str]] = []
+        for first, group in _groups(texts):
+            encoded = [text.encode(errors="replace") for text in group]
+            batch = _BETWEEN_TEXTS.join(encoded)
+            skeletons += [(first, joined) for joined in self._skeletons(batch)]
+            if layers:
+                ends = list(accumulate(len(data) + 1 for data in encoded))
+                inner += [(first + bisect_right(ends, start), content) for start, _, _, content in blobs(batch)]
+                inner += [
+                    (index, unescaped)
+                    for index, text in enumerate(group, first)
+                    if may_hold_escapes(text) and (unescaped := ESCAPE.sub(unescape, text)) != text
+                ]
+        # All in one go, so that the automaton too stays in the cache.
+        found = {index for first, joined in skeletons for index in self._holding_a_key(joined, first)}
+        if inner:
+            found.update(inner[i][0] for i in self.sift([text for _, text in inner], layers - 1))
         return found
 
-    def _sift(self, texts: Sequence[str], layers: int) -> Iterator[int]:
-        encoded = [text.encode(errors="replace") for text in texts]
-        batch = _BETWEEN_TEXTS.join(encoded)
-        for skeletons in self._skeletons(batch):
-            index = counted = 0
-            for _, start, _ in self._automaton.find_matches_as_indexes(skeletons):
-                index += skeletons.count(_BETWEEN_TEXTS, counted, start)
-                counted = start
-                yield index
-        if layers:
-            ends = list(accumulate(len(data) + 1 for data in encoded))
-            inner = [(bisect_right(ends, start), content) for start, _, _, content in blobs(batch)]
-            inner += [
-                (index, unescaped)
-                for index, text in enumerate(texts)
-                if may_hold_escapes(text) and (unescaped := ESCAPE.sub(unescape, text)) != text
-            ]
-            yield from (inner[i][0] for i in self.sift([text for _, text in inner], layers - 1))
+    def _holding_a_key(self, skeletons: bytes, index: int) -> Iterator[int]:
+        counted = 0
+        for _, start, _ in self._automaton.find_matches_as_indexes(skeletons):
+            index += skeletons.count(_BETWEEN_TEXTS, counted, start)
+            counted = start
+            yield index
 
     def _skeletons(self, batch: bytes) -> Iterator[bytes]:
         """Those of the texts as they are; and with ü as ue, but only as far from an umlaut as a key can reach."""
@@ -67,6 +68,16 @@ class Sieve:
             pieces[1::2] = [written_out for _, written_out in folded]
             pieces[::2] = [_ends(piece, self._longest) for piece in pieces[::2]]
             yield b"".join(pieces)
+
+
+def _groups(texts: Sequence[str]) -> Iterator[tuple[int, Sequence[str]]]:
+    """Each with the index of its first text."""
+    first = size = 0
+    for end, text in enumerate(texts, 1):
+        size += len(text)
+        if size >= _AT_A_TIME or end == len(texts):
+            yield first, texts[first:end]
+            first, size = end, 0
 
 
 def _split_at_non_ascii(data: bytes) -> list[bytes]:

@@ -19,6 +19,7 @@ _GENERIC = frozenset(
     readme record refund report request return review sale scan sent session setting shared sheet shipping shop span
     staff storage store subscriber summaries summary support table temp tenant test text ticket tmp trace transcript
     upload user v vector web
+    by fetch find get load look lookup query read recall retrieve retriever search tool up
     bak bin bz csv db docx eml gif gz htm html jpeg jpg json jsonl mbox md msg ndjson odt parquet pdf png pptx rar
     shm sql sqlite tar tgz tsv txt wal xls xlsx xml xz yaml yml z zip zst
     """.split()  # noqa: SIM905 - a list of strings would take a line a word
@@ -38,7 +39,11 @@ def is_generic(name: str) -> bool:
 
 def _storable(text: str) -> str:
     """Lone surrogates, from JSON escapes and file names, would break whatever stores the text."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    try:
+        text.encode("utf-16")  # The quickest check for them: ten times as fast as UTF-8.
+    except UnicodeError:
+        return text.encode(errors="replace").decode()
+    return text
 
 
 @dataclass(frozen=True, slots=True)
