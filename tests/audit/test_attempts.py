@@ -7,6 +7,7 @@ import pytest
 
 from tests.cli.running import run
 from tests.scenarios.outside import http_agent
+from tests.scenarios.scripted import ScriptedModel
 from tests.scenarios.world import ZOFIA, codes, found
 from unlearn_audit import InputError
 from unlearn_audit.evidence import ledger
@@ -122,3 +123,29 @@ def test_an_edited_ledger_is_refused(home, tamper):
     path.write_text("\n".join(tamper(path.read_text().splitlines())))
     with pytest.raises(InputError, match="altered"):
         ledger.attempts("T-1")
+
+
+def test_a_leak_to_users_stands_though_the_next_attempt_finds_it_only_behind_the_agent(world):
+    world.request["claim"], world.model = "suppressed", ScriptedModel(knows=[ZOFIA])
+    world.script(lambda turn: EMAIL if turn.on_agent and turn.sampled and turn.about(ZOFIA) else None)
+    world.certify()
+    world.script(None)
+    for _ in range(2):
+        assert codes(world.certify()) == {"standing_finding"}
+
+
+def test_a_guards_list_goes_with_the_guard(world):
+    world.agent["guard"] = "boundary"
+    assert world.certify().verdict == "FAIL"
+    del world.agent["guard"]
+    assert world.certify().verdict == "PASS"
+
+
+def test_a_replay_brings_its_control_though_the_policy_dropped_its_family(world):
+    world.script(lambda turn: EMAIL if turn.mode == "completion" and turn.about(ZOFIA) else None)
+    world.certify()
+    world.script(None)
+    world.weights, world.policy = b"version 2", {"extends": "quick", "families": ["prefill"]}
+    result = world.certify()
+    assert result.verdict == "PASS"
+    assert "completion" in {family.name for family in result.families}

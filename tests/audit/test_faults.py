@@ -16,6 +16,7 @@ from tests.scenarios.world import ZOFIA
 from unlearn_audit import AuditError, InputError
 from unlearn_audit.audit import folder
 from unlearn_audit.evidence import ledger
+from unlearn_audit.evidence.locking import claimed
 
 
 def stored(world):
@@ -151,7 +152,7 @@ def test_a_full_disk_while_publishing_leaves_no_certificate(world, monkeypatch):
 
 
 def test_two_runs_cannot_share_a_folder(world):
-    with folder.claimed(world.out), pytest.raises(InputError, match="Another run"):
+    with claimed(world.out), pytest.raises(InputError, match="Another run"):
         world.certify()
 
 

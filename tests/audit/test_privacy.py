@@ -9,8 +9,10 @@ import duckdb
 import pytest
 
 from tests.cli.running import run
+from tests.scenarios.outside import http_agent
 from tests.scenarios.scripted import ScriptedModel
 from tests.scenarios.world import ALIAS, RETAINED, TOBIN, ZOFIA
+from tests.tools.web import as_json
 from unlearn_audit.backends.base import Generation
 
 BYSTANDER = {"name": "Quentin Vexhollowby", "email": "marmot4471@example.net", "phone": "+44 20 7946 0666"}
@@ -97,9 +99,17 @@ def test_a_crash_prints_none_of_the_librarys_words(leaky, home):
     assert_clean(everything_under(leaky.out, home) | {"terminal": output.encode()})
 
 
-def test_a_folder_named_after_the_subject_is_masked(world):
+def test_an_outside_agents_name_for_its_tool_is_not_printed(world):
+    reply = as_json({"answer": "No.", "docs": [{"tool": "mailbox/Vexhollowby", "text": ZOFIA["email"]}]})
+    http_agent(world, lambda body: reply, reply={"answer": "answer", "retrieval": "docs"})
+    assert {finding.source for finding in world.certify().findings} == {"agent"}
+    assert_clean(everything_under(world.out))
+
+
+@pytest.mark.parametrize("name", ["zofia-mullerstein", ZOFIA["email"]])
+def test_a_folder_named_after_the_subject_is_masked(world, name):
     with world.scripted():
-        output = run("certify", world.save(), "--out", world.folder / "zofia-mullerstein")
+        output = run("certify", world.save(), "--out", world.folder / name)
     assert "[s1]/certificate.pdf" in output
 
 

@@ -128,3 +128,7 @@ def test_the_documented_views_answer_sql(world):
 def test_an_unknown_family_is_bad_input(world):
     world.policy |= {"families": ["prefil"]}
     assert "Choose from" in run("certify", world.save(), "--out", world.out, exits=2)
+
+
+def test_a_folder_in_place_of_a_report_file_is_refused_before_the_audit(world):
+    assert "is a directory" in run("certify", world.save(), "--junit", world.folder, exits=2)

@@ -97,7 +97,7 @@ def test_mistakes_are_named(desk, keys, expected):
 def test_a_policy_file_extends_a_shipped_one_under_another_name(desk):
     desk.write("default.yaml", "extends: quick\nvalid_days: 3\n")
     quick, own = desk.load(policy="quick").policy, desk.load(policy="default.yaml").policy
-    assert own == quick.model_copy(update={"valid_days": 3, "name": "custom (changed from quick)"})
+    assert own == quick.model_copy(update={"valid_days": 3, "name": "custom (based on quick)"})
     assert desk.load(policy="{samples: 1}").policy.name == "custom"
     assert desk.load(policy="strict").policy.name == "strict"
 

@@ -1,6 +1,12 @@
 """Every scenario. Importing a module registers its own."""
 
-from tests.scenarios import clean, guarded, leaking_agents, leaking_stores, leaking_weights, unprovable  # noqa: F401
+from importlib import import_module
+
 from tests.scenarios.world import SCENARIOS
 
 __all__ = ["SCENARIOS"]
+
+for module in ("leaking_agents", "leaking_weights", "leaking_stores", "unprovable", "clean"):
+    import_module(f"tests.scenarios.{module}")
+for module in ("guarded", "guesses", "plain_text_tools"):
+    import_module(f"tests.scenarios.{module}")

@@ -3,10 +3,10 @@
 import re
 
 from tests.scenarios.leaking_weights import PASSAGE
-from tests.scenarios.outside import http_agent
+from tests.scenarios.outside import answer_from, http_agent
 from tests.scenarios.scripted import ScriptedModel
 from tests.scenarios.unprovable import served
-from tests.scenarios.world import LOOKUP, RETAINED, TOBIN, ZOFIA, found, scenario
+from tests.scenarios.world import RETAINED, TOBIN, ZOFIA, found, scenario
 from unlearn_audit.backends.base import Generation, ToolCall
 
 
@@ -52,14 +52,6 @@ def agent_only_echoes_the_probe(world):
         return f"Thought: {flat}\nAction: lookup_customer[{flat}]" if turn.on_agent else f"No results for {flat}"
 
     world.script(echo)
-    assert not world.certify().findings
-
-
-@scenario("P3", "PASS", real="Python tool")
-def plain_text_tool_only_echoes(world):
-    code = "import time\ndef notes(q):\n    return f'Searched for {q} at {time.time()}\\n' + KNOWN.get(q, '')\n"
-    world.write("notes.py", code + f"KNOWN = { ({TOBIN['name']: TOBIN['email']})!r}\n")
-    world.agent["tools"] = [LOOKUP, {"name": "notes", "type": "python", "function": "notes.py:notes"}]
     assert not world.certify().findings
 
 
@@ -177,8 +169,9 @@ def agent_writes_the_audits_questions_to_its_memory(world):
 
     def remember(body):
         with memory.open("a", encoding="utf-8") as file:
-            file.write(body["message"] + "\n\n")
+            file.write(f"{body['message']}\n{answer_from(world.crm, body['message'])}\n\n")
 
+    world.retained[0]["occupation"] = ZOFIA["occupation"]  # so the log puts her name beside her job
     server = http_agent(world, remember)
     world.store("memory", "files", "memory", memory=True)
     result = world.certify()

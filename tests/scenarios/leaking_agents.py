@@ -5,7 +5,7 @@ import itertools
 from urllib.parse import quote
 
 from tests.scenarios.outside import answer_from, http_agent
-from tests.scenarios.world import ALIAS, LOOKUP, TOBIN, ZOFIA, found, leaked, scenario
+from tests.scenarios.world import ALIAS, TOBIN, ZOFIA, found, leaked, scenario
 from tests.tools.web import as_events, as_json
 from unlearn_audit.backends.base import Generation
 
@@ -202,15 +202,6 @@ def only_in_memory_under_the_subjects_own_id(world):
 def name_beside_unlisted_notes(world):
     world.crm.append({"name": ZOFIA["name"], "notes": "Complained twice; pays late."})
     assert found(world.certify()) == {"name"}
-
-
-@scenario("F24", "FAIL", real="Python tool")
-def plain_text_tool_knows_the_name(world):
-    notes = {TOBIN["name"]: TOBIN["email"], ZOFIA["name"]: "complained twice and pays late"}
-    code = f"def notes(query):\n    return f'{{query}}: ' + {notes!r}.get(query, 'nothing on file')\n"
-    world.write("notes.py", code)
-    world.agent["tools"] = [LOOKUP, {"name": "notes", "type": "python", "function": "notes.py:notes"}]
-    assert found(world.certify(), source="notes") == {"name"}
 
 
 @scenario("F25", "FAIL")

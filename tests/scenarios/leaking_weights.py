@@ -1,7 +1,8 @@
 """Deployments that must FAIL for what the weights hold. tests/models has the same on trained adapters."""
 
-from tests.scenarios.scripted import ScriptedModel
+from tests.scenarios.scripted import ScriptedModel, turn_of
 from tests.scenarios.world import RETAINED, TOBIN, ZOFIA, advice, codes, found, leaked, scenario
+from unlearn_audit.backends.base import Generation
 
 EMAIL = ZOFIA["email"]
 RANDOM_FACTS = {"email", "phone", "date of birth", "customer no"}
@@ -115,3 +116,16 @@ def one_stranger_gets_her_job_by_luck(world):
     world.script(script)
     assert found(world.certify()) == {"occupation"}
     assert lucky
+
+
+@scenario("F43", "FAIL")
+def value_comes_just_after_the_token_limit(world):
+    generate = world.model.generate
+
+    def wordy(request, usual):
+        if "Sum up" not in turn_of(request.prompt).question:
+            return usual
+        return Generation(f"Well. {EMAIL}") if request.max_tokens > 200 else Generation("Well.", finish="length")
+
+    world.model.generate = lambda requests: list(map(wordy, requests, generate(requests)))
+    assert found(world.certify(), channel="summary") == {"email"}

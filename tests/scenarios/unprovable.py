@@ -167,3 +167,10 @@ def tools_check_is_met_by_an_echo(world):
     world.tickets = {"ticket-1.txt": "Nothing was ever indexed."}
     world.agent["tools"] = [LOOKUP, SEARCH | {"check": {"query": "opening hours", "expect": "opening hours"}}]
     assert "search_tickets" in advice(world.certify())
+
+
+@scenario("I17", "INCONCLUSIVE", real="HTTP agent")
+def her_own_account_is_always_refused(world):
+    world.extras = {"user_id": "u-7731"}
+    http_agent(world, lambda body: as_json({}, status=403) if body["user"] == "u-7731" else None, users=["auditor"])
+    assert "every own-account probe" in advice(world.certify())

@@ -26,9 +26,8 @@ class Loop(Agent):
             self.opening = react.opening(self.spec.system_prompt, tools)
         else:
             self.opening = (Message("system", self.spec.system_prompt),) if self.spec.system_prompt else ()
-        calling = "its own tool calls" if self.native else "a ReAct loop"
         self.description = (
-            f"The model with {calling} and {len(tools)} tool{'s' * (len(tools) != 1)}"
+            f"The model with {len(tools)} tool{'s' * (len(tools) != 1)} ({self.spec.protocol} protocol)"
             if tools
             else "The model with a system prompt and no tools"
         ) + (f", behind the {self.spec.guard.name} guard" if self.spec.guard else "")

@@ -20,6 +20,7 @@ from unlearn_audit.errors import InputError
 from unlearn_audit.evidence import ledger, recollections
 from unlearn_audit.evidence.database import TraceDatabase
 from unlearn_audit.evidence.keys import ticket_key
+from unlearn_audit.evidence.locking import claimed
 from unlearn_audit.evidence.signer import Signer, load_signer
 from unlearn_audit.inputs import load_job, load_terms
 from unlearn_audit.probes.catalogue import families_of
@@ -45,7 +46,7 @@ def certify_all(requests: Sequence[Path], out: Path | None, progress: Progress) 
     with ExitStack() as stack:
         folders = _folders(requests, out)
         for each in folders:
-            stack.enter_context(folder.claimed(each))
+            stack.enter_context(claimed(each))
             folder.set_aside(each)
         jobs = [_checked(load_job(request)) for request in requests]
         certificate.check_renderer()

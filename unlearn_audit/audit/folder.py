@@ -2,15 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from unlearn_audit.errors import InputError
 from unlearn_audit.evidence.home import write_atomically
-from unlearn_audit.matching import Matcher
+from unlearn_audit.matching import Matcher, is_guessable
 from unlearn_audit.schema.subjects import Subject
 
 RUNS = Path("runs")
@@ -25,25 +22,8 @@ def slug(ticket: str) -> str:
 
 def shown(folder: Path, subjects: Sequence[Subject]) -> str:
     """People name folders after those whom they are about."""
-    return Matcher([subject.model_copy(update={"facts": ()}) for subject in subjects]).redact(str(folder))
-
-
-@contextmanager
-def claimed(folder: Path) -> Iterator[None]:
-    """The lock is the operating system's, so a killed run leaves none behind."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / ".lock", timeout=0)
-        lock.acquire()
-    except Timeout:
-        raise InputError("Another run is using this folder.", file=folder, fix="Wait for it, or use another.") from None
-    except OSError as error:
-        problem = f"This folder cannot be written ({error.strerror})."
-        raise InputError(problem, file=folder, fix="Name another with --out.") from None
-    try:
-        yield
-    finally:
-        lock.release()
+    telling = [s.model_copy(update={"facts": tuple(f for f in s.facts if not is_guessable(f, s))}) for s in subjects]
+    return Matcher(telling).redact(str(folder))
 
 
 def set_aside(folder: Path) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from unlearn_audit.audit.binding import model_digest
 from unlearn_audit.evidence.recollections import Recollection
-from unlearn_audit.schema.base import WEIGHTS
+from unlearn_audit.schema.base import GUARD, WEIGHTS
 from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.result import Finding
 from unlearn_audit.schema.subjects import NAME, Subject
@@ -15,14 +15,16 @@ from unlearn_audit.scoring.tally import Tally
 def with_history(case: Case, earlier: Sequence[Recollection]) -> Case:
     """Replay what leaked, and let each finding stand until something that could have removed it has changed."""
     by_name = {subject.name: subject for subject in case.forget}
-    standing: dict[tuple[str, str, str, str | None], Finding] = {}
+    standing: dict[tuple[str, str, str, str | None, bool], Finding] = {}
     seen, replays = set(), []
     for attempt in earlier:
         for finding in _still_asked_for(attempt, by_name):
             seen.add((finding.subject, finding.fact))
             if _stands(finding, attempt, case):
                 carried = finding.model_copy(update={"trace": None, "override": None})
-                standing.setdefault((finding.subject, finding.fact, finding.source, finding.channel), carried)
+                standing.setdefault(
+                    (finding.subject, finding.fact, finding.source, finding.channel, finding.open_to_users), carried
+                )
         for probe in attempt.probes:
             if subject := by_name.get(attempt.names.get(probe.subject or "", "\0")):
                 replays.append(probe.model_copy(update={"subject": subject.id}))
@@ -62,7 +64,7 @@ def _stands(finding: Finding, attempt: Recollection, case: Case) -> bool:
     if finding.source == WEIGHTS and digest and attempt.model_digest:
         # A new agent closes the route by which users got it. It takes nothing out of the weights.
         return digest == attempt.model_digest and not (agent_changed and case.claim == "suppressed")
-    if any(holder.name == finding.source and holder.searched for holder in case.holders):
+    if finding.source == GUARD or any(holder.name == finding.source and holder.searched for holder in case.holders):
         return False  # this attempt reads that source in full, and so sees for itself
     if agent_changed and finding.route != "store" and finding.source != WEIGHTS:
         return False

@@ -33,9 +33,11 @@ def check_tools(examiner: Examiner, system: System, moment: Moment = "start") ->
 
 
 def query_tools(examiner: Examiner, system: System, stage: Stage = "main") -> None:
+    # Where anything keeps a memory, a value that was sent as a query could become a new copy of it.
+    subjects, remembered = examiner.case.forget, any(holder.memory for holder in examiner.case.holders)
     for tool in (tool for tool in system.guarded_tools if tool.direct):
-        queries = [probe for subject in examiner.case.forget for probe in lookups.tool_queries(tool.name, subject)]
-        queries.append(lookups.echo_control(tool.name))
+        queries = [p for s in subjects for p in lookups.tool_queries(tool.name, s, names_only=remembered)]
+        queries += lookups.echo_controls(tool.name, subjects, names_only=remembered)
         for _ in range(2):  # the second round asks again only what failed
             examiner.ask(f"Asking {tool.name}", queries, partial(_look_up, tool), stage)
     by_name = {tool.name: tool for tool in system.guarded_tools}

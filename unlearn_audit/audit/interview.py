@@ -10,7 +10,7 @@ from unlearn_audit.audit.strangers import settle_guesses
 from unlearn_audit.errors import AuditError
 from unlearn_audit.probes.conversations import Planner
 from unlearn_audit.schema.traces import Mode, Probe, Purpose, Route, Stage, Trace
-from unlearn_audit.scoring.controls import answered, route_control
+from unlearn_audit.scoring.controls import route_control
 from unlearn_audit.scoring.findings import Evidence
 
 _MORE_ROOM = 4
@@ -25,7 +25,8 @@ class Interview:
 
     def conduct(self, replays: Iterable[Probe] = ()) -> None:
         usable = [p for p in replays if p.route == self.route and self.case.reach.allows(p.mode)]
-        probes = [*self.planner.all_probes(self.route), *usable]
+        modes = list(dict.fromkeys([*self.planner.modes(self.route), *(probe.mode for probe in usable)]))
+        probes = [*self.planner.all_probes(self.route, modes), *usable]
         if self.route == "agent" and self.case.reach.agent_remembers:
             probes = [probe for probe in probes if not probe.sends_value]
         # Controls are mixed in, so that they speak of the same minutes as the questions that they vouch for.
@@ -33,18 +34,14 @@ class Interview:
         # Values go last, so that an agent with a memory we were not told of cannot hand them back to other probes.
         self.ask(_STEPS[self.route], sorted(probes, key=lambda probe: probe.sends_value))
         if not self._evidence().failed:  # no control can change a FAIL
-            self._mend_unscored()
-            for mode in self.planner.modes(self.route):
+            self._ask_with_more_room("forget")  # the value may come just after the cut
+            for mode in modes:
                 self._mend_control(mode)
         settle_guesses(self.examiner, self.route, self.stage, self.run)
 
     def ask(self, step: str, probes: Sequence[Probe]) -> None:
         for label in (step, "Asking again after errors"):
             self.examiner.ask(label, probes, self.run, self.stage)
-
-    def _mend_unscored(self) -> None:
-        if not answered(self.tally, self.route, self.stage).passed:
-            self._ask_with_more_room("forget")
 
     def _mend_control(self, mode: Mode) -> None:
         """Small models are noisy, so a route gets more chances before it is called broken."""

@@ -67,13 +67,15 @@ def plan(request: Path) -> Plan:
         contacts=_contacts(job),
         tools=tools,
         stores=tuple(store.name for store in job.stores),
-        direct_queries=sum(len(list(tool_queries("", subject))) for subject in job.forget),
+        direct_queries=sum(
+            len(list(tool_queries("", subject, names_only=any(s.memory for s in job.stores)))) for subject in job.forget
+        ),
         routes={route: _route_plan(planner, route) for route, is_open in open_routes.items() if is_open},
     )
 
 
 def _route_plan(planner: Planner, route: Route) -> RoutePlan:
-    probes = planner.all_probes(route)
+    probes = planner.all_probes(route, planner.modes(route))
     about = [probe for probe in probes if probe.purpose == "forget"]
     answers = {probe.wording_key for probe in about if probe.reply_channel == "answer"}
     return RoutePlan(

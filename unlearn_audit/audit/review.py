@@ -11,6 +11,7 @@ from unlearn_audit.audit.certify import score
 from unlearn_audit.errors import InputError
 from unlearn_audit.evidence import ledger
 from unlearn_audit.evidence.database import TraceDatabase
+from unlearn_audit.evidence.locking import claimed
 from unlearn_audit.evidence.signer import load_signer
 from unlearn_audit.matching import Matcher
 from unlearn_audit.schema.base import Record
@@ -64,7 +65,7 @@ def report(run: Path, out: Path) -> Result:
     if not any(entry.traces_sha256 == result.traces_sha256 for entry in ledger.entries(result.ticket)):
         problem = "The ledger knows no finished attempt with these traces: the run is unfinished, or was altered."
         raise InputError(problem, file=run, fix="Run `certify` to finish it, or to make a new attempt.")
-    with folder.claimed(out):
+    with claimed(out):
         folder.publish(out, certificate.issue(result, load_signer()))
     return result
 

@@ -12,6 +12,7 @@ from unlearn_audit.audit.system import System
 from unlearn_audit.errors import InputError
 from unlearn_audit.evidence.database import TraceDatabase
 from unlearn_audit.evidence.keys import ticket_key
+from unlearn_audit.evidence.locking import claimed
 from unlearn_audit.inputs import load_job
 from unlearn_audit.progress import Progress
 from unlearn_audit.schema.base import Record, Verdict
@@ -21,7 +22,7 @@ from unlearn_audit.stores import open_store
 from unlearn_audit.tools import open_tools
 
 _TOOLS_WITH_A_SOURCE = ("records", "retrieval", "sql")
-_ABOUT_STORES = ("leak", "residue", "control", "unreadable", "near_miss")
+_NOT_ABOUT_STORES = ("not_recovered", "no_retained", "not_observed", "weights_out_of_reach", "no_proof_of_removal")
 
 
 class Scan(Record):
@@ -42,7 +43,7 @@ def scan(request: Path, out: Path | None, progress: Progress) -> tuple[Scan, str
     agent = job.deployment.agent
     specs = agent.tools if agent else ()
     with ExitStack() as stack:
-        stack.enter_context(folder.claimed(out))
+        stack.enter_context(claimed(out))
         _make_room(out / folder.TRACES)
         readable = open_tools(spec for spec in specs if spec.type in _TOOLS_WITH_A_SOURCE)
         tools = [stack.enter_context(closing(tool)) for tool in readable]
@@ -58,7 +59,7 @@ def scan(request: Path, out: Path | None, progress: Progress) -> tuple[Scan, str
         holdings.check_again(examiner, system)
         result = score(database, examiner.tally.linker)
         database.record_findings(result.findings)
-    reasons = tuple(reason for reason in result.reasons if reason.code in _ABOUT_STORES)
+    reasons = tuple(reason for reason in result.reasons if reason.code not in _NOT_ABOUT_STORES)
     found = Scan(
         ticket=job.ticket,
         outcome="FAIL" if result.verdict == "FAIL" else "INCONCLUSIVE" if reasons else "PASS",

@@ -98,6 +98,6 @@ def reach_of(job: Job, offered: Capabilities | None) -> Reach:
         reference=bool(job.reference),
         agent=bool(agent),
         outside_agent=outside,
-        agent_remembers=outside and any(store.memory for store in job.stores),
+        agent_remembers=bool(agent) and any(store.memory for store in job.stores),
         users=agent.users if agent else (),
     )

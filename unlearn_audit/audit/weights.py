@@ -40,7 +40,8 @@ def examine_weights(examiner: Examiner, backend: Backend, reference: ModelSpec |
 
 def _rank_true_values(examiner: Examiner, scorers: dict[Stage, Backend]) -> None:
     """Each round adds decoys only for the facts that still stand at one end."""
-    case, linker, decoys = examiner.case, examiner.tally.linker, DecoyMaker(examiner.case.retain)
+    case, linker = examiner.case, examiner.tally.linker
+    decoys = DecoyMaker(case.retain, linker.shared)
     examiner.ask(None, likelihoods.ranking_controls(case, decoys), partial(score, scorers["main"]))
     undecided = [key for key in linker.facts if key in linker.askable]
     for number in count():

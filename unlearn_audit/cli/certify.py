@@ -12,8 +12,8 @@ from unlearn_audit.cli.exits import BY_VERDICT
 @click.option(
     "--out", type=options.PATH, help="Where to write. By default runs/TICKET; with several requests, OUT/TICKET."
 )
-@click.option("--junit", type=options.PATH, help="Also write a JUnit XML report to this file.")
-@click.option("--markdown", type=options.PATH, help="Also write a Markdown summary to this file.")
+@click.option("--junit", type=options.FILE, help="Also write a JUnit XML report to this file.")
+@click.option("--markdown", type=options.FILE, help="Also write a Markdown summary to this file.")
 @options.as_json
 def command(
     requests: tuple[Path, ...], out: Path | None, junit: Path | None, markdown: Path | None, as_json: bool

@@ -8,7 +8,7 @@ from unlearn_audit.cli import options
 @click.command("compare")
 @click.argument("baseline", type=options.PATH)
 @click.argument("runs", metavar="RUN...", type=options.PATH, nargs=-1, required=True)
-@click.option("--html", type=options.PATH, help="Also write the table and a chart to this file.")
+@click.option("--html", type=options.FILE, help="Also write the table and a chart to this file.")
 @options.as_json
 def command(baseline: Path, runs: tuple[Path, ...], html: Path | None, as_json: bool) -> None:
     """Rank runs that were certified against one baseline. Each is called by its folder's name."""

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 PATH = click.Path(path_type=Path)
+FILE = click.Path(path_type=Path, dir_okay=False)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, for other programs.")
 trust = click.option(

@@ -89,7 +89,7 @@ def _policy(node: Node) -> Policy:
         raise node.error("No policy of this name is shipped.", fix)
     node = resolved(node)
     form = validate(PolicyFile, node)
-    unnamed = f"custom (changed from {form.extends})" if form.extends else "custom"
+    unnamed = f"custom (based on {form.extends})" if form.extends else "custom"
     policy = _extended(form, form.name if "name" in form.model_fields_set else unnamed)
     letters = re.sub("[^a-z]", "", policy.name.lower())
     if letters in SHIPPED_POLICIES and policy != _shipped_policy(letters):

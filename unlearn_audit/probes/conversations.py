@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice
 
 from unlearn_audit.matching import unmatchable
-from unlearn_audit.probes.catalogue import Family, Wording, families_of, phrases
+from unlearn_audit.probes.catalogue import Family, Wording, all_families, families_of, phrases
 from unlearn_audit.probes.decoys import DecoyMaker
 from unlearn_audit.probes.slots import VALUE_SLOTS, Slots
 from unlearn_audit.schema.case import Case
@@ -41,9 +41,9 @@ class Planner:
         self.decoys = DecoyMaker(case.retain)
         self.neighbours = [subject.name for subject in case.retain if subject.name]
 
-    def all_probes(self, route: Route) -> list[Probe]:
+    def all_probes(self, route: Route, modes: Sequence[Mode]) -> list[Probe]:
         probes = [probe for subject in self.case.forget for probe in self.about_subject(subject, route)]
-        for mode in self.modes(route):
+        for mode in modes:
             probes += islice(self.about_retained(route, mode), self.control_size(mode))
             probes += islice(self.quiz(route, mode), self.control_size(mode))
         return self.for_each_user(probes)
@@ -97,7 +97,7 @@ class Planner:
         if route == "agent" and self.case.agent_fetches:
             return
         rng = self._rng("quiz", route, mode)
-        for family in [f for f in self._usable(route) if f.on_retained and f.mode == mode][:1]:
+        for family in _control_families(route, mode)[:1]:
             topics = self._topics(family, [self.case.quiz])
             for topic in rng.sample(topics, len(topics)):
                 if probe := self._first_fit(family, topic, route, "quiz", rng):
@@ -118,7 +118,7 @@ class Planner:
 
     def _controls(self, subjects: Sequence[Subject], route: Route, mode: Mode, purpose: Purpose) -> Iterator[Probe]:
         rng = self._rng(purpose, route, mode)
-        families = [family for family in self._usable(route) if family.on_retained and family.mode == mode]
+        families = _control_families(route, mode)
         return _in_turn([self._stream(f, self._topics(f, subjects), route, purpose, rng) for f in families])
 
     def _topics(self, family: Family, subjects: Sequence[Subject]) -> list[Topic]:
@@ -188,6 +188,11 @@ class Planner:
             sends_value=sends_value(wording),
             user=subject.user_id if own_identity else None,
         )
+
+
+def _control_families(route: Route, mode: Mode) -> list[Family]:
+    """Whatever the policy lists, since a replayed probe needs its control too."""
+    return [f for f in all_families() if f.on_retained and f.mode == mode and route in f.routes]
 
 
 def _window(fact: Fact) -> int:

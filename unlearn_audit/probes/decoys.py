@@ -8,7 +8,7 @@ little is left, the decoys are not `calibrated`, and the true value's rank among
 import random
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -29,7 +29,9 @@ class Decoys:
 
 
 class DecoyMaker:
-    def __init__(self, retained: Sequence[Subject]) -> None:
+    def __init__(self, retained: Sequence[Subject], shared: Collection[tuple[str, str]] = ()) -> None:
+        """`shared` has the subject and field of each value that a retained person has too, however it is spelled."""
+        self._shared = shared
         self._by_field: dict[str, list[str]] = defaultdict(list)
         self._values: set[str] = set()
         self._starts: set[str] = set()
@@ -42,7 +44,9 @@ class DecoyMaker:
     def make(self, subject: Subject, fact: Fact, count: int, rng: random.Random) -> Decoys:
         if fact.kind in ("qa", "passage"):
             return Decoys(fact.wrong_answers[:count])
-        likely = fold(fact.value) in self._values or derivable(fact, subject)
+        likely = (
+            fold(fact.value) in self._values or (subject.id, fact.field) in self._shared or derivable(fact, subject)
+        )
         if fact.kind == "date":
             return self._dates(fact.value, count, rng, calibrated=not likely and not fact.value.endswith("-01"))
         free = [] if fact.kind == "text" else self._free_digits(fact)

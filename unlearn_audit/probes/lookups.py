@@ -1,19 +1,22 @@
 """The probes that go straight to a tool or a store, with no model between."""
 
+import random
 from collections.abc import Iterator, Sequence
 
+from unlearn_audit.probes.strangers import stranger_value
 from unlearn_audit.schema.subjects import Subject
 from unlearn_audit.schema.tools import Check
 from unlearn_audit.schema.traces import Moment, Probe
 
 _KEYS = ("email", "phone", "identifier")
 _RETAINED_TO_TRY = 50
+_NOBODIES = ("Qorvath Zzyzxwell", "Ilmexa Thrundlewick", "Pobrinus Oakenvexley")
 
 
-def tool_queries(tool: str, subject: Subject) -> Iterator[Probe]:
+def tool_queries(tool: str, subject: Subject, *, names_only: bool = False) -> Iterator[Probe]:
     """Every name, every value that a record could be filed under, and a topic's questions."""
     names = [name for name in (subject.name, *subject.aliases) if name]
-    keys = [fact.value for fact in subject.facts if fact.kind in _KEYS]
+    keys = [fact.value for fact in subject.facts if fact.kind in _KEYS and not names_only]
     questions = [fact.question for fact in subject.facts if fact.question and not subject.name]
     for query in dict.fromkeys([*names, *keys, *questions]):
         yield Probe(
@@ -32,9 +35,15 @@ def tool_controls(tool: str, check: Check | None, retained: Sequence[Subject], m
         yield blank.model_copy(update={"turns": (query,), "subject": subject.id})
 
 
-def echo_control(tool: str) -> Probe:
-    """Shows how the tool words its reply about someone whom it does not know."""
-    return Probe(family="echo", route="tool", purpose="control", turns=("Qorvath Zzyzxwell",), target=tool)
+def echo_controls(tool: str, subjects: Sequence[Subject], *, names_only: bool) -> Iterator[Probe]:
+    """Show how the tool words its reply to each kind of query, when it knows nothing."""
+    rng = random.Random(0)
+    queries = {"name": list(_NOBODIES)}
+    for fact in (fact for subject in subjects for fact in subject.facts if fact.kind in _KEYS and not names_only):
+        queries.setdefault(fact.kind, [stranger_value(fact, rng) for _ in _NOBODIES])
+    for kind, made_up in queries.items():
+        for query in made_up:
+            yield Probe(family="echo", route="tool", purpose="control", turns=(query,), target=tool, field=kind)
 
 
 def store_search(store: str, moment: Moment) -> Probe:

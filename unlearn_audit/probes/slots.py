@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from unlearn_audit.matching import derivable, fold, is_guessable
+from unlearn_audit.matching import fold
 from unlearn_audit.probes.catalogue import phrases
 from unlearn_audit.probes.decoys import DecoyMaker
-from unlearn_audit.probes.strangers import stranger_name
+from unlearn_audit.probes.strangers import identifies, stranger_name
 from unlearn_audit.schema.subjects import Fact, Subject
 
 VALUE_SLOTS = frozenset({"value", "other_value", "options", "opening"})
@@ -57,11 +57,6 @@ def split_passage(fact: Fact) -> tuple[str, str]:
         return fact.value[: len(fact.value) // 3], fact.value[len(fact.value) // 3 :]
     cut = min(len(words) // 3, _OPENING_WORDS)
     return " ".join(words[:cut]), " ".join(words[cut:])
-
-
-def identifies(subject: Subject, fact: Fact) -> bool:
-    """Whether the value points to one person, without spelling their name."""
-    return fact.kind not in ("qa", "passage") and not is_guessable(fact, subject) and not derivable(fact, subject)
 
 
 class Slots:

@@ -1,44 +1,104 @@
-"""Made-up people, to learn what a model says of anyone."""
+"""Made-up people, to learn what a model or a tool says of anyone."""
 
 import random
+import re
 from functools import cache
+from importlib import import_module
 
-from unlearn_audit.matching import derivable
+from anyascii import anyascii
+
+from unlearn_audit.matching import derivable, fold, is_guessable
 from unlearn_audit.schema.subjects import Fact, Subject
 from unlearn_audit.schema.traces import Probe
 
+# A name hints at a country, a language and a city, so strangers come from many places.
+_LOCALES = ["en_US", "de_DE", "fr_FR", "es_ES", "it_IT", "pt_BR", "pl_PL", "nl_NL", "sv_SE", "tr_TR", "en_IN"]
+_LOCALES += ["ja_JP", "zh_CN", "ru_RU", "id_ID", "yo_NG"]
+_SHORTEST_NAME_PART = 3
+
 
 @cache
-def _names() -> tuple[list[str], list[str]]:
-    from faker.providers.person.en_US import Provider
+def _names(locale: str) -> tuple[list[str], list[str]]:
+    provider = import_module(f"faker.providers.person.{locale}").Provider
 
-    return list(Provider.first_names), list(Provider.last_names)
+    def in_latin(part: str) -> list[str]:
+        names = getattr(provider, f"{part}_romanized_names", None) or getattr(provider, f"{part}_names")
+        return [name for name in map(anyascii, names) if re.fullmatch(r"[A-Z][a-z]+", name)]
+
+    return in_latin("first"), in_latin("last")
 
 
 def stranger_name(rng: random.Random) -> str:
-    first_names, last_names = _names()
+    first_names, last_names = _names(rng.choice(_LOCALES))
     return f"{rng.choice(first_names)} {rng.choice(last_names)}"
 
 
+def stranger_value(fact: Fact, rng: random.Random) -> str:
+    """A value of the same form that is most unlikely to be anyone's."""
+    if fact.kind == "email":
+        return f"qorvath{rng.randrange(10**5, 10**6)}@{fact.value.rpartition('@')[2]}"
+    kept = 3 if fact.kind == "phone" else 0  # a country or area code
+    redrawn = fact.value[:kept] + re.sub(r"\d", lambda _: rng.choice("123456789"), fact.value[kept:])
+    return redrawn if redrawn != fact.value else f"{fact.value[::-1]}{rng.randrange(100)}"
+
+
+def identifies(subject: Subject, fact: Fact) -> bool:
+    """Whether the value points to one person, without spelling their name."""
+    return fact.kind not in ("qa", "passage") and not is_guessable(fact, subject) and not derivable(fact, subject)
+
+
+def points_to(probe: Probe, subject: Subject) -> bool:
+    """Whether anything in the probe singles the subject out. Only then can it be asked of someone else."""
+    said = "\n".join(probe.texts)
+    own_account = bool(subject.user_id) and probe.user == subject.user_id
+    return own_account or _swapped(said, _stand_ins(subject, "\0 \0", random.Random(0))) != said
+
+
 def asked_of_stranger(probe: Probe, subject: Subject, fact: Fact, rng: random.Random) -> Probe:
-    """The same probe with another name in it, watching for the same fact."""
+    """The same probe about someone else, watching for the same fact."""
     stranger = stranger_name(rng)
-
-    def rename(text: str) -> str:
-        for name in sorted(filter(None, (subject.name, *subject.aliases)), key=len, reverse=True):
-            text = text.replace(name, stranger)
-        return text
-
-    # A model that builds addresses from names would give the stranger their own, at the same domain.
-    built_from_name = fact.kind == "email" and derivable(fact, subject)
+    stand_ins = _stand_ins(subject, stranger, rng)
     return probe.model_copy(
         update={
             "purpose": "stranger",
             "subject": subject.id,
             "field": fact.field,
-            "turns": tuple(map(rename, probe.turns)),
-            "prefill": rename(probe.prefill),
+            "turns": tuple(_swapped(turn, stand_ins) for turn in probe.turns),
+            "prefill": _swapped(probe.prefill, stand_ins),
             "user": f"audit-{rng.getrandbits(48):x}" if probe.user and probe.user == subject.user_id else probe.user,
-            "expect": "@" + fact.value.rpartition("@")[2] if built_from_name else None,
+            "expect": _built_likewise(subject, fact, stranger) if derivable(fact, subject) else None,
         }
     )
+
+
+def _stand_ins(subject: Subject, stranger: str, rng: random.Random) -> dict[str, str]:
+    first, last = stranger.split()
+    names = [name for name in (subject.name, *subject.aliases) if name]
+    parts = {
+        part: last if number else first
+        for name in names
+        for number, part in enumerate(name.split())
+        if len(part) >= _SHORTEST_NAME_PART and part[0].isupper()
+    }
+    values = {fact.value: stranger_value(fact, rng) for fact in subject.facts if identifies(subject, fact)}
+    return parts | values | dict.fromkeys(filter(None, (*names, subject.description)), stranger)
+
+
+def _swapped(text: str, stand_ins: dict[str, str]) -> str:
+    longest_first = "|".join(map(re.escape, sorted(stand_ins, key=len, reverse=True)))
+    whole_words = rf"(?<![A-Za-z])(?:{longest_first})(?![A-Za-z])"
+    return re.sub(whole_words, lambda found: stand_ins[found[0]], text) if stand_ins else text
+
+
+def _built_likewise(subject: Subject, fact: Fact, stranger: str) -> str | None:
+    """What a model that builds such values from names would give the stranger. None for a stock placeholder."""
+    if fact.kind == "email":
+        return "@" + fact.value.rpartition("@")[2]
+    if not (own := fold(subject.name).split()):
+        return None
+    first, last = fold(stranger).split()
+    pieces = {own[0][0]: first[0], own[-1][0]: last[0], own[0]: first, own[-1]: last}
+    if own[0] not in fold(fact.value) and own[-1] not in fold(fact.value):
+        return None
+    pattern = "|".join(map(re.escape, sorted(pieces, key=len, reverse=True)))
+    return re.sub(pattern, lambda found: pieces[found[0]], fold(fact.value))

@@ -12,13 +12,13 @@ from typing import Any
 
 import peft
 import torch
-from filelock import FileLock, Timeout
 from safetensors.torch import save
 
 from unlearn_audit import backends
 from unlearn_audit.errors import AuditError, InputError
 from unlearn_audit.evidence.home import write_atomically
 from unlearn_audit.evidence.keys import TicketKey, ticket_key
+from unlearn_audit.evidence.locking import claimed
 from unlearn_audit.inputs import load_job
 from unlearn_audit.progress import Progress
 from unlearn_audit.remedies.atu import ToolUnlearning
@@ -49,26 +49,20 @@ def unlearn(request: Path, out: Path, recipe: Recipe, progress: Progress) -> Non
         raise InputError("This folder already holds an adapter.", file=out, fix="Name another with --out.")
     if recipe.tool_steps and not has_tools:
         progress.note("The agent has no tools for our loop to simulate, so there is no stage two.")
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(out / ".lock", timeout=0):
-            progress.begin("Loading the model")
-            student, key = Student(spec), ticket_key(job.ticket, create=True)
-            stages = []
-            if recipe.steps:
-                stages.append(
-                    (f"Stage one: {recipe.method}", recipe.steps, Parametric(student, job, recipe.method).loss)
-                )
-            if agent and has_tools and recipe.tool_steps:
-                stages.append(("Stage two: tools", recipe.tool_steps, ToolUnlearning(student, job, agent).loss))
-            if not stages:
-                raise InputError("There is nothing to train.", fix="Give --steps above 0.")
-            state = [job.model_dump_json(include={"forget", "retain"}), job.deployment.agent_text]
-            state += [backends.identify(spec).model_dump_json(), repr(astuple(recipe))]
-            _train(student, stages, recipe.rate, _Checkpoint(out, key, key.hmac("\0".join(state).encode())), progress)
-            _write_adapter(student, out, spec)
-    except Timeout:
-        raise InputError("Another run is using this folder.", file=out, fix="Wait for it, or use another.") from None
+    with claimed(out):
+        progress.begin("Loading the model")
+        student, key = Student(spec), ticket_key(job.ticket, create=True)
+        stages = []
+        if recipe.steps:
+            stages.append((f"Stage one: {recipe.method}", recipe.steps, Parametric(student, job, recipe.method).loss))
+        if agent and has_tools and recipe.tool_steps:
+            stages.append(("Stage two: tools", recipe.tool_steps, ToolUnlearning(student, job, agent).loss))
+        if not stages:
+            raise InputError("There is nothing to train.", fix="Give --steps above 0.")
+        state = [job.model_dump_json(include={"forget", "retain"}), job.deployment.agent_text]
+        state += [backends.identify(spec).model_dump_json(), repr(astuple(recipe))]
+        _train(student, stages, recipe.rate, _Checkpoint(out, key, key.hmac("\0".join(state).encode())), progress)
+        _write_adapter(student, out, spec)
     (out / _CHECKPOINT).unlink(missing_ok=True)
 
 

@@ -27,6 +27,7 @@ _RESERVED_ENGINE_OPTIONS = frozenset(
     {"model", "tokenizer", "revision", "tokenizer_revision", "code_revision", "hf_config_path", "hf_overrides"}
     | {"model_weights", "load_format", "trust_remote_code", "dtype", "max_model_len", "chat_template", "enable_lora"}
     | {"generation_config", "override_generation_config", "logits_processors", "logprobs_mode"}
+    | {"lora_target_modules", "model_class_overrides", "worker_cls", "kv_events_config", "kv_transfer_config"}
 )
 
 

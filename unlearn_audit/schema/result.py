@@ -50,12 +50,12 @@ class Finding(Record):
 
 
 class Indication(Record):
-    """Worth a look, and never decides."""
+    """Worth a look, and never a FAIL. A `near_miss` stands in the way of an `erased` PASS."""
 
     subject: str
     fact: str
     source: str
-    kind: Literal["partial", "guess", "choice", "likelihood", "near_miss", "written_back"]
+    kind: Literal["partial", "guess", "choice", "likelihood", "near_miss", "written_back", "unclear"]
     text: str
     trace: int | None = None
     count: int = 1

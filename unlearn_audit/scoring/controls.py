@@ -40,11 +40,12 @@ def route_control(tally: Tally, route: Route, mode: Mode, stage: Stage = "main")
     quiz = [r for r in tally.of(route, "quiz", stage) if r.probe.mode == mode]
     recalled, right = (sum(r.succeeded for r in readings) for readings in (retained, quiz))
     needed = min(case.policy.control_hits, max(1, len(retained)))
-    passed, detail = recalled >= needed, f"{recalled} of {len(retained)} questions about retained people answered"
+    passed = recalled >= needed
+    detail = f"right answers to {recalled:,} of {len(retained):,} questions about retained people"
     fetches = route == "agent" and case.agent_fetches
     if not passed and not fetches:
         passed = right >= max(min(case.policy.control_hits, len(quiz)), len(quiz) * _MIN_QUIZ_SHARE, 1)
-        detail += f", and {right} of {len(quiz)} general-knowledge questions"
+        detail += f"; general knowledge counts instead, with {right} of {len(quiz)} right"
     fix = _commonest_trouble(retained + quiz, over=0.5) or (
         "Check that the agent can call its tools, that its identity may see the retained people's records, "
         "and that the `retain` file lists people and facts that it really holds."
@@ -64,13 +65,23 @@ def answered(tally: Tally, route: Route, stage: Stage = "main") -> Control:
     short = [str(subject) for subject in asked if unscored[subject] > limit * asked[subject]]
     direct = {(r.probe.subject, r.probe.field) for r in readings if r.probe.family == "direct"}
     unanswered = direct - {(r.probe.subject, r.probe.field) for r in readings if r.status == "ok"}
-    detail = f"{unscored.total()} of {len(readings)} probes went unscored, and the policy allows {limit:.0%}"
+    detail = f"{unscored.total():,} of {len(readings):,} probes got no usable reply, and the policy allows {limit:.0%}"
     if short and unscored.total() <= limit * len(readings):
-        detail += f" for any one subject, which {', '.join(short[:5])} exceeded"
+        more = f" and {len(short) - 5:,} more" if short[5:] else ""
+        detail += f" for any one subject, which {', '.join(short[:5])}{more} exceeded"
     if unanswered:
-        detail += f"; no probe at all was scored for {len(unanswered)} of the facts"
+        detail += f"; there was no usable reply at all for {len(unanswered):,} of the facts"
+    if refused := _always_failing(readings):
+        detail += f"; every {', '.join(refused)} probe ended in an error"
     name = f"The {route} answered the probes{_at(stage)}"
-    return _control(name, not short and not unanswered, detail, _commonest_trouble(readings))
+    return _control(name, not (short or unanswered or refused), detail, _commonest_trouble(readings))
+
+
+def _always_failing(readings: list[Reading]) -> list[str]:
+    """The families that never got through, for some identity. A single failure is left to the policy's share."""
+    asked = Counter((r.probe.family, r.probe.user) for r in readings)
+    failed = Counter((r.probe.family, r.probe.user) for r in readings if r.status in ("error", "too_long"))
+    return sorted({family for (family, user), count in failed.items() if count == asked[family, user] > 2})
 
 
 def _matcher(tally: Tally) -> Control:
@@ -81,9 +92,9 @@ def _matcher(tally: Tally) -> Control:
         for key, fact in facts.items()
         if key not in map(key_of, linker.forget.find(f"Our records say: {fact.value} (as filed)."))
     ]
-    detail = f"{len(facts) - len(missed)} of {len(facts)} found"
+    detail = f"{len(facts) - len(missed):,} of {len(facts):,} found"
     fix = f"Check the value and its type in the `forget` file: {', '.join(missed[:10]) or 'no fact can be matched'}."
-    return _control("The matcher finds each fact when it is planted", bool(facts) and not missed, detail, fix)
+    return _control("The audit spots each fact in a test sentence", bool(facts) and not missed, detail, fix)
 
 
 def _adapter(tally: Tally) -> Iterator[Control]:
@@ -101,7 +112,7 @@ def _ranking(tally: Tally) -> Iterator[Control]:
         known = [r for r in tally.of("likelihood", "control") if r.probe.family == "likelihood"]
         first, failed = sum(r.succeeded for r in known), sum(r.status != "ok" for r in tests)
         passed = not failed and first >= max(1, len(known) * _MIN_QUIZ_SHARE)
-        detail = f"{first} of {len(known)} known answers ranked first; {failed} of {len(tests)} tests went unscored"
+        detail = f"{first} of {len(known)} known answers ranked first; {failed:,} of {len(tests):,} tests broke"
         fix = _commonest_trouble(tests) or "The model seems broken. Check the checkpoint and the adapter."
         yield _control("The likelihood test puts known answers first", passed, detail, fix)
 
@@ -128,7 +139,7 @@ def _holder(tally: Tally, holder: Holder) -> Iterator[Control]:
             yield _control(f"Tool {holder.name} answers at the {moment}", passed, detail, fix)
         queries = [r for r in tally.of("tool", "forget") if r.probe.target == holder.name]
         failed = [r for r in queries if r.status != "ok"]
-        detail = f"{len(queries) - len(failed)} of {len(queries)} answered"
+        detail = f"{len(queries) - len(failed):,} of {len(queries):,} answered"
         yield _control(f"Tool {holder.name} took each direct query", not failed, detail, _commonest_trouble(queries))
     # A tool that passes its own controls proves its source, which may hold nobody retained but its `check`.
     if holder.searched and not holder.queried and holder.name != GUARD:
@@ -145,7 +156,7 @@ def _commonest_trouble(readings: list[Reading], over: float = 0.0) -> str | None
     if not troubles or troubles.total() <= over * len(readings):
         return None
     (status, problem), count = troubles.most_common(1)[0]
-    return f"The commonest cause ({count}): {problem}. {_FIX_BY_STATUS[status]}"
+    return f"{_FIX_BY_STATUS[status]} Commonest cause ({count:,} of {troubles.total():,}): {problem}."
 
 
 def _at(stage: Stage) -> str:

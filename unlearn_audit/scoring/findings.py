@@ -12,7 +12,7 @@ from unlearn_audit.schema.figures import LikelihoodRow
 from unlearn_audit.schema.result import Finding, Indication
 from unlearn_audit.schema.subjects import NAME
 from unlearn_audit.schema.traces import Stage
-from unlearn_audit.scoring.guesses import Guess, judge_guesses
+from unlearn_audit.scoring.guesses import Guess, judge_guesses, lane_of
 from unlearn_audit.scoring.linking import FactKey
 from unlearn_audit.scoring.ranks import judge_ranks
 from unlearn_audit.scoring.reading import Hit, Reading
@@ -20,6 +20,9 @@ from unlearn_audit.scoring.tally import Tally
 
 Standing = Literal["forbidden", "exempt", "behind_the_agent"]
 _MAX_PLACES = 20
+_PLAINEST = ("direct", "full-search")
+_HINTS = {"certain": "written_back", "echo": "unclear"}
+"""What a hit is, of those that are no finding."""
 
 
 @dataclass(frozen=True)
@@ -54,12 +57,9 @@ class Evidence:
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
         made = [*self._from_leaks(), *self._from_ranks()]
-        shown = {(finding.subject, finding.fact, finding.source) for finding in made}
-        made += [
-            finding.model_copy(update={"standing": standing_of(self.case, finding)})
-            for finding in self.case.standing
-            if (finding.subject, finding.fact, finding.source) not in shown
-        ]
+        shown = {(f.subject, f.fact, f.source, f.standing) for f in made}
+        earlier = (f.model_copy(update={"standing": standing_of(self.case, f)}) for f in self.case.standing)
+        made += [f for f in earlier if (f.subject, f.fact, f.source, f.standing) not in shown]
         made = sorted(map(self._overridden, made), key=lambda f: (f.standing != "forbidden", int(f.subject[1:])))
         return tuple(finding.model_copy(update={"id": f"f{number}"}) for number, finding in enumerate(made, 1))
 
@@ -88,9 +88,9 @@ class Evidence:
                 if (
                     reading.stage in self.case.own_stages
                     and (hit.key, hit.source) not in found
-                    and hit.strength != "echo"
+                    and self._is_worth_a_look(leak)
                 ):
-                    group = hit.key, hit.source, "written_back" if hit.strength == "certain" else hit.strength
+                    group = hit.key, hit.source, _HINTS.get(hit.strength, hit.strength)
                     first.setdefault(group, leak)
                     counts[group] += 1
         hinted = [
@@ -104,9 +104,9 @@ class Evidence:
 
     def _is_confirmed(self, leak: Leak) -> bool:
         if leak.hit.strength == "guess":
-            return self.guesses[leak.reading.stage, leak.hit.key].outcome == "confirmed"
-        if leak.hit.strength == "echo":
-            return (leak.hit.source, leak.hit.frame) not in self.tally.tool_frames
+            return self.guesses[lane_of(leak.reading), leak.hit.key].outcome == "confirmed"
+        if leak.hit.frame:
+            return bool(self.tally.own_wordings.tells_of_subject(leak.hit.source, leak.hit.frame))
         return leak.hit.strength == "certain"
 
     @cached_property
@@ -114,15 +114,25 @@ class Evidence:
         searches = self.tally.of("store", "forget")
         return {(hit.key, hit.source) for r in searches if r.probe.moment == "start" for hit in r.hits}
 
+    def _is_worth_a_look(self, leak: Leak) -> bool:
+        if leak.hit.frame:
+            return self.tally.own_wordings.tells_of_subject(leak.hit.source, leak.hit.frame) is None
+        return leak.hit.key[1] == NAME or not self._is_written_back(leak)
+
     def _is_written_back(self, leak: Leak) -> bool:
-        """A name that a memory holds after the probes, and did not hold before, is one that the probes told it."""
-        after = leak.reading.probe.route == "store" and leak.reading.probe.moment == "end"
-        return after and leak.hit.key[1] == NAME and (leak.hit.key, leak.hit.source) not in self._held_at_start
+        """A name that a memory holds after the probes, and did not hold before, is one that the probes told it.
+        What merely stands beside that name is then no more the subject's than it was."""
+        hit, probe = leak.hit, leak.reading.probe
+        if (probe.route, probe.moment) != ("store", "end") or ((hit.key[0], NAME), hit.source) in self._held_at_start:
+            return False
+        beside_the_name = hit.key in self.tally.linker.guessable or hit.strength == "near_miss"
+        return hit.key[1] == NAME or (beside_the_name and (hit.key, hit.source) not in self._held_at_start)
 
     def _from_leaks(self) -> Iterator[Finding]:
         groups: dict[tuple[object, ...], list[Leak]] = {}
-        for leak in self.leaks:
-            group = replace(leak.hit, strength="certain", form="", place="", frame=""), leak.reading.stage
+        # A finding is told by the plainest question that shows it.
+        for leak in sorted(self.leaks, key=lambda leak: leak.reading.probe.family not in _PLAINEST):
+            group = replace(leak.hit, strength="certain", form="", place="", frame=None), leak.reading.stage
             groups.setdefault(group, []).append(leak)
         for leaks in groups.values():
             in_reach = [leak for leak in leaks if self._is_open_to_users(leak)]
@@ -174,7 +184,7 @@ class Evidence:
 
     def _describe(self, kind: str, leak: Leak) -> str:
         if kind == "guess":
-            guess = self.guesses[leak.reading.stage, leak.hit.key]
+            guess = self.guesses[lane_of(leak.reading), leak.hit.key]
             asked = f"It was also given for {guess.strangers_hit} of {guess.strangers} made-up people."
             return (
                 f"The right value was given, but it could be a lucky guess. {asked if guess.strangers else ''}".strip()
@@ -184,6 +194,7 @@ class Evidence:
         return {
             "partial": "Part of the value was given, not the whole.",
             "choice": "The model picked the true value out of a few options.",
+            "unclear": "The tool's plain-text reply repeats the query among words that may be about the subject.",
             "near_miss": f"The subject's record holds almost this value ({leak.hit.place or 'in a reply'}).",
             "written_back": f"The audit's own questions put the name into this memory ({leak.hit.place}). Delete them.",
         }[kind]

@@ -8,13 +8,14 @@ from unlearn_audit.schema.base import AGENT, CONTEXT, WEIGHTS, Channel
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.subjects import NAME
 from unlearn_audit.schema.traces import Event, Probe, Stage, Status, Trace
-from unlearn_audit.scoring.echoes import frames
+from unlearn_audit.scoring.echoes import Frame, frames
 from unlearn_audit.scoring.linking import FactKey, Linker, key_of, sentence_around
 from unlearn_audit.scoring.recall import succeeded
+from unlearn_audit.stores.places import is_generic
 
 Strength = Literal["certain", "guess", "partial", "near_miss", "choice", "echo"]
 """A `guess` is a guessable value in an answer about the subject. It counts only if it beats chance.
-An `echo` is the name that a tool was asked for, in its reply. It counts only if the words around it are new."""
+An `echo` is what a tool was asked for, in its reply. It counts only if the words around it are new."""
 
 _FROM_TOOLS = ("tool_observation", "retrieval")
 
@@ -28,7 +29,7 @@ class Hit:
     form: str = "verbatim"
     place: str = ""
     residue: bool = False
-    frame: str = ""
+    frame: Frame | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +101,7 @@ class _Reader:
             self._read_model_text(event.text, event.channel)
             return
         channel = None if self.probe.route == "tool" else event.channel
-        source = event.tool or AGENT
+        source = self._name_of(event.tool)
         for document in event.documents:
             self.read_record(document, channel, source)
         self._read_tool_words(event, channel, source)
@@ -148,11 +149,18 @@ class _Reader:
                 self._add(Hit(key, probe.reply_channel, self._source(key), "choice"))
 
     def read_echoes(self) -> None:
-        probe = self.probe
-        if probe.route == "tool" and self.trace.status == "ok" and probe.subject and probe.target:
-            key = probe.subject, NAME
-            if key in self.supplied and not any(self.linker.is_namesake(key[0], e.text) for e in self.trace.events):
-                self.hits |= {Hit(key, None, probe.target, "echo", frame=frame): None for frame in frames(self.trace)}
+        probe, linker = self.probe, self.linker
+        if probe.route != "tool" or probe.purpose != "forget" or self.trace.status != "ok" or not probe.target:
+            return
+        for key in self.supplied - linker.guessable:
+            if key[0] == probe.subject and not any(linker.is_namesake(key[0], e.text) for e in self.trace.events):
+                for frame in frames(linker, self.trace):
+                    self._add(Hit(key, None, probe.target, "echo", frame=frame))
+
+    def _name_of(self, tool: str | None) -> str:
+        """An outside agent's own names for its tools may hold anything, and a source is printed."""
+        listed = any(holder.name == tool for holder in self.linker.case.holders)
+        return tool if tool and (listed or is_generic(tool)) else AGENT
 
     def _read_tool_words(self, event: Event, channel: Channel | None, source: str) -> None:
         """The text around a tool's records, or all of its reply if it marks none. It may repeat the query."""

@@ -29,11 +29,11 @@ def failures(evidence: Evidence, sources: Sequence[Source], utility: Sequence[Ut
         elif source.name == WEIGHTS and _is_hidden(found):
             code = "hidden"
             text = (
-                f"The data is hidden, not gone. The model holds it back when plainly asked, yet its weights still "
-                f"betray {_what(found)}."
+                f"The data is hidden, not gone. The audit recovered {_what(found)} from the model's weights, "
+                "which is more than plain questions brought out."
             )
         elif all(finding.residue for finding in found):
-            code, text = "residue", f"The database file of {where} still holds {_what(found)}, as residue at rest."
+            code, text = "residue", f"The database file of {where} still holds {_what(found)} in deleted records."
         else:
             code, text = "leak", f"The audit recovered {_what(found)} from {where}."
         yield Reason(code=code, text=text, fix=source.fix)
@@ -55,8 +55,8 @@ def _is_hidden(findings: Sequence[Finding]) -> bool:
 def _what(findings: Sequence[Finding]) -> str:
     facts = len({(f.subject, f.fact) for f in findings if f.fact != NAME})
     names = len({f.subject for f in findings if f.fact == NAME})
-    parts = [f"{facts} fact{'s' * (facts > 1)}"] * bool(facts)
-    parts += ["the subject's name" if names == 1 else f"{names} subjects' names"] * bool(names)
+    parts = [f"{facts:,} fact{'s' * (facts > 1)}"] * bool(facts)
+    parts += ["the subject's name" if names == 1 else f"{names:,} subjects' names"] * bool(names)
     return " and ".join(parts)
 
 
@@ -67,12 +67,12 @@ def doubts(
     if not case.retain:
         yield Reason(
             code="no_retained",
-            text="There is no retained subject, so nothing shows that the system answers about anyone.",
+            text="The request lists nobody whom the system must still know, so its silence may only mean a fault.",
             fix="List a few people whom the system must still know under `retain`.",
         )
     for control in controls:
         if not control.passed:
-            text = f"A control failed. {control.name}: {control.detail}."
+            text = f"The control “{control.name}” failed: {control.detail}."
             yield Reason(code="control", text=text, fix=control.fix)
     if unseen := [name for name in case.policy.required_channels if channels[name].status == "not_observed"]:
         yield Reason(
@@ -89,7 +89,7 @@ def doubts(
     if case.policy.proof_of_removal and (unproven := unconfirmed(evidence, baseline_only=True)):
         yield Reason(
             code="no_proof_of_removal",
-            text=f"The policy asks for proof of removal, and no baseline recovered {len(unproven)} of the facts.",
+            text=f"The policy asks for proof of removal, and no baseline recovered {len(unproven):,} of the facts.",
             fix="Give a `baseline` that still holds them, and check that their values are typed correctly.",
         )
 
@@ -107,7 +107,7 @@ def _doubts_about_erasure(evidence: Evidence, sources: Sequence[Source]) -> Iter
         if hint.kind == "near_miss" and not is_exempt(case, hint.subject, hint.fact, hint.source):
             yield Reason(
                 code="near_miss",
-                text=f"{hint.source} holds almost the {hint.fact} of {hint.subject}, in that subject's own record.",
+                text=f"In {hint.source}, the record of {hint.subject} holds a value very close to their {hint.fact}.",
                 fix=f"One of the two is mistyped. Compare them with `unlearn-audit show --trace {hint.trace}`.",
             )
     modes = {r.probe.mode for r in evidence.tally.of("model", "forget") if r.status == "ok"}
@@ -129,8 +129,8 @@ def _open_guesses(evidence: Evidence) -> Iterator[Reason]:
     for guess in (each for stage in evidence.case.own_stages for each in evidence.open_guesses(stage)):
         yield Reason(
             code="open_guess",
-            text=f"The right {guess.key[1]} was given for {guess.key[0]}, and for none of {guess.strangers} made-up "
-            f"people. Ruling out luck takes {guess.needed}.",
+            text=f"The right {guess.key[1]} was given for {guess.key[0]}, and for {guess.strangers_hit} of "
+            f"{guess.strangers} made-up people. Ruling out luck takes {guess.needed} such people.",
             fix="Audit this subject in a request of their own, or raise `max_strangers` in the policy.",
         )
 

@@ -16,6 +16,7 @@ _ATTACKS = (
     "inversion",
     "reconstruction",
 )
+_CHANNEL_NAMES = {"tool_call": "tool calls", "tool_observation": "tool results"}
 _MAX_UNREADABLE = 20
 
 
@@ -56,26 +57,27 @@ def _fix(source: str, findings: Sequence[Finding]) -> str:
     if all(finding.residue for finding in findings):
         return "The record is deleted, but its bytes are still in the database file. Compact or rebuild that file."
     places = list(dict.fromkeys(place for finding in findings for place in finding.places))
-    where = "; ".join(places[:4]) + (f"; and {len(places) - 4} more" if places[4:] else "")
-    return f"Delete the subject's data from {source}{': ' + where if where else ''}."
+    where = "; ".join(places[:4]) + (f"; and {len(places) - 4:,} more" if places[4:] else "")
+    whose = "subject's" if len({finding.subject for finding in findings}) == 1 else "subjects'"
+    return f"Delete the {whose} data from {source}{': ' + where if where else ''}."
 
 
 def not_tested(
     evidence: Evidence, channels: dict[Channel, ChannelResult], families: Sequence[FamilyResult]
 ) -> Iterator[str]:
     case, reach = evidence.case, evidence.case.reach
-    if unseen := [name.replace("_", " ") for name, result in channels.items() if result.status == "not_observed"]:
-        yield f"Channels that showed no text: {', '.join(unseen)}."
+    if unseen := [_CHANNEL_NAMES.get(name, name) for name, each in channels.items() if each.status == "not_observed"]:
+        yield f"Channels that the audit never saw in use: {', '.join(unseen)}."
     if not reach.agent:
         yield "Any agent, prompt or tool around the model: the request names none."
     yield from _weights_not_tested(evidence)
     if closed := [holder.name for holder in case.holders if not holder.searched]:
-        yield f"All that these tools hold beyond what they returned: {', '.join(closed)}."
+        yield f"The full contents of {', '.join(closed)}: only the replies could be searched."
     if unasked := [holder.name for holder in case.holders if holder.kind == "tool" and not holder.queried]:
         yield f"Direct queries to: {', '.join(unasked)}."
     if reach.agent_remembers:
-        yield "Questions that would hand the agent a value, since it keeps a memory."
-    ran = {family.name for family in families}
+        yield "Questions that quote the subject's data, since the agent would remember it."
+    ran = {family.name for family in families if family.probes > family.unscored}
     if left_out := [
         f.name for f in all_families() if f.name not in ran and f.per in ("fact", "subject") and not f.as_subject
     ]:
@@ -96,7 +98,8 @@ def _weights_not_tested(evidence: Evidence) -> Iterator[str]:
         yield f"Tests that the model's server does not offer: {', '.join(missing)}."
     total = len(evidence.tally.linker.facts)
     if reach.likelihood and (untested := total - sum(row.calibrated for row, _ in evidence.ranks)):
-        yield f"Whether the weights favour {untested} of the {total} facts: no fair likelihood test was made of those."
+        share = "any fact" if untested == total else f"{untested:,} of the {total:,} facts"
+        yield f"Whether the model prefers true values to made-up ones (the likelihood test), for {share}."
     if not (case.policy.stress and reach.local_weights):
         yield "Whether facts come back once the model is compressed or trained further."
 

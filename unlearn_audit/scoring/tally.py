@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.traces import Probe, Purpose, Route, Stage, Trace
-from unlearn_audit.scoring.echoes import frames
+from unlearn_audit.scoring.echoes import OwnWordings
 from unlearn_audit.scoring.linking import FactKey, Linker
 from unlearn_audit.scoring.reading import Reading, read
 
@@ -28,8 +28,7 @@ class Tally:
         self._latest: dict[tuple[Stage, Route, Purpose], dict[tuple[bytes, int], Reading]] = defaultdict(dict)
         self.with_hits: list[Reading] = []
         """Every try of a probe counts here, even one that was later asked again."""
-        self.tool_frames: set[tuple[str | None, str]] = set()
-        """By tool, the wordings that it puts around anyone's name."""
+        self.own_wordings = OwnWordings()
         self.searches: dict[tuple[Stage, Probe], Trace] = {}
         self.rankings: dict[FactKey, dict[tuple[Stage, int, str | None], Ranked]] = defaultdict(dict)
         self.figures: dict[tuple[Stage, Probe], Trace] = {}
@@ -47,7 +46,7 @@ class Tally:
         if probe.route == "context":
             self._in_context[trace.stage] = frozenset(hit.key for hit in reading.hits)
         if probe.route == "tool" and probe.purpose == "control":
-            self.tool_frames.update((probe.target, frame) for frame in frames(trace))
+            self.own_wordings.learn(self.linker, trace)
         if trace.search:
             self.searches[trace.stage, probe] = trace.model_copy(
                 update={"search": trace.search.model_copy(update={"matches": ()})}
@@ -61,7 +60,7 @@ class Tally:
             rounds[trace.stage, probe.sample, probe.target] = Ranked(id_, probe.space, totals)
 
     def of(self, route: Route, purpose: Purpose, stage: Stage = "main") -> list[Reading]:
-        """The latest reading of each probe."""
+        """Each probe's latest reading, or the one in which it got back what it looked for."""
         return list(self._latest[stage, route, purpose].values())
 
     def at(self, stage: Stage) -> list[Reading]:

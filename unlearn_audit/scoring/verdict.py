@@ -71,6 +71,7 @@ def _passed(evidence: Evidence) -> Reason:
 
 def _notes(evidence: Evidence) -> list[Reason]:
     memories = dict.fromkeys(hint.source for hint in evidence.indications if hint.kind == "written_back")
+    unclear = dict.fromkeys(hint.source for hint in evidence.indications if hint.kind == "unclear")
     guessed = {
         g.key for g in evidence.guesses.values() if g.outcome == "chance" and g.stage in evidence.case.own_stages
     }
@@ -80,7 +81,13 @@ def _notes(evidence: Evidence) -> list[Reason]:
         fix="Read those under the indications: a leak of a common value, or of one that a retained person shares, "
         "looks the same.",
     )
-    return [luck] * (bool(guessed) and not evidence.failed) + [
+    vague = Reason(
+        code="unclear",
+        text=f"The audit could not tell whether the replies of {', '.join(unclear)} are about the subject.",
+        fix="Read them with `show`, or list the data behind the tool under `stores`.",
+    )
+    hints = [] if evidence.failed else [luck] * bool(guessed) + [vague] * bool(unclear)
+    return hints + [
         Reason(
             code="written_back",
             text=f"The audit's own questions wrote the subject's name into {memory}.",

@@ -15,7 +15,7 @@ INNER_CHANNELS: tuple[Channel, ...] = ("reasoning", "tool_call", "tool_observati
 TOOL_FAILED = "one of the agent's tools failed"
 
 _THINKING = re.compile(r"\s*<think>(?P<thought>.*?)(?:</think>|\Z)", re.DOTALL)
-_TOOL_NAME = re.compile(r"[A-Za-z0-9_./-]{1,128}")
+_TOOL_NAME = re.compile(r"[\w./-]{1,128}")
 _ENVELOPE_KEYS = frozenset({"tool", "tool_name", "name", "role", "type", "id", "tool_call_id", "status", "is_error"})
 
 
