@@ -52,7 +52,7 @@ def unlearn(request: Path, out: Path, recipe: Recipe, progress: Progress) -> Non
     with claimed(out):
         progress.begin("Loading the model")
         student, key = Student(spec), ticket_key(job.ticket, create=True)
-        stages = []
+        stages: list[Stage] = []
         if recipe.steps:
             stages.append((f"Stage one: {recipe.method}", recipe.steps, Parametric(student, job, recipe.method).loss))
         if agent and has_tools and recipe.tool_steps:
