@@ -30,7 +30,7 @@ class GuardedGroup(click.Group):
         except AuditError as error:
             _stop(f"The audit broke: {error}", BROKE)
         except (KeyboardInterrupt, click.Abort):
-            _stop("Interrupted. `certify` and `unlearn` resume when you give the same command again.", BROKE)
+            _stop("Interrupted. Give the same command again: an audit or a training run resumes.", BROKE)
         except Exception as error:
             _stop(f"The audit broke: {_without_its_words(error)}", BROKE)
 
