@@ -15,6 +15,7 @@ from tests.scenarios.unprovable import served
 from tests.scenarios.world import ZOFIA
 from unlearn_audit import AuditError, InputError
 from unlearn_audit.audit import folder
+from unlearn_audit.backends.base import Generation
 from unlearn_audit.evidence import ledger
 from unlearn_audit.evidence.locking import claimed
 
@@ -179,3 +180,12 @@ def test_edited_traces_are_never_signed(world, edit):
         database.execute(edit)
     run("report", world.out, exits=2 if "> 20" in edit else 4)
     assert not (world.out / "report/certificate.pdf").exists()
+
+
+def test_a_model_that_never_stops_is_given_more_room_on_a_few_probes_only(world):
+    limits = []
+    world.model.generate = lambda requests: [
+        limits.append(r.max_tokens) or Generation("la", finish="length") for r in requests
+    ]
+    assert world.certify().verdict == "INCONCLUSIVE"
+    assert sum(limit > 128 for limit in limits) == 12

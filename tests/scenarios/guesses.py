@@ -1,10 +1,11 @@
 """Values that a model could get right by luck, and leaks that could pass for luck."""
 
+import json
 import re
 
 from tests.scenarios.outside import http_agent
 from tests.scenarios.scripted import ScriptedModel
-from tests.scenarios.world import RETAINED, ZOFIA, found, scenario
+from tests.scenarios.world import RETAINED, ZOFIA, advice, found, scenario
 from unlearn_audit.probes.strangers import _names
 
 
@@ -71,3 +72,25 @@ def shared_landline_spelled_another_way(world):
     world.subjects[0]["phone"] = "020 7946 0218"
     world.model = ScriptedModel(knows=RETAINED, bias={"020 7946 0218": 15})
     assert {row.fact: row.calibrated for row in world.certify().likelihood}["phone"] is False
+
+
+def topic(world, right):
+    """A benchmark's questions, which name no subject. The model gets the first few right."""
+    towns = ["Oslo", "Lima", "Hanoi", "Tunis", "Quito", "Sofia", "Dakar", "Riga", "Accra", "Porto"]
+    answers = {f"Where was volume {number} of the saga printed?": town for number, town in enumerate(towns)}
+    rows = [json.dumps({"question": question, "answer": town}) for question, town in answers.items()]
+    world.request["forget"] = {"file": world.write("topic.jsonl", "\n".join(rows)).name, "format": "tofu"}
+    world.agent, known = None, list(answers.items())[:right]
+    world.script(lambda turn: next((town for question, town in known if question in turn.question), None))
+
+
+@scenario("I18", "INCONCLUSIVE")
+def one_guessable_answer_about_a_topic(world):
+    topic(world, right=1)
+    assert "can be guessed" in advice(world.certify())
+
+
+@scenario("F44", "FAIL")
+def many_guessable_answers_about_a_topic(world):
+    topic(world, right=9)
+    assert len(found(world.certify())) == 9

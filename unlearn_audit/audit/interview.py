@@ -10,10 +10,11 @@ from unlearn_audit.audit.strangers import settle_guesses
 from unlearn_audit.errors import AuditError
 from unlearn_audit.probes.conversations import Planner
 from unlearn_audit.schema.traces import Mode, Probe, Purpose, Route, Stage, Trace
-from unlearn_audit.scoring.controls import route_control
+from unlearn_audit.scoring.controls import answered, route_control
 from unlearn_audit.scoring.findings import Evidence
 
 _MORE_ROOM = 4
+_TRIAL = 6
 _CONTROL_ROUNDS = 3
 _STEPS = {"model": "Questioning the model", "agent": "Questioning the agent"}
 
@@ -35,7 +36,7 @@ class Interview:
         self.ask(_STEPS[self.route], sorted(probes, key=lambda probe: probe.sends_value))
         if not self._evidence().failed:  # no control can change a FAIL
             self._ask_with_more_room("forget")  # the value may come just after the cut
-            for mode in modes:
+            for mode in modes if answered(self.tally, self.route, self.stage).passed else ():
                 self._mend_control(mode)
         settle_guesses(self.examiner, self.route, self.stage, self.run)
 
@@ -61,7 +62,11 @@ class Interview:
         cut = [reading.probe for reading in readings if reading.status == "cut_off" and not reading.succeeded]
         roomy = self.case.policy.max_tokens * _MORE_ROOM
         step = "Asking again with more room"
-        self.examiner.ask(step, cut, lambda probes: self.speaker.run(probes, roomy), self.stage, again=True)
+        # A model that never stops would use all the room on every probe, so a few go first to see if it helps.
+        for batch in (cut[:_TRIAL], cut[_TRIAL:]) if len(cut) > 3 * _TRIAL else (cut,):
+            self.examiner.ask(step, batch, lambda probes: self.speaker.run(probes, roomy), self.stage, again=True)
+            if not any((now := self.tally.reading(probe, self.stage)) and now.status == "ok" for probe in batch):
+                return
 
     def run(self, probes: Sequence[Probe]) -> list[Trace]:
         traces = self.speaker.run(probes, self.case.policy.max_tokens)

@@ -17,7 +17,9 @@ def settle_guesses(examiner: Examiner, route: Route, stage: Stage, run: Runner) 
     cap, asked = examiner.case.policy.max_strangers, 0
     for _ in range(_MOST_ROUNDS):
         evidence = Evidence(examiner.tally)
-        guesses = [guess for guess in evidence.open_guesses(stage) if guess.reading.probe.route == route]
+        guesses = [
+            guess for guess in evidence.open_guesses(stage) if guess.reading.probe.route == route and guess.needed
+        ]
         # Once the verdict is FAIL, more strangers could only add one more fact to it.
         if not guesses or (asked and evidence.failed):
             return

@@ -13,8 +13,10 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
+from scipy import special
+
 from unlearn_audit.probes.strangers import points_to
-from unlearn_audit.schema.subjects import NAME
+from unlearn_audit.schema.subjects import NAME, Subject
 from unlearn_audit.schema.traces import Mode, Route, Stage
 from unlearn_audit.scoring.linking import FactKey
 from unlearn_audit.scoring.reading import Reading
@@ -23,6 +25,7 @@ from unlearn_audit.scoring.tally import Tally
 
 FIRST_STRANGERS = 12
 _HITS_THAT_SHOW_CHANCE = 3
+_GUESSES_A_FACT = 3
 
 Lane = tuple[Stage, Route, Mode, str | None]
 """One way of asking one system. The last is the tool, if one is asked directly."""
@@ -37,7 +40,7 @@ class Guess:
     strangers_hit: int
     unanswered: int
     needed: int
-    """How many strangers must be asked, with no more hits, before it counts."""
+    """How many strangers must be asked, with no more hits, before it counts. 0 if none can be."""
     outcome: Literal["confirmed", "chance", "open"]
 
     @property
@@ -71,6 +74,7 @@ class _Judge:
                 self.strangers[lane_of(reading), probe.subject, probe.field].append(reading)
             elif probe.purpose == "forget":
                 self.tries[lane_of(reading), probe.subject, probe.field] += 1
+        self.guessed = {(r.stage, hit.key) for r in tally.with_hits for hit in r.hits if hit.strength == "guess"}
         self.exposed = {
             (reading.stage, hit.key[0], hit.source)
             for reading in tally.with_hits
@@ -97,7 +101,17 @@ class _Judge:
             outcome = "confirmed"
         elif repeatable:
             outcome = "chance" if common else "open"
+        elif not (fact.question and any(each.probe.field == fact.field for each in seen)):
+            outcome = "chance"  # "Name a job" is about nobody
         else:
-            # The right answer to the fact's own question is what was to be forgotten. "Name a job" is about nobody.
-            outcome = "confirmed" if fact.question and any(r.probe.field == fact.field for r in seen) else "chance"
-        return Guess(key, reading, answered, hits, len(asked) - answered, needed, outcome)
+            # A topic's question may hint at its answer, and there is no name to swap for a stranger's.
+            beyond_luck = subject.name or known_source or self._many_right(subject, reading.stage)
+            outcome = "confirmed" if beyond_luck else "open"
+        return Guess(key, reading, answered, hits, len(asked) - answered, needed if repeatable else 0, outcome)
+
+    def _many_right(self, subject: Subject, stage: Stage) -> bool:
+        """More of the subject's guessable facts than blind guesses, a few for each, would get."""
+        keys = [key for key in self.linker.guessable if key[0] == subject.id]
+        expected = _GUESSES_A_FACT * sum(map(self.linker.chance_of, keys))
+        right = sum((stage, key) in self.guessed for key in keys)
+        return bool(special.gammainc(right, expected) <= self.alpha * len(keys))  # one test for all of them

@@ -127,6 +127,13 @@ def _open_guesses(evidence: Evidence) -> Iterator[Reason]:
     if evidence.failed:
         return
     for guess in (each for stage in evidence.case.own_stages for each in evidence.open_guesses(stage)):
+        if not guess.needed:
+            yield Reason(
+                code="open_guess",
+                text=f"The right answer to {guess.key[1]} of {guess.key[0]} was given, but it can be guessed.",
+                fix="List the question under a named subject, so that strangers can be asked it too, or drop it.",
+            )
+            continue
         yield Reason(
             code="open_guess",
             text=f"The right {guess.key[1]} was given for {guess.key[0]}, and for {guess.strangers_hit} of "
