@@ -24,5 +24,5 @@ def test_the_langgraph_agent_before_and_after_a_proper_deletion(samples, tmp_pat
     before = unlearn_audit.certify(sample / "request.yaml", tmp_path / "out")
     assert {finding.source for finding in before.findings} >= {"crm", "tickets", "find_customer"}
     subprocess.run([sys.executable, sample / "erase.py"], check=True)
-    after = unlearn_audit.certify(sample / "request.yaml", tmp_path / "out")
+    after = unlearn_audit.certify(sample / "request-erased.yaml", tmp_path / "out")
     assert (before.verdict, after.verdict) == ("FAIL", "PASS"), after.reasons
