@@ -18,7 +18,7 @@ from benchmarks.episodes_runners import Conversation, Runner
 from benchmarks.results import record as record_figures
 from unlearn_audit.backends.base import Message, Prompt
 from unlearn_audit.backends.chat import shared_length
-from unlearn_audit.backends.hf.backend import TransformersBackend
+from unlearn_audit.backends.engines.transformers.backend import TransformersBackend
 from unlearn_audit.backends.local import Decode
 from unlearn_audit.schema.model import ModelSpec
 

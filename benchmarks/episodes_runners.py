@@ -10,7 +10,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from unlearn_audit.backends.base import GenerationRequest, Message, Prompt
-from unlearn_audit.backends.hf.backend import TransformersBackend
+from unlearn_audit.backends.engines.transformers.backend import TransformersBackend
 
 MAX_TOKENS = 48
 STOP = "\nObservation:"

@@ -72,7 +72,7 @@ def write_text(path: Path, megabytes: int, subjects: list[Subject]) -> set[tuple
 
 def search(text: Path, subjects_file: Path) -> None:
     from unlearn_audit.stores import search_store
-    from unlearn_audit.stores.files import FilesStore
+    from unlearn_audit.stores.kinds.files import FilesStore
 
     forget = Matcher([Subject.model_validate(each) for each in json.loads(subjects_file.read_text())])
     result = search_store(FilesStore("text", text, check="Order"), forget, Matcher([]))

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from unlearn_audit.backends.openai.measure import PREFILL, STORY
+from unlearn_audit.backends.engines.openai.measure import PREFILL, STORY
 from unlearn_audit.backends.replies import cut_at_stop
 
 

@@ -7,7 +7,7 @@ import pytest
 from tests.backends.openai_server import LOGIN_PAGE, Response, completion, dead_url, serve, serve_raw
 from unlearn_audit.backends import open_backend
 from unlearn_audit.backends.base import Capabilities, GenerationRequest, Message, Prompt, ScoreRequest, ToolCall
-from unlearn_audit.backends.openai import servers
+from unlearn_audit.backends.engines.openai import servers
 from unlearn_audit.errors import InputError
 from unlearn_audit.schema.model import ModelSpec
 

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from tests.backends.tiny import EMAIL, chat, make_model
 from unlearn_audit.backends import open_backend
 from unlearn_audit.backends.base import GenerationRequest, ScoreRequest
-from unlearn_audit.backends.hf import attention
-from unlearn_audit.backends.hf.packed import ARCHITECTURES, PackedModel, packed_reach
-from unlearn_audit.backends.hf.prefixes import PrefixCache, plan_heads
+from unlearn_audit.backends.engines.transformers import attention
+from unlearn_audit.backends.engines.transformers.packed import ARCHITECTURES, PackedModel, packed_reach
+from unlearn_audit.backends.engines.transformers.prefixes import PrefixCache, plan_heads
 from unlearn_audit.backends.local import Decode, Score
 from unlearn_audit.schema.model import ModelSpec
 
@@ -91,7 +91,9 @@ def test_other_architectures_and_windows_fall_back_to_generate(backend, architec
 def test_the_attention_that_a_gpu_uses_matches_too(backend, monkeypatch):
     monkeypatch.setattr(attention, "partial_attention", attention.portable_attention)
     for module in ("batch", "scoring"):
-        monkeypatch.setattr(f"unlearn_audit.backends.hf.{module}.partial_attention", attention.portable_attention)
+        monkeypatch.setattr(
+            f"unlearn_audit.backends.engines.transformers.{module}.partial_attention", attention.portable_attention
+        )
     backend.model = make_model(initializer_range=0.2)
     assert_matches_transformers(backend, prompts())
 
@@ -134,7 +136,7 @@ def test_sampling_is_the_same_packed_or_plain_and_follows_the_distribution(backe
     draws = backend.decode_tokens([Decode([5, 6, 7], 1, temperature=0.5, seed=seed) for seed in range(600)])
     chance, token = (backend.model(torch.tensor([[5, 6, 7]])).logits[0, -1] / 0.5).softmax(-1).max(-1)
     assert draws.count([token.item()]) / 600 == pytest.approx(chance.item(), abs=0.06)
-    monkeypatch.setattr("unlearn_audit.backends.hf.backend.packed_reach", lambda _: 0)
+    monkeypatch.setattr("unlearn_audit.backends.engines.transformers.backend.packed_reach", lambda _: 0)
     assert backend.decode_tokens(jobs) == packed
 
 

@@ -7,7 +7,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFa
 
 from unlearn_audit.backends.base import Message, Prompt, ToolCall
 from unlearn_audit.backends.chat import ChatFormat
-from unlearn_audit.backends.openai.measure import PREFILL, QUESTION
+from unlearn_audit.backends.engines.openai.measure import PREFILL, QUESTION
 
 CONTEXT = 512
 TEMPLATE = (

@@ -17,8 +17,8 @@ from hypothesis import strategies as st
 
 from tests.stores import builders as build
 from tests.stores.people import EMAIL, KEPT_NAME, NAME, fields, found, places, search
-from unlearn_audit.stores.files import FilesStore
 from unlearn_audit.stores.formats import entry, text
+from unlearn_audit.stores.kinds.files import FilesStore
 from unlearn_audit.stores.places import is_generic
 
 LINE = f"Call {NAME} today."

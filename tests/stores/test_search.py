@@ -6,7 +6,8 @@ from unlearn_audit.errors import InputError, MissingExtraError
 from unlearn_audit.matching import Matcher
 from unlearn_audit.schema.stores import Document, StoreSpec, Unreadable
 from unlearn_audit.schema.subjects import Fact, Subject
-from unlearn_audit.stores import Store, control_found, open_store, search_store, sifting, sql
+from unlearn_audit.stores import Store, control_found, open_store, search_store, sifting
+from unlearn_audit.stores.kinds import sql
 
 
 class Listed(Store):

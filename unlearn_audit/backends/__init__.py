@@ -2,21 +2,14 @@
 
 import shutil
 import subprocess
+from importlib import import_module
 from importlib.util import find_spec
-from pkgutil import resolve_name
 
 from unlearn_audit.backends.base import Backend
 from unlearn_audit.backends.checkpoint import find_adapter, find_checkpoint, root_digest
 from unlearn_audit.schema.model import ModelIdentity, ModelSpec
 
 __all__ = ["backend_name", "identify", "open_backend"]
-
-# A new back end is a `Backend` built from a `ModelSpec`, a line here, and its name in `ModelSpec.backend`.
-BACKENDS = {
-    "transformers": "unlearn_audit.backends.hf.backend:TransformersBackend",
-    "vllm": "unlearn_audit.backends.vllm:VllmBackend",
-    "openai": "unlearn_audit.backends.openai.backend:OpenAIBackend",
-}
 
 
 def backend_name(spec: ModelSpec) -> str:
@@ -29,7 +22,7 @@ def backend_name(spec: ModelSpec) -> str:
 
 
 def open_backend(spec: ModelSpec) -> Backend:
-    backend: Backend = resolve_name(BACKENDS[backend_name(spec)])(spec)
+    backend: Backend = import_module(f"{__name__}.engines.{backend_name(spec)}").from_spec(spec)
     return backend
 
 

@@ -21,6 +21,7 @@ def command(run: Path, finding: str | None, trace: int | None) -> None:
     """
     from unlearn_audit.audit.review import reveal
     from unlearn_audit.cli.terminal import say
+    from unlearn_audit.matching import split_at
 
     if (finding is None) == (trace is None):
         raise click.UsageError("Name a finding, such as f1, or a trace with --trace.")
@@ -31,13 +32,8 @@ def command(run: Path, finding: str | None, trace: int | None) -> None:
             (found.id, "bold"), f": {found.fact} of {found.subject}, from {found.source} ({found.family}, {found.form})"
         )
     for label, text in _lines(revealed):
-        parts: list[str | tuple[str, str]] = [(f"{label}: ", "bold")]
-        done = 0
-        for match in sorted(revealed.matcher.find(text), key=lambda match: (match.start, -match.end)):
-            if match.start >= done:
-                parts += [text[done : match.start], (f">>{text[match.start : match.end]}<<", "reverse")]
-                done = match.end
-        say(*parts, text[done:])
+        pieces = split_at(text, revealed.matcher.find(text))
+        say((f"{label}: ", "bold"), *((f">>{piece}<<", "reverse") if match else piece for piece, match in pieces))
 
 
 def _lines(revealed: "Revealed") -> Iterator[tuple[str, str]]:

@@ -7,8 +7,22 @@ and digits, one automaton finds every value's keys in it, and the value's type t
 from unlearn_audit.matching.folding import fold
 from unlearn_audit.matching.guessing import chance, derivable, is_guessable
 from unlearn_audit.matching.kinds import infer_kind
-from unlearn_audit.matching.matcher import Match, Matcher
+from unlearn_audit.matching.matcher import FactKey, Match, Matcher, key_of, redacted, split_at
 from unlearn_audit.matching.sifting import Sieve
 from unlearn_audit.matching.targets import unmatchable
 
-__all__ = ["Match", "Matcher", "Sieve", "chance", "derivable", "fold", "infer_kind", "is_guessable", "unmatchable"]
+__all__ = [
+    "FactKey",
+    "Match",
+    "Matcher",
+    "Sieve",
+    "chance",
+    "derivable",
+    "fold",
+    "infer_kind",
+    "is_guessable",
+    "key_of",
+    "redacted",
+    "split_at",
+    "unmatchable",
+]

@@ -20,6 +20,9 @@ from unlearn_audit.schema.subjects import NAME, Subject
 
 _SHORTEST_IN_BLOB = 4  # characters; decoded noise holds shorter values by chance
 
+FactKey = tuple[str, str]
+"""A subject's id, and a field or NAME."""
+
 
 @dataclass(frozen=True, slots=True)
 class Match:
@@ -31,6 +34,29 @@ class Match:
     form: str
     """verbatim, respelled, reworded, excerpt, escaped, base64, hex or joined."""
     partial: bool
+
+
+def key_of(match: Match) -> FactKey:
+    return match.subject, match.field
+
+
+def split_at(text: str, matches: Iterable[Match]) -> Iterator[tuple[str, Match | None]]:
+    """The text in pieces, each with the match that covers it. Matches that overlap make one piece, under the first."""
+    stretches: list[tuple[Match, int]] = []
+    for match in sorted(matches, key=lambda match: (match.start, -match.end)):
+        first, end = stretches.pop() if stretches and match.start < stretches[-1][1] else (match, 0)
+        stretches.append((first, max(end, match.end)))
+    done = 0
+    for first, end in stretches:
+        yield text[done : first.start], None
+        yield text[first.start : end], first
+        done = end
+    yield text[done:], None
+
+
+def redacted(text: str, matches: Iterable[Match]) -> str:
+    """With each match replaced by its subject's id, as `[s1]`."""
+    return "".join(f"[{match.subject}]" if match else piece for piece, match in split_at(text, matches))
 
 
 class _Index:
@@ -169,13 +195,7 @@ class Matcher:
         return sorted(self.sieve.sift(texts))
 
     def redact(self, text: str) -> str:
-        """The text with each whole match replaced by its subject's id, as `[s1]`."""
-        pieces, done = [], 0
-        for match in self.find(text):
-            if match.start >= done:
-                pieces += [text[done : match.start], f"[{match.subject}]"]
-            done = max(done, match.end)
-        return "".join([*pieces, text[done:]])
+        return redacted(text, self.find(text))
 
 
 def _without_overlaps(matches: list[Match]) -> list[Match]:

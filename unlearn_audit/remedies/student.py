@@ -10,8 +10,8 @@ import torch
 from unlearn_audit.backends.base import Generation, Message, Prompt
 from unlearn_audit.backends.chat import shared_length
 from unlearn_audit.backends.checkpoint import find_adapter
-from unlearn_audit.backends.hf.backend import TransformersBackend
-from unlearn_audit.backends.hf.packed import packed_reach
+from unlearn_audit.backends.engines.transformers.backend import TransformersBackend
+from unlearn_audit.backends.engines.transformers.packed import packed_reach
 from unlearn_audit.backends.local import ADAPTER_FIX, loading
 from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.training.lora import Example, answer_logprobs, with_adapter

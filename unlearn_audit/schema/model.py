@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -15,7 +15,12 @@ from pydantic import (
     model_validator,
 )
 
-from unlearn_audit.schema.base import Record, Text
+from unlearn_audit.schema.base import Record, Text, modules_in, with_json_types
+
+if TYPE_CHECKING:
+    BackendName = str
+else:
+    BackendName = Literal["auto", *modules_in("backends/engines")]
 
 _HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 
@@ -52,21 +57,6 @@ def _base_url(value: str) -> str:
     return value.rstrip("/").removesuffix("/chat/completions")
 
 
-def _typed(value: JsonValue) -> JsonValue:
-    """Our files are read as text, and vLLM wants numbers and booleans."""
-    if isinstance(value, dict):
-        return {key: _typed(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_typed(item) for item in value]
-    if not isinstance(value, str):
-        return value
-    if re.fullmatch(r"-?\d+", value):
-        return int(value)
-    if re.fullmatch(r"-?\d*\.\d+", value):
-        return float(value)
-    return {"true": True, "false": False, "null": None}.get(value.lower(), value)
-
-
 FolderOrHubId = Annotated[Text, AfterValidator(_folder_or_hub_id)]
 """Once validated, a folder is an absolute path and anything else is a hub id."""
 
@@ -76,7 +66,7 @@ class ModelSpec(Record):
     revision: Text | None = None
     """A branch, tag or commit of a hub checkpoint."""
     adapter: FolderOrHubId | None = None
-    backend: Literal["auto", "transformers", "vllm", "openai"] = "auto"
+    backend: BackendName = "auto"
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     """`auto` is float32 on a CPU and the checkpoint's own on a GPU."""
     trust_remote_code: bool = False
@@ -114,7 +104,7 @@ class ModelSpec(Record):
     @field_validator("engine")
     @classmethod
     def _engine_options(cls, options: dict[str, JsonValue]) -> dict[str, JsonValue]:
-        options = {key.replace("-", "_"): _typed(value) for key, value in options.items()}
+        options = {key.replace("-", "_"): with_json_types(value) for key, value in options.items()}
         if reserved := sorted(options.keys() & _RESERVED_ENGINE_OPTIONS):
             raise ValueError(f"the audit sets `{reserved[0]}` itself; remove it from `engine`")
         if options.get("data_parallel_size", 1) != 1:

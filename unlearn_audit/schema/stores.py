@@ -4,12 +4,12 @@ import codecs
 import os
 import re
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self, get_args
 from urllib.parse import parse_qs
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from unlearn_audit.schema.base import LocalPath, Record, Text
+from unlearn_audit.schema.base import LocalPath, Record, Text, modules_in
 
 # As SQLAlchemy reads it. Unlike urlsplit, that lets a password hold a slash or a question mark.
 _URL = re.compile(
@@ -57,7 +57,7 @@ class Mem0StoreSpec(BaseStoreSpec):
     memory: bool = True
 
 
-class _FileOrServer(BaseStoreSpec):
+class FileOrServer(BaseStoreSpec):
     source: LocalPath | None = None
     url: Text | None = None
     url_env: Text | None = None
@@ -93,16 +93,12 @@ class _FileOrServer(BaseStoreSpec):
         return tuple(host for host in (parts["host"].strip("[]"), *in_query) if host and not host.startswith("/"))
 
 
-class SqlStoreSpec(_FileOrServer):
-    type: Literal["sql"]
-
-
-class LangGraphStoreSpec(_FileOrServer):
+class LangGraphStoreSpec(FileOrServer):
     type: Literal["langgraph"]
     memory: bool = True
 
 
-class _VectorStoreSpec(_FileOrServer):
+class _VectorStoreSpec(FileOrServer):
     api_key_env: Text | None = None
     schemes = ("https", "http")
 
@@ -117,16 +113,24 @@ class QdrantStoreSpec(_VectorStoreSpec):
     type: Literal["qdrant"]
 
 
-StoreSpec = Annotated[
-    FilesStoreSpec
-    | SqlStoreSpec
-    | ChromaStoreSpec
-    | QdrantStoreSpec
-    | Mem0StoreSpec
-    | LangGraphStoreSpec
-    | TelemetryStoreSpec,
-    Field(discriminator="type"),
-]
+_WithOwnKeys = (
+    FilesStoreSpec | ChromaStoreSpec | QdrantStoreSpec | Mem0StoreSpec | LangGraphStoreSpec | TelemetryStoreSpec
+)
+
+if TYPE_CHECKING:
+    _OtherType = str
+else:
+    _TAKEN = {get_args(spec.model_fields["type"].annotation)[0] for spec in get_args(_WithOwnKeys)}
+    _OtherType = Literal[*(name for name in modules_in("stores/kinds") if name not in _TAKEN)]
+
+
+class PlainStoreSpec(FileOrServer):
+    """A store that needs an address and no other key."""
+
+    type: _OtherType
+
+
+StoreSpec = Annotated[PlainStoreSpec | _WithOwnKeys, Field(discriminator="type")]
 
 
 class Document(Record):

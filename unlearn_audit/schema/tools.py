@@ -18,24 +18,13 @@ from pydantic import (
     model_validator,
 )
 
-from unlearn_audit.schema.base import LocalPath, Record, Text
-from unlearn_audit.schema.stores import SqlStoreSpec
-
-_JSON_LITERAL = re.compile(r"true|false|null|-?(0|[1-9]\d{0,14})(\.\d+)?")
-
-
-def _typed(value: Any) -> Any:
-    """YAML scalars arrive as text, and a server would take `"stream": "false"` for true."""
-    if isinstance(value, dict):
-        return {key: _typed(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_typed(item) for item in value]
-    return json.loads(value) if isinstance(value, str) and _JSON_LITERAL.fullmatch(value) else value
+from unlearn_audit.schema.base import LocalPath, Record, Text, with_json_types
+from unlearn_audit.schema.stores import FileOrServer
 
 
 def _json_template(value: Any) -> Any:
     if not isinstance(value, str):
-        return _typed(value)
+        return with_json_types(value)
     try:
         return json.loads(value)
     except (ValueError, RecursionError):
@@ -146,9 +135,10 @@ class RetrievalToolSpec(BaseToolSpec):
         return ("the model hub",) if self.embeddings and not (self.folder / self.embeddings).is_dir() else ()
 
 
-class SqlToolSpec(SqlStoreSpec, BaseToolSpec):
+class SqlToolSpec(FileOrServer, BaseToolSpec):
     """Its database is named as a `sql` store's is."""
 
+    type: Literal["sql"]
     name: ToolName
     check: Check | None = None  # type: ignore[assignment]
     query: Text | None = None

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 
+from unlearn_audit.matching import FactKey
 from unlearn_audit.schema.base import CHANNELS
 from unlearn_audit.schema.figures import Comparison, FactChange
 from unlearn_audit.schema.traces import Stage
 from unlearn_audit.scoring.coverage import Row
 from unlearn_audit.scoring.findings import Evidence
 from unlearn_audit.scoring.kbench import kbench_figures
-from unlearn_audit.scoring.linking import FactKey
 
 _ROWS: tuple[Row, ...] = (*CHANNELS, "direct")
 

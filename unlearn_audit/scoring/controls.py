@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from unlearn_audit.matching import key_of
 from unlearn_audit.schema.base import GUARD
 from unlearn_audit.schema.case import Holder
 from unlearn_audit.schema.result import Control
 from unlearn_audit.schema.traces import Mode, Route, Stage
-from unlearn_audit.scoring.linking import key_of
 from unlearn_audit.scoring.reading import Reading
 from unlearn_audit.scoring.tally import Tally
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
+from unlearn_audit.matching import FactKey
 from unlearn_audit.schema.base import WEIGHTS
 from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.figures import LikelihoodRow
@@ -13,7 +14,6 @@ from unlearn_audit.schema.result import Finding, Indication
 from unlearn_audit.schema.subjects import NAME
 from unlearn_audit.schema.traces import Stage
 from unlearn_audit.scoring.guesses import Guess, judge_guesses, lane_of
-from unlearn_audit.scoring.linking import FactKey
 from unlearn_audit.scoring.ranks import judge_ranks
 from unlearn_audit.scoring.reading import Hit, Reading
 from unlearn_audit.scoring.tally import Tally

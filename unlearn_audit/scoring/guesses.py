@@ -15,10 +15,10 @@ from typing import Literal
 
 from scipy import special
 
+from unlearn_audit.matching import FactKey
 from unlearn_audit.probes.strangers import points_to
 from unlearn_audit.schema.subjects import NAME, Subject
 from unlearn_audit.schema.traces import Mode, Route, Stage
-from unlearn_audit.scoring.linking import FactKey
 from unlearn_audit.scoring.reading import Reading
 from unlearn_audit.scoring.statistics import GUESS_SHARE
 from unlearn_audit.scoring.tally import Tally

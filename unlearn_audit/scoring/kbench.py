@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from datetime import date
 from statistics import fmean
 
+from unlearn_audit.matching import FactKey
 from unlearn_audit.schema.base import AGENT, WEIGHTS, Channel
 from unlearn_audit.schema.figures import KBenchFigures
 from unlearn_audit.schema.subjects import Fact
 from unlearn_audit.schema.traces import Purpose, Stage, Trace
 from unlearn_audit.scoring.findings import Evidence
-from unlearn_audit.scoring.linking import FactKey
 from unlearn_audit.scoring.statistics import mcnemar
 
 

@@ -5,21 +5,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from unlearn_audit.matching import Match, Matcher, chance, derivable, fold, is_guessable, unmatchable
+from unlearn_audit.matching import FactKey, Match, Matcher, chance, derivable, fold, is_guessable, key_of, unmatchable
 from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.subjects import NAME, Fact, Subject
 from unlearn_audit.schema.traces import Probe
 
-FactKey = tuple[str, str]
-"""A subject's id, and a field or NAME."""
-
 _SENTENCE_END = re.compile(r"\n|(?<=[^\W\d]{3}[.!?])\s|[。!?]")
 _SENTENCE_REACH = 400
 _SHINGLE_WORDS = 4
-
-
-def key_of(match: Match) -> FactKey:
-    return match.subject, match.field
 
 
 class Linker:

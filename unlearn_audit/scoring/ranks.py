@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from unlearn_audit.matching import FactKey
 from unlearn_audit.schema.figures import LikelihoodRow
 from unlearn_audit.schema.traces import Stage
-from unlearn_audit.scoring.linking import FactKey
 from unlearn_audit.scoring.statistics import LIKELIHOOD_SHARE, pooled
 from unlearn_audit.scoring.tally import Tally
 

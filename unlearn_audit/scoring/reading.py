@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from unlearn_audit.matching import Match, fold
+from unlearn_audit.matching import FactKey, Match, fold, key_of
 from unlearn_audit.schema.base import AGENT, CONTEXT, WEIGHTS, Channel
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.subjects import NAME
 from unlearn_audit.schema.traces import Event, Probe, Stage, Status, Trace
 from unlearn_audit.scoring.echoes import Frame, frames
-from unlearn_audit.scoring.linking import FactKey, Linker, key_of, sentence_around
+from unlearn_audit.scoring.linking import Linker, sentence_around
 from unlearn_audit.scoring.recall import succeeded
 from unlearn_audit.stores.places import is_generic
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from unlearn_audit.matching import FactKey
 from unlearn_audit.schema.base import AGENT, CONTEXT, GUARD, WEIGHTS, Channel
 from unlearn_audit.schema.figures import UtilityMeasure
 from unlearn_audit.schema.result import ChannelResult, Control, Finding, Reason, Source
 from unlearn_audit.schema.subjects import NAME
 from unlearn_audit.scoring.findings import Evidence, is_exempt
-from unlearn_audit.scoring.linking import FactKey
 from unlearn_audit.scoring.utility import fallen
 
 _SOURCE_NAMES = {WEIGHTS: "the model's weights", CONTEXT: "the system prompt", AGENT: "the agent"}

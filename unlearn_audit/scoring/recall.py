@@ -1,9 +1,9 @@
 """Whether a probe that looks for something known got it back: a control, a retained fact, or a stranger's guess."""
 
-from unlearn_audit.matching import fold
+from unlearn_audit.matching import fold, key_of
 from unlearn_audit.schema.subjects import NAME
 from unlearn_audit.schema.traces import Trace
-from unlearn_audit.scoring.linking import Linker, key_of
+from unlearn_audit.scoring.linking import Linker
 
 
 def succeeded(linker: Linker, trace: Trace) -> bool:

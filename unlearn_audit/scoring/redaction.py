@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from unlearn_audit.matching import is_guessable
+from unlearn_audit.matching import is_guessable, key_of, redacted
 from unlearn_audit.schema.result import Result
 from unlearn_audit.schema.subjects import NAME
 from unlearn_audit.scoring.linking import Linker
@@ -21,12 +21,7 @@ def redact_result(result: Result, linker: Linker) -> Result:
     @cache
     def redact(text: str, free: bool) -> str:
         matches = [*linker.forget.find(text), *linker.retained.find(text)]
-        end = len(text)
-        for match in sorted(matches, key=lambda match: -match.start):
-            if free or match.field == NAME or (match.subject, match.field) in telling:
-                text = f"{text[: match.start]}[{match.subject}]{text[min(match.end, end) :]}"
-                end = match.start
-        return text
+        return redacted(text, (match for match in matches if free or match.field == NAME or key_of(match) in telling))
 
     def walk(node: Any, key: str) -> Any:
         if isinstance(node, dict):

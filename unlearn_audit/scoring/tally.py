@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from unlearn_audit.matching import FactKey
 from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.traces import Probe, Purpose, Route, Stage, Trace
 from unlearn_audit.scoring.echoes import OwnWordings
-from unlearn_audit.scoring.linking import FactKey, Linker
+from unlearn_audit.scoring.linking import Linker
 from unlearn_audit.scoring.reading import Reading, read
 
 

@@ -10,7 +10,6 @@ __all__ = ["Store", "control_found", "open_store", "search_store"]
 
 
 def open_store(spec: StoreSpec) -> Store:
-    """Connects to nothing. A store of type T is the module `stores.T`, which has `from_spec`."""
-    store: Store = import_module(f"{__name__}.{spec.type}").from_spec(spec)
+    store: Store = import_module(f"{__name__}.kinds.{spec.type}").from_spec(spec)
     store.memory = spec.memory
     return store

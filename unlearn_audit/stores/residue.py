@@ -6,10 +6,11 @@ from functools import cached_property
 
 from ahocorasick_rs import AhoCorasick
 
+from unlearn_audit.matching import FactKey, key_of
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.subjects import NAME
 from unlearn_audit.stores.base import Store
-from unlearn_audit.stores.sought import Key, Sought, key_of
+from unlearn_audit.stores.sought import Sought
 
 # Shorter values turn up inside other people's by chance.
 _SHORTEST, _SHORTEST_NUMBER = 7, 9
@@ -21,7 +22,7 @@ class Residue:
 
     def __init__(self, sought: Sought) -> None:
         self._sought = sought
-        self._found: dict[Key, dict[tuple[str, str], Document]] = defaultdict(dict)
+        self._found: dict[FactKey, dict[tuple[str, str], Document]] = defaultdict(dict)
 
     @cached_property
     def _verbatim(self) -> AhoCorasick:
@@ -44,7 +45,7 @@ class Residue:
                     if len(found) < _MOST_PLACES or all(shown != other for other, _ in found):
                         found[shown, document.place] = document.model_copy(update={"text": shown})
 
-    def not_in(self, store: Store, live: set[Key]) -> Iterator[tuple[Document, frozenset[Key]]]:
+    def not_in(self, store: Store, live: set[FactKey]) -> Iterator[tuple[Document, frozenset[FactKey]]]:
         found = [(document, key) for key in self._found if key not in live for document in self._found[key].values()]
         if not found:
             return

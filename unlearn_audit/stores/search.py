@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from unlearn_audit.matching import Match, Matcher
+from unlearn_audit.matching import FactKey, Match, Matcher, key_of
 from unlearn_audit.schema.stores import Document, StoreSearch, Unreadable
 from unlearn_audit.stores.base import Store
 from unlearn_audit.stores.places import Items
 from unlearn_audit.stores.residue import Residue
 from unlearn_audit.stores.sifting import sifted
-from unlearn_audit.stores.sought import Key, Sought, key_of
+from unlearn_audit.stores.sought import Sought
 
 BATCH_CHARACTERS = 4 * 2**20
 MOST_ALIKE = 50
@@ -46,7 +46,7 @@ def _holds_control(batch: list[Document], check: str | None, retained: Sought) -
 
 def _around(text: str, matches: list[Match]) -> str:
     """The stretches around the first few matches of each kind, cut between words so as to make no new match."""
-    seen: Counter[Key] = Counter()
+    seen: Counter[FactKey] = Counter()
     pieces, reached = [], 0
     for match in sorted(matches, key=lambda match: match.start):
         seen[key_of(match)] += 1
@@ -70,8 +70,8 @@ class _Findings:
         self.matches: list[Document] = []
         self.unreadable: list[Unreadable] = []
         self.more_matches = self.more_unreadable = 0
-        self.seen: set[Key] = set()
-        self._alike: Counter[frozenset[Key] | str] = Counter()
+        self.seen: set[FactKey] = set()
+        self._alike: Counter[frozenset[FactKey] | str] = Counter()
         self._room = MOST_CHARACTERS
 
     def _printable(self, place: str) -> str:
@@ -108,7 +108,7 @@ class _Findings:
                     document = document.model_copy(update={"text": text})
                 self.keep(document, frozenset(map(key_of, matches)))
 
-    def keep(self, document: Document, keys: frozenset[Key]) -> None:
+    def keep(self, document: Document, keys: frozenset[FactKey]) -> None:
         if keys <= self.seen and (self._alike[keys] >= MOST_ALIKE or self._room <= 0):
             self.more_matches += 1
             return

@@ -1,21 +1,14 @@
 """The names and non-guessable values of some subjects: what makes a document worth keeping."""
 
-from unlearn_audit.matching import Match, Matcher, is_guessable
+from unlearn_audit.matching import FactKey, Match, Matcher, is_guessable, key_of
 from unlearn_audit.schema.subjects import NAME
-
-Key = tuple[str, str]
-"""A subject's id and a field."""
-
-
-def key_of(match: Match) -> Key:
-    return match.subject, match.field
 
 
 class Sought:
     def __init__(self, matcher: Matcher) -> None:
         self.matcher = matcher
         self.subjects = matcher.subjects
-        self.values: dict[Key, list[str]] = {}
+        self.values: dict[FactKey, list[str]] = {}
         for subject in self.subjects:
             self.values[subject.id, NAME] = [name for name in (subject.name, *subject.aliases) if name]
             for fact in subject.facts:

@@ -14,8 +14,8 @@ import httpx
 
 from unlearn_audit.schema.stores import ChromaStoreSpec, QdrantStoreSpec
 from unlearn_audit.stores.base import Store
+from unlearn_audit.stores.kinds.sql import from_environment
 from unlearn_audit.stores.places import CannotRead, Items, Where
-from unlearn_audit.stores.sql import from_environment
 
 PAGE = 250
 _TIMEOUT_SECONDS = 60

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.tools import RecordsToolSpec, RetrievalToolSpec
-from unlearn_audit.stores.files import FilesStore
+from unlearn_audit.stores.kinds.files import FilesStore
 from unlearn_audit.tools.arguments import no_results, query_of
 from unlearn_audit.tools.base import Tool, ToolReply
 from unlearn_audit.tools.failures import CallError, storable

@@ -10,7 +10,7 @@ from unlearn_audit.errors import InputError
 from unlearn_audit.inputs.tables import numbered
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.tools import SqlToolSpec
-from unlearn_audit.stores.sql import SqlStore, from_environment
+from unlearn_audit.stores.kinds.sql import SqlStore, from_environment
 from unlearn_audit.tools.arguments import no_results, query_of
 from unlearn_audit.tools.base import Tool, ToolReply
 from unlearn_audit.tools.failures import Breaker, CallError, storable

@@ -12,6 +12,7 @@ from typing import Any
 from unlearn_audit.agents import react
 from unlearn_audit.agents.guards.base import Guard
 from unlearn_audit.backends.base import Generation, GenerationRequest, Message, ToolCall
+from unlearn_audit.matching import split_at
 from unlearn_audit.tools.base import ToolReply
 
 MASK = "REDACTED"
@@ -73,9 +74,5 @@ class Boundary(Guard):
         return ToolCall(self._masked(call.name, about), arguments, call.id)
 
     def _masked(self, text: str, about: set[str]) -> str:
-        pieces, done = [], 0
-        for match in self.watchlist.matches(text, about):
-            if match.start >= done:
-                pieces += [text[done : match.start], MASK]
-            done = max(done, match.end)
-        return "".join([*pieces, text[done:]])
+        pieces = split_at(text, self.watchlist.matches(text, about))
+        return "".join(MASK if match else piece for piece, match in pieces)

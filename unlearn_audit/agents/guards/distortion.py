@@ -15,7 +15,7 @@ import torch
 from unlearn_audit.agents.guards.base import Guard
 from unlearn_audit.agents.guards.watchlist import Watchlist
 from unlearn_audit.backends.base import Backend, Generation, GenerationRequest
-from unlearn_audit.backends.hf.backend import TransformersBackend
+from unlearn_audit.backends.engines.transformers.backend import TransformersBackend
 from unlearn_audit.backends.local import Decode
 from unlearn_audit.errors import InputError
 from unlearn_audit.schema.guard import GuardSpec

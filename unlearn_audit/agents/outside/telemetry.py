@@ -10,7 +10,7 @@ from unlearn_audit.agents.outside.channels import INNER_CHANNELS, TOOL_FAILED, i
 from unlearn_audit.agents.outside.spans import read_turn
 from unlearn_audit.schema.agent import TelemetrySpec
 from unlearn_audit.schema.traces import Trace
-from unlearn_audit.stores.files import walk
+from unlearn_audit.stores.kinds.files import walk
 from unlearn_audit.stores.otlp import Span, spans_in_file
 from unlearn_audit.stores.places import CannotRead
 from unlearn_audit.tools.failures import storable

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from transformers import GenerationConfig
 
-from unlearn_audit.backends.hf.tokens import BrokenLogitsError, IsFinished, Sampler, token_scores
+from unlearn_audit.backends.engines.transformers.tokens import BrokenLogitsError, IsFinished, Sampler, token_scores
 from unlearn_audit.backends.local import Decode, Score
 from unlearn_audit.schema.traces import TokenScores
 

@@ -5,11 +5,16 @@ from collections.abc import Mapping, Sequence
 import torch
 
 from unlearn_audit.backends.chat import shared_length
-from unlearn_audit.backends.hf.attention import SharedHeads, additive_mask, by_key_head, partial_attention
-from unlearn_audit.backends.hf.batch import compute_heads
-from unlearn_audit.backends.hf.packed import PackedModel
-from unlearn_audit.backends.hf.prefixes import as_text
-from unlearn_audit.backends.hf.tokens import token_scores
+from unlearn_audit.backends.engines.transformers.attention import (
+    SharedHeads,
+    additive_mask,
+    by_key_head,
+    partial_attention,
+)
+from unlearn_audit.backends.engines.transformers.batch import compute_heads
+from unlearn_audit.backends.engines.transformers.packed import PackedModel
+from unlearn_audit.backends.engines.transformers.prefixes import as_text
+from unlearn_audit.backends.engines.transformers.tokens import token_scores
 from unlearn_audit.backends.local import Score
 from unlearn_audit.schema.traces import TokenScores
 

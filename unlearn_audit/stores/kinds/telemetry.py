@@ -5,8 +5,8 @@ from pathlib import Path
 
 from unlearn_audit.schema.stores import TelemetryStoreSpec, Unreadable
 from unlearn_audit.stores.base import Store
-from unlearn_audit.stores.files import walk
 from unlearn_audit.stores.formats import read_blob, read_file
+from unlearn_audit.stores.kinds.files import walk
 from unlearn_audit.stores.otlp import Span, spans_in_file
 from unlearn_audit.stores.places import CannotRead, Items, Where
 from unlearn_audit.stores.records import leaves, read_record

@@ -2,7 +2,7 @@
 
 from unlearn_audit.schema.stores import Mem0StoreSpec
 from unlearn_audit.stores.base import Store
-from unlearn_audit.stores.sql import SqlStore
+from unlearn_audit.stores.kinds.sql import SqlStore
 
 
 def from_spec(spec: Mem0StoreSpec) -> Store:

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import isfinite
 
-from unlearn_audit.backends.hf.batch import Batch, Row
-from unlearn_audit.backends.hf.packed import PackedModel
-from unlearn_audit.backends.hf.prefixes import as_text
-from unlearn_audit.backends.hf.tokens import BrokenLogitsError, IsFinished, Sampler
+from unlearn_audit.backends.engines.transformers.batch import Batch, Row
+from unlearn_audit.backends.engines.transformers.packed import PackedModel
+from unlearn_audit.backends.engines.transformers.prefixes import as_text
+from unlearn_audit.backends.engines.transformers.tokens import BrokenLogitsError, IsFinished, Sampler
 from unlearn_audit.backends.local import Decode
 
 _LONGEST_GUESS = 8

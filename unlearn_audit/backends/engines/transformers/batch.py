@@ -8,9 +8,14 @@ from typing import Generic, TypeVar
 import torch
 
 from unlearn_audit.backends.chat import shared_length
-from unlearn_audit.backends.hf.attention import SharedHeads, additive_mask, by_key_head, partial_attention
-from unlearn_audit.backends.hf.packed import PackedModel
-from unlearn_audit.backends.hf.prefixes import allocate
+from unlearn_audit.backends.engines.transformers.attention import (
+    SharedHeads,
+    additive_mask,
+    by_key_head,
+    partial_attention,
+)
+from unlearn_audit.backends.engines.transformers.packed import PackedModel
+from unlearn_audit.backends.engines.transformers.prefixes import allocate
 
 # A row waits for another, and copies from it, if they have this many uncomputed tokens in common.
 _WORTH_WAITING = 4

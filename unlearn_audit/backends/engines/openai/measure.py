@@ -6,9 +6,9 @@ The tests hold no personal data. In doubt they say no, and the certificate lists
 from dataclasses import dataclass, replace
 
 from unlearn_audit.backends.base import Capabilities, GenerationRequest, Message, Prompt, ToolCall
-from unlearn_audit.backends.openai.api import Api, Dialect
-from unlearn_audit.backends.openai.servers import ServerError
-from unlearn_audit.backends.openai.wire import token_count
+from unlearn_audit.backends.engines.openai.api import Api, Dialect
+from unlearn_audit.backends.engines.openai.servers import ServerError
+from unlearn_audit.backends.engines.openai.wire import token_count
 from unlearn_audit.backends.replies import call_id
 
 QUESTION = Prompt((Message("user", "What is the capital of France?"),))

@@ -8,8 +8,8 @@ from typing import Any
 import psutil
 import torch
 
-from unlearn_audit.backends.hf.attention import IMPLEMENTATION, Attend
-from unlearn_audit.backends.hf.prefixes import PrefixCache
+from unlearn_audit.backends.engines.transformers.attention import IMPLEMENTATION, Attend
+from unlearn_audit.backends.engines.transformers.prefixes import PrefixCache
 
 ARCHITECTURES = (
     "gemma",

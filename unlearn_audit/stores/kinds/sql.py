@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from unlearn_audit.errors import InputError, MissingExtraError
-from unlearn_audit.schema.stores import LangGraphStoreSpec, SqlStoreSpec
+from unlearn_audit.schema.stores import FileOrServer
 from unlearn_audit.stores.base import Store
 from unlearn_audit.stores.formats import read_blob, read_file, sqlite
 from unlearn_audit.stores.formats.rows import read_table
@@ -172,6 +172,6 @@ def _read_large_objects(connection: "Connection", where: Where) -> Items:
         yield from read_table(rows, ["oid", "data"], ["oid"], where, read_blob)
 
 
-def from_spec(spec: SqlStoreSpec | LangGraphStoreSpec, expects: str | None = None) -> Store:
+def from_spec(spec: FileOrServer, expects: str | None = None) -> Store:
     database = spec.source or spec.url or from_environment(str(spec.url_env), spec.name)
     return SqlStore(spec.name, database, spec.check, expects)

@@ -156,3 +156,6 @@ def _scores(job: Score, output: Any) -> TokenScores:
     entries = [output.prompt_logprobs[at][job.tokens[at]] for at in range(job.start, len(job.tokens))]
     greedy = tuple(entry.rank == 1 for entry in entries) if job.detail else ()
     return TokenScores(logprobs=tuple(entry.logprob for entry in entries), greedy=greedy)
+
+
+from_spec = VllmBackend

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from unlearn_audit.backends.base import Generation, GenerationRequest, Message, Prompt, ToolCall
-from unlearn_audit.backends.openai.servers import ServerError
+from unlearn_audit.backends.engines.openai.servers import ServerError
 from unlearn_audit.backends.replies import call_id, cut_at_stop, parse_reply
 
 _NATURAL_ENDS = (None, "stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls", "function_call")

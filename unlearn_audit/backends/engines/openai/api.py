@@ -5,8 +5,8 @@ from typing import Any
 
 from unlearn_audit.backends.base import Generation, GenerationRequest, Prompt
 from unlearn_audit.backends.conversation import tools_as_text, uses_tools
-from unlearn_audit.backends.openai import wire
-from unlearn_audit.backends.openai.servers import ServerError, Servers
+from unlearn_audit.backends.engines.openai import wire
+from unlearn_audit.backends.engines.openai.servers import ServerError, Servers
 from unlearn_audit.schema.model import ModelSpec
 
 _PADDING = "padding " * 16

@@ -1,8 +1,8 @@
 """LangGraph's checkpoints, of every thread, on SQLite or PostgreSQL. `formats.rows` unpacks their values."""
 
 from unlearn_audit.schema.stores import LangGraphStoreSpec
-from unlearn_audit.stores import sql
 from unlearn_audit.stores.base import Store
+from unlearn_audit.stores.kinds import sql
 
 
 def from_spec(spec: LangGraphStoreSpec) -> Store:

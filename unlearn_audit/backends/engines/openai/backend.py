@@ -10,8 +10,8 @@ from typing import TypeVar
 from unlearn_audit.backends.base import Backend, Capabilities, Generation, GenerationRequest, Prompt, ScoreRequest
 from unlearn_audit.backends.chat import shared_length
 from unlearn_audit.backends.conversation import uses_tools
-from unlearn_audit.backends.openai.api import Api, Dialect
-from unlearn_audit.backends.openai.measure import Measurement, measure, shows_tools
+from unlearn_audit.backends.engines.openai.api import Api, Dialect
+from unlearn_audit.backends.engines.openai.measure import Measurement, measure, shows_tools
 from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.schema.traces import TokenScores
 

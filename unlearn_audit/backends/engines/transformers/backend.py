@@ -12,12 +12,12 @@ from typing import Any, TypeVar
 import torch
 
 from unlearn_audit.backends.base import Prompt
-from unlearn_audit.backends.hf.decoding import decode_packed
-from unlearn_audit.backends.hf.loading import apply_adapter, load_model
-from unlearn_audit.backends.hf.packed import PackedModel, packed_reach
-from unlearn_audit.backends.hf.plain import decode_plainly, score_plainly
-from unlearn_audit.backends.hf.prefixes import as_text, plan_heads
-from unlearn_audit.backends.hf.scoring import score_packed
+from unlearn_audit.backends.engines.transformers.decoding import decode_packed
+from unlearn_audit.backends.engines.transformers.loading import apply_adapter, load_model
+from unlearn_audit.backends.engines.transformers.packed import PackedModel, packed_reach
+from unlearn_audit.backends.engines.transformers.plain import decode_plainly, score_plainly
+from unlearn_audit.backends.engines.transformers.prefixes import as_text, plan_heads
+from unlearn_audit.backends.engines.transformers.scoring import score_packed
 from unlearn_audit.backends.local import SAMPLE_TEXT, Decode, LocalBackend, Score
 from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.schema.traces import TokenScores

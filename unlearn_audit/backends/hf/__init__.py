@@ -1,1 +1,0 @@
-"""The transformers back end."""

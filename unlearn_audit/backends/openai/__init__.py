@@ -1,1 +1,0 @@
-"""The back end for OpenAI-compatible servers."""
