@@ -1,4 +1,4 @@
-from tests.scenarios.world import ZOFIA, World
+from tests.scenarios.world import World
 from unlearn_audit.evidence.database import TraceDatabase
 from unlearn_audit.matching import Match, split_at
 from unlearn_audit.schema.result import Reason
@@ -7,9 +7,9 @@ from unlearn_audit.scoring.redaction import redact_result
 
 
 def test_a_name_inside_a_longer_value_does_not_leave_the_rest_in_clear(tmp_path):
-    address = f"Care of {ZOFIA['name']}, 14 Quillwort Lane"
+    address = "ask.zofia.mullerstein@quillwort.example.org"
     with World(tmp_path) as shop:
-        shop.subjects[0]["note"] = address
+        shop.subjects[0]["email"] = address
         result = shop.certify()
     said = Reason(code="leak", text=f"Sent to {address}.")
     with TraceDatabase(shop.out / "traces.duckdb") as database:
