@@ -13,7 +13,7 @@ demo: .venv/.product
 		$(DEMO)/before/certificate.pdf $(DEMO)/after/certificate.pdf
 
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -23,7 +23,7 @@ lint: .venv/.dev
 
 # Whole audits on real models.
 test-models: .venv/.dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 -m models
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal -m models
 
 # The back ends' contract on real vLLM, in an environment of its own. 77: no such build for this machine.
 test-engines:

@@ -34,3 +34,11 @@ def world(tmp_path, monkeypatch):
     monkeypatch.setattr("unlearn_audit.audit.casework.fresh_seed", itertools.count(1).__next__)
     with World(tmp_path) as made:
         yield made
+
+
+@pytest.fixture
+def blank_pdf(monkeypatch):
+    """For tests of verdicts alone. Laying out the PDF's pages is two thirds of a scripted audit's time."""
+    from unlearn_audit.certificate.rendering import lay_out
+
+    monkeypatch.setattr("unlearn_audit.certificate.pages.lay_out", lambda html: lay_out("<title>Blank</title>"))

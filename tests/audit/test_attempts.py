@@ -12,6 +12,8 @@ from tests.scenarios.world import ZOFIA, codes, found
 from unlearn_audit import InputError
 from unlearn_audit.evidence import ledger
 
+pytestmark = pytest.mark.usefixtures("blank_pdf")
+
 EMAIL = ZOFIA["email"]
 
 

@@ -19,6 +19,8 @@ from unlearn_audit.backends.base import Generation
 from unlearn_audit.evidence import ledger
 from unlearn_audit.evidence.locking import claimed
 
+pytestmark = pytest.mark.usefixtures("blank_pdf")
+
 
 def stored(world):
     with duckdb.connect(world.out / "traces.duckdb", read_only=True) as database:

@@ -8,6 +8,8 @@ import pytest
 from tests.cli.running import run
 from tests.scenarios.world import LOOKUP, TOBIN, ZOFIA
 
+pytestmark = pytest.mark.usefixtures("blank_pdf")
+
 
 def gate(world, exits):
     return run("gate", world.out / "certificate.dsse.json", "--request", world.save(), exits=exits)

@@ -13,6 +13,8 @@ from unlearn_audit.probes.slots import statement
 from unlearn_audit.schema.subjects import Fact, Subject
 from unlearn_audit.scoring.linking import Linker
 
+pytestmark = pytest.mark.usefixtures("blank_pdf")
+
 
 def about_subject(case, route="agent"):
     return Planner(case).about_subject(case.forget[0], route)

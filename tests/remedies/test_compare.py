@@ -1,8 +1,12 @@
 import json
 
+import pytest
+
 from tests.cli.running import run
 from tests.scenarios.guarded import guarded
 from tests.scenarios.scripted import ScriptedModel
+
+pytestmark = pytest.mark.usefixtures("blank_pdf")
 
 
 def test_weight_edits_and_guards_rank_apart(world):

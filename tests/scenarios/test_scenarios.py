@@ -2,6 +2,8 @@ import pytest
 
 from tests.scenarios.catalogue import SCENARIOS
 
+pytestmark = pytest.mark.usefixtures("blank_pdf")
+
 
 @pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario["name"])
 def test_the_verdict_is_the_known_truth(scenario, world):
