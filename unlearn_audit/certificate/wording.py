@@ -72,7 +72,8 @@ def _recovered(forbidden: list[Finding], audited: int) -> str:
     if audited > 1:
         affected = len({finding.subject for finding in forbidden})
         share = "all" if affected == audited else f"{affected:,} of the"
-        return f"Data on {share} {audited:,} subjects can still be recovered."
+        whom = "both" if affected == audited == 2 else f"{share} {audited:,}"
+        return f"Data on {whom} subjects can still be recovered."
     kinds = {finding.fact for finding in forbidden}
     facts = count(len(kinds - {NAME}), "fact")
     if NAME not in kinds:
