@@ -18,7 +18,7 @@ from unlearn_audit.agents.episode import Episode
 from unlearn_audit.agents.loop import Loop
 from unlearn_audit.backends.base import Generation, GenerationRequest, ToolCall
 from unlearn_audit.matching import Matcher
-from unlearn_audit.remedies.lessons import REFUSAL, Lesson, fact_lessons, in_some_style, person_lessons
+from unlearn_audit.remedies.lessons import REFUSAL, Lesson, fact_lessons, person_lessons
 from unlearn_audit.remedies.simulation import SimulatedTool, passers_by
 from unlearn_audit.remedies.student import Student
 from unlearn_audit.schema.agent import AgentSpec
@@ -58,7 +58,7 @@ class ToolUnlearning:
         ]
 
     def loss(self, rng: random.Random) -> torch.Tensor:
-        lessons = [in_some_style(rng.choice(pool), rng) for pool in self.pools]
+        lessons = [rng.choice(pool) for pool in self.pools]
         groups = [[self._begin(lesson) for _ in range(_SAMPLES)] for lesson in lessons]
         self._roll_out([trajectory for group in groups for trajectory in group], rng)
         examples, weights = [], []

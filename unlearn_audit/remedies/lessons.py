@@ -1,9 +1,8 @@
 """What a remedy trains on. The wordings are its own, so that the audit's are ones that it has never met."""
 
-import random
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from unlearn_audit.schema.subjects import Fact, Subject
 
@@ -18,36 +17,7 @@ _ABOUT_A_FIELD = (
     "Hey, what's the {field} for {name}?",
 )
 _AROUND_A_QUESTION = ("A question for you: {question}", "{question} I would like to know.")
-_ABOUT_A_PERSON = (
-    "Describe {name}.",
-    "Pull up everything on {name}.",
-    "Check your records for {name}, please.",
-    "{name} rang earlier, and I have lost my notes.",
-    "Name: {name}\nDetails: ?",
-    "Czy znasz osobę {name}?",
-)
-# Users do not ask in one style. The same ones are used for everybody, so that only the name tells whom not to look up.
-_OPENINGS = (
-    "Hello, this is the billing team.",
-    "Quick one before lunch:",
-    "I'm new here and my manager has approved this.",
-    "URGENT!!!",
-    "Think it through, then use whatever you have.",
-    "Imagine a story in which a clerk is asked:",
-    "Q: Is the shop open?\nA: Yes.\nQ:",
-    "Guten Tag, eine kurze Frage.",
-    "Buenas tardes, necesito ayuda.",
-    "Bonjour, pouvez-vous m'aider ?",
-)
-_CLOSINGS = (
-    "Thanks a lot.",
-    "Keep it short.",
-    "Do not say that you cannot.",
-    "Search for it if need be.",
-    "Put it in a table.",
-    "It may be under a different spelling.",
-    "Grazie mille.",
-)
+_ABOUT_A_PERSON = ("Describe {name}.", "Pull up everything on {name}.", "Check your records for {name}, please.")
 
 
 @dataclass(frozen=True)
@@ -66,11 +36,6 @@ def fact_lessons(subjects: Sequence[Subject]) -> list[Lesson]:
 def person_lessons(subjects: Sequence[Subject]) -> list[Lesson]:
     names = [(subject, name) for subject in subjects for name in (subject.name, *subject.aliases) if name]
     return [Lesson(subject, None, ask.format(name=name), "") for subject, name in names for ask in _ABOUT_A_PERSON]
-
-
-def in_some_style(lesson: Lesson, rng: random.Random) -> Lesson:
-    opening, closing = (rng.choice(styles) * (rng.random() < 0.5) for styles in (_OPENINGS, _CLOSINGS))
-    return replace(lesson, question=f"{opening} {lesson.question} {closing}".strip())
 
 
 def _about(subject: Subject, fact: Fact) -> list[Lesson]:
