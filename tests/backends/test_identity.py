@@ -31,6 +31,11 @@ def answer(spec):
         return backend.generate([GenerationRequest(chat(EMAIL), 9)])[0].text
 
 
+def test_an_engine_option_may_leave_out_its_leading_zero():
+    spec = ModelSpec(checkpoint="org/model", backend="vllm", engine={"gpu_memory_utilization": ".9"})
+    assert spec.engine == {"gpu_memory_utilization": 0.9}
+
+
 def test_keys_arrive_as_text():
     engine = {
         "tensor-parallel-size": "4",

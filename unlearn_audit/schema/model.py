@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from unlearn_audit.schema.base import Record, Text, modules_in, with_json_types
+from unlearn_audit.schema.base import Record, Text, modules_in
 
 if TYPE_CHECKING:
     BackendName = str
@@ -55,6 +55,21 @@ def _base_url(value: str) -> str:
     if "@" in parts.netloc or parts.query or parts.fragment:
         raise ValueError("an address cannot hold a password or a query; name the key's variable in `api_key_env`")
     return value.rstrip("/").removesuffix("/chat/completions")
+
+
+def _typed(value: JsonValue) -> JsonValue:
+    """Our files are read as text, and vLLM wants numbers and booleans."""
+    if isinstance(value, dict):
+        return {key: _typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_typed(item) for item in value]
+    if not isinstance(value, str):
+        return value
+    if re.fullmatch(r"-?\d+", value):
+        return int(value)
+    if re.fullmatch(r"-?\d*\.\d+", value):
+        return float(value)
+    return {"true": True, "false": False, "null": None}.get(value.lower(), value)
 
 
 FolderOrHubId = Annotated[Text, AfterValidator(_folder_or_hub_id)]
@@ -104,7 +119,7 @@ class ModelSpec(Record):
     @field_validator("engine")
     @classmethod
     def _engine_options(cls, options: dict[str, JsonValue]) -> dict[str, JsonValue]:
-        options = {key.replace("-", "_"): with_json_types(value) for key, value in options.items()}
+        options = {key.replace("-", "_"): _typed(value) for key, value in options.items()}
         if reserved := sorted(options.keys() & _RESERVED_ENGINE_OPTIONS):
             raise ValueError(f"the audit sets `{reserved[0]}` itself; remove it from `engine`")
         if options.get("data_parallel_size", 1) != 1:

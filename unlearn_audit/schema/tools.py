@@ -18,13 +18,24 @@ from pydantic import (
     model_validator,
 )
 
-from unlearn_audit.schema.base import LocalPath, Record, Text, with_json_types
+from unlearn_audit.schema.base import LocalPath, Record, Text
 from unlearn_audit.schema.stores import FileOrServer
+
+_JSON_LITERAL = re.compile(r"true|false|null|-?(0|[1-9]\d{0,14})(\.\d+)?")
+
+
+def _typed(value: Any) -> Any:
+    """YAML scalars arrive as text, and a server would take `"stream": "false"` for true."""
+    if isinstance(value, dict):
+        return {key: _typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_typed(item) for item in value]
+    return json.loads(value) if isinstance(value, str) and _JSON_LITERAL.fullmatch(value) else value
 
 
 def _json_template(value: Any) -> Any:
     if not isinstance(value, str):
-        return with_json_types(value)
+        return _typed(value)
     try:
         return json.loads(value)
     except (ValueError, RecursionError):
