@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO := build/demo
 
-.PHONY: demo test lint test-models test-engines bench false-alarms study scorecard adapters
+.PHONY: demo test lint test-models test-engines test-stores test-wheels bench false-alarms study scorecard adapters
 
 demo: .venv/.product
 	@$(BIN)/unlearn-audit certify samples/support/before/request.yaml --out $(DEMO)/before; test $$? -eq 1
@@ -24,6 +24,14 @@ lint: .venv/.dev
 # Whole audits on real models.
 test-models: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal -m models
+
+# Stores on real servers, and large files. 5: pytest selected no test.
+test-stores: .venv/.dev
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile -m stores || test $$? -eq 5
+
+# The distributions, built and installed in new environments.
+test-wheels: .venv/.dev
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -m wheels || test $$? -eq 5
 
 # The back ends' contract on real vLLM, in an environment of its own. 77: no such build for this machine.
 test-engines:
