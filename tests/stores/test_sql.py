@@ -96,7 +96,7 @@ def test_blobs_json_odd_names_and_full_text_tables(tmp_path):
         blobs = [gzip.compress(EMAIL.encode()), build.picture_bytes()]
         connection.executemany("INSERT INTO uploads VALUES (?)", zip(blobs))
     result = search("sql", source=tmp_path / "a.db")
-    assert places(result) == ['table a"b, row 1', "table notes_content, row 1", "table uploads, row 1"]
+    assert places(result) == ["table 1 (name withheld), row 1", "table notes_content, row 1", "table uploads, row 1"]
     assert [item.place for item in result.unreadable] == ["table uploads, row 2"]
 
 

@@ -19,6 +19,23 @@ _GENERIC = frozenset(
     readme record refund report request return review sale scan sent session setting shared sheet shipping shop span
     staff storage store subscriber summaries summary support table temp tenant test text ticket tmp trace transcript
     upload user v vector web
+    access action activities activity addresses admin alert analytics answer api application appointment approval
+    archived asset assignment attempt attribute auth authentication balance basket batch benefit blob blog booking
+    branches bucket campaign candidate cart catalog catalogue categories category change channel charge checkout
+    claim closed column companies config configuration consent contract conversion countries coupon credential
+    current daily dashboard dataset dbo deleted deliveries denied department detail device dim directory discount
+    dispute django download enrollment entities entity entries entry expense external fact feature feedback filtered
+    form fts histories id identities identity image import incident indexes insurance integration interaction
+    internal inventory issue journal label latest ledger license location login mailing main mapping marketing
+    member membership metric model monthly new newsletter notification object offer opportunities option
+    organisation organization outbox participant partition partner patient payout payroll permission person phone
+    photo pipeline plan preference previous private process profile project promotion properties prospect provider
+    public purchase question queue quote rating raw receipt recipient reference region registration reminder
+    reservation resource response result revision role run salaries sample schedule schema score segment service
+    shipment signup site sms snapshot source staging stat state statement status stg subscription supplier survey
+    sync system tag task tax team template thread token topic tracking training transaction transfer translation
+    type update usage value vendor version view visit visitor voucher warehouse webhook weekly wishlist workflow
+    company jobs keys media workspace write
     by fetch find get load look lookup query read recall retrieve retriever search tool up
     bak bin bz csv db docx eml gif gz htm html jpeg jpg json jsonl mbox md msg ndjson odt parquet pdf png pptx rar
     shm sql sqlite tar tgz tsv txt wal xls xlsx xml xz yaml yml z zip zst

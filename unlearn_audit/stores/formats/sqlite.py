@@ -54,11 +54,11 @@ def _read_tables(connection: sqlite3.Connection, entry: Entry) -> Items:
     virtual = {
         name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND NOT rootpage")
     }
-    for name in table_names(connection):
+    for number, name in enumerate(table_names(connection), 1):
         index = _FULL_TEXT_INDEX.fullmatch(name)
         # Indexes and statistics are not records. The raw bytes cover them.
         if not name.startswith("sqlite_") and not (index and index[1] in virtual):
-            where = entry.where.at(f"table {name}")
+            where = entry.where.named("table", number, name)
             yield where.document()
             yield from where.guard(read_sqlite_table(connection, name, where, entry.read_blob), "it is damaged")
 

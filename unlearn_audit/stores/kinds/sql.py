@@ -88,8 +88,8 @@ class SqlStore(Store):
         engine = create_engine(url, poolclass=NullPool, hide_parameters=True, connect_args=arguments)
         with engine.connect() as connection:
             tables = _list_tables(connection)
-            for schema, name in tables:
-                where = Where().at(f"table {schema}.{name}" if schema else f"table {name}")
+            for number, (schema, name) in enumerate(tables, 1):
+                where = Where().named("table", number, f"{schema}.{name}" if schema else name)
                 yield where.document()
                 yield from where.guard(_read_table(connection, schema, name, where), "it could not be read")
             if connection.dialect.name == "postgresql":
