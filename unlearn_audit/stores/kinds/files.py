@@ -7,8 +7,9 @@ from pathlib import Path
 
 from unlearn_audit.schema.stores import FilesStoreSpec, Unreadable
 from unlearn_audit.stores.base import Store
-from unlearn_audit.stores.formats import read_file, sqlite
+from unlearn_audit.stores.formats import sqlite
 from unlearn_audit.stores.places import Items, Where
+from unlearn_audit.stores.versions import Histories
 
 
 def walk(source: Path) -> Iterator[tuple[Path | Unreadable | None, Where]]:
@@ -52,14 +53,15 @@ class FilesStore(Store):
         return (item for item in self.scan() if isinstance(item, Unreadable) or (item.text and not item.residue))
 
     def scan(self) -> Items:
+        histories = Histories(self.source)
         for found, where in walk(self.source):
             yield found if isinstance(found, Unreadable) else where.document()
             if isinstance(found, Path):
-                yield from where.guard(self._read_file(found, where), "it is damaged or cannot be opened")
+                yield from where.guard(self._read_file(found, where, histories), "it is damaged or cannot be opened")
 
-    def _read_file(self, path: Path, where: Where) -> Items:
+    def _read_file(self, path: Path, where: Where, histories: Histories) -> Items:
         if not _read_with_its_database(path):
-            yield from read_file(path, where, self.encoding)
+            yield from histories.read(path, where, self.encoding)
 
 
 def from_spec(spec: FilesStoreSpec) -> Store:

@@ -1,0 +1,47 @@
+"""What a table or repository knows about one of its files."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from unlearn_audit.schema.stores import Document
+from unlearn_audit.stores.formats.entry import Entry
+from unlearn_audit.stores.places import Items, Where
+
+
+@dataclass(frozen=True)
+class Kept:
+    """How to read a file, and what to say of a match in it. `Kept()` is an ordinary file."""
+
+    version: str = ""
+    """Which versions hold it, safe to print."""
+    remedy: str = ""
+    reader: Callable[[Entry], Items] | None = None
+    """For a file that only its keeper understands. Any other is read by its format."""
+
+    def at(self, where: Where) -> Where:
+        return where.at(self.version) if self.version else where
+
+    def with_remedy(self, items: Items) -> Items:
+        if not self.remedy:
+            return items
+        return (
+            item.model_copy(update={"remedy": self.remedy}) if isinstance(item, Document) else item for item in items
+        )
+
+
+class History(ABC):
+    """A folder that keeps old versions. It reads its own metadata once, when first asked."""
+
+    def __init__(self, root: Path, source: Path) -> None:
+        self.root, self.source = root, source
+
+    @staticmethod
+    @abstractmethod
+    def is_at(folder: Path) -> bool:
+        """Asked of every folder in a store, so it has to be quick."""
+
+    @abstractmethod
+    def about(self, path: Path) -> Kept:
+        """Of any file below `root`, also one that no version lists."""
