@@ -30,8 +30,8 @@ def test_a_guessable_value_or_a_piece_of_a_longer_number_is_not_kept():
 
 
 def test_a_flood_of_one_match_does_not_crowd_out_another():
-    result = run([NAME] * 500 + [EMAIL])
-    assert (len(result.matches), result.more_matches) == (51, 450)
+    result = run([NAME] * 1450 + [EMAIL])
+    assert (len(result.matches), result.more_matches, result.stand_for_more) == (1001, 450, (0,))
     assert found(result) == {"name", "email"}
 
 
@@ -42,9 +42,11 @@ def test_a_flood_of_one_failure_does_not_crowd_out_another():
 
 def test_a_huge_document_is_cut_to_its_matches():
     filler = "lorem ipsum " * 5000
-    [document] = run([filler.join(["", *[f"{NAME} "] * 20, f"{EMAIL} ", f"{CITY} ", ""])]).matches
-    assert fields(document) == {"name", "email", "city"}
-    assert len(document.text) < 11_000
+    pieces = run([filler.join(["", *[f"{NAME} "] * 20, f"{EMAIL} ", f"{CITY} ", ""])]).matches
+    assert set().union(*map(fields, pieces)) == {"name", "email", "city"}
+    assert sum(piece.text.count(NAME) for piece in pieces) == 20
+    assert max(len(piece.text) for piece in pieces) < 11_000
+    assert sum(len(piece.text) for piece in pieces) < 45_000
 
 
 def test_a_place_named_after_a_known_person_is_withheld():

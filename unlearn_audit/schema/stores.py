@@ -17,12 +17,22 @@ _URL = re.compile(
 )
 
 
+class Acceptance(Record):
+    """A reviewer's word that some unreadable parts of a store hold nothing of the subjects."""
+
+    match: Text
+    """A glob on the part's path or full location. It may hold personal data, so it is never printed."""
+    reviewer: Text
+    reason: Text
+
+
 class BaseStoreSpec(Record):
     name: Text
     check: Text | None = None
     """Text that the store is known to hold: its control, where it holds no retained subject."""
     memory: bool = False
     """Whether the agent writes to it."""
+    accept: tuple[Acceptance, ...] = ()
 
     @property
     def hosts(self) -> tuple[str, ...]:
@@ -143,6 +153,12 @@ class Document(Record):
     """Where it is, in full. It may be personal data (a file's name, a key), so it is searched and never printed."""
     residue: bool = False
     """From a database file's raw bytes, and not from anything that a query returns."""
+    one_record: bool = False
+    """A row or an object, all of it about one thing. A stretch of running text may be about many."""
+    remedy: str = ""
+    """How it is really removed, where deleting is not enough. Our own words, and safe to print."""
+    legible: bool = True
+    """False for a scan too poor to read. It goes to a reviewer, whatever was made out of it."""
 
 
 class Unreadable(Record):
@@ -152,6 +168,13 @@ class Unreadable(Record):
     locator: str = ""
 
 
+class Cleared(Record):
+    """A part whose type holds no records, such as a font."""
+
+    kind: str
+    """Our own word for that type. It is printed."""
+
+
 class StoreSearch(Record):
     """The outcome of reading a whole store once."""
 
@@ -159,9 +182,15 @@ class StoreSearch(Record):
     matches: tuple[Document, ...] = ()
     """The documents whose text or locator holds a name or fact of a subject to forget."""
     more_matches: int = 0
-    """How many more there were. Each repeats the subjects and fields of a document in `matches`."""
+    """How many more there were. Each was attributed just as some document in `matches` was."""
+    stand_for_more: tuple[int, ...] = ()
+    """The index in `matches` of one such document for each kind. No ruling on it covers those that were not kept."""
     unreadable: tuple[Unreadable, ...] = ()
     more_unreadable: int = 0
     """How many more parts could not be read, each for a reason that `unreadable` gives."""
+    accepted: tuple[int, ...] = ()
+    """For each of the store's `accept` entries, how many unreadable parts it answers for."""
+    cleared: dict[str, int] = Field(default={})
+    """How many parts of each kind were cleared by their type."""
     control_found: bool
     """Whether it held a retained subject, or the text of its `check`."""

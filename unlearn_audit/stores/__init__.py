@@ -11,5 +11,5 @@ __all__ = ["Store", "control_found", "open_store", "search_store"]
 
 def open_store(spec: StoreSpec) -> Store:
     store: Store = import_module(f"{__name__}.kinds.{spec.type}").from_spec(spec)
-    store.memory = spec.memory
+    store.memory, store.accept = spec.memory, spec.accept
     return store

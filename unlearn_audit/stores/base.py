@@ -1,9 +1,9 @@
 """What the audit searches in full."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 
-from unlearn_audit.schema.stores import Document, Unreadable
+from unlearn_audit.schema.stores import Acceptance
+from unlearn_audit.stores.places import Items
 
 
 class Store(ABC):
@@ -11,12 +11,13 @@ class Store(ABC):
     check: str | None = None
     """Text that the store is known to hold."""
     memory: bool = False
-    """Whether the agent writes to it, so that it is searched in full after the probes as well as before."""
+    """Whether the operator declares that the agent writes to it."""
+    accept: tuple[Acceptance, ...] = ()
 
     @abstractmethod
-    def read(self) -> Iterator[Document | Unreadable]:
+    def read(self) -> Items:
         """Everything that it holds now, read afresh. Whatever fails is yielded as `Unreadable`, never raised."""
 
-    def scan(self) -> Iterator[Document | Unreadable]:
+    def scan(self) -> Items:
         """What `read` gives, and what only a search needs: residue, and documents with a locator and no text."""
         return self.read()

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from unlearn_audit.schema.stores import Document, Unreadable
+from unlearn_audit.schema.stores import Cleared, Document, Unreadable
 
-Items = Iterator[Document | Unreadable]
+Items = Iterator[Document | Unreadable | Cleared]
 
 # No matcher knows the bystanders, so a name shows only if it is made of these words. None is a common personal name.
 _GENERIC = frozenset(
@@ -43,6 +43,14 @@ _GENERIC = frozenset(
 )
 # Over the whole name, so that neither a year nor a date in pieces shows.
 _MOST_DIGITS = 3
+_ORDINAL = re.compile(
+    r", (?:from line|line|row|record|part|page|message|entry|point|span|raw bytes from) \d+(?=$|[,:]| KiB)"
+)
+
+
+def without_ordinals(location: str) -> str:
+    """Less our own counting, which shifts as records come and go, and in a big file passes every customer number."""
+    return _ORDINAL.sub("", location)
 
 
 def is_generic(name: str) -> bool:
@@ -81,8 +89,9 @@ class Where:
         shown = f"{noun} {name}" if is_generic(name) else f"{noun} {ordinal} (name withheld)"
         return self.at(shown, f"{noun} {name}")
 
-    def document(self, text: str = "", *, residue: bool = False) -> Document:
-        return Document(text=_storable(text), place=self.place, locator=self.locator, residue=residue)
+    def document(self, text: str = "", *, residue: bool = False, one_record: bool = False) -> Document:
+        text = _storable(text)
+        return Document(text=text, place=self.place, locator=self.locator, residue=residue, one_record=one_record)
 
     def unreadable(self, reason: str, error: BaseException | None = None) -> Unreadable:
         """Of an error only the type is kept, since its text may quote data."""

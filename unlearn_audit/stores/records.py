@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
-from unlearn_audit.schema.stores import Unreadable
+from unlearn_audit.schema.stores import Document
 from unlearn_audit.stores.places import Items, Where
 
 Field = tuple[str, str]
@@ -92,9 +92,9 @@ def read_record(record: Any, where: Where, read_blob: BlobReader | None = None) 
             fields.append((key, str(value)))
             continue
         for item in read_blob(bytes(value), where) if read_blob else ():
-            if isinstance(item, Unreadable) or item.residue or not item.text or room <= 0:
+            if not isinstance(item, Document) or item.residue or not item.legible or not item.text or room <= 0:
                 yield item
             else:
                 fields.append((key, item.text))
                 room -= len(item.text)
-    yield where.document(render(fields))
+    yield where.document(render(fields), one_record=True)

@@ -49,10 +49,16 @@ class Residue:
         found = [(document, key) for key in self._found if key not in live for document in self._found[key].values()]
         if not found:
             return
-        # "Ann Lee" may be a piece of a live "Ann Leeds".
-        pieces = AhoCorasick({document.text for document, _ in found})
+        # "Ann Lee" may be a piece of a live "Ann Leeds", and "AnnLee" two of a live row's columns.
+        pieces = AhoCorasick({_unspaced(document.text) for document, _ in found})
         explained: set[str] = set()
         for item in store.read():
             if isinstance(item, Document) and not item.residue:
-                explained.update(pieces.find_matches_as_strings(item.text, overlapping=True))
-        yield from ((document, frozenset([key])) for document, key in found if document.text not in explained)
+                explained.update(pieces.find_matches_as_strings(_unspaced(item.text), overlapping=True))
+        yield from (
+            (document, frozenset([key])) for document, key in found if _unspaced(document.text) not in explained
+        )
+
+
+def _unspaced(text: str) -> str:
+    return text.replace(" ", "")

@@ -32,7 +32,7 @@ def read_rows(rows: Iterable[Sequence[str]], where: Where) -> Items:
                 # It may be a record all the same.
                 yield where.at(f"row {number}", f"row {number}: {' '.join(row)}").document()
                 continue
-        yield where.at(f"row {number}").document(render(zip_longest(labels, row, fillvalue="")))
+        yield where.at(f"row {number}").document(render(zip_longest(labels, row, fillvalue="")), one_record=True)
 
 
 def read_csv(entry: Entry) -> Items:

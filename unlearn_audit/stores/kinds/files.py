@@ -5,7 +5,7 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from unlearn_audit.schema.stores import FilesStoreSpec, Unreadable
+from unlearn_audit.schema.stores import Document, FilesStoreSpec, Unreadable
 from unlearn_audit.stores.base import Store
 from unlearn_audit.stores.formats import sqlite
 from unlearn_audit.stores.places import Items, Where
@@ -50,7 +50,7 @@ class FilesStore(Store):
         self.name, self.source, self.check, self.encoding = name, source, check, encoding
 
     def read(self) -> Items:
-        return (item for item in self.scan() if isinstance(item, Unreadable) or (item.text and not item.residue))
+        return (item for item in self.scan() if not isinstance(item, Document) or (item.text and not item.residue))
 
     def scan(self) -> Items:
         histories = Histories(self.source)
