@@ -1,9 +1,12 @@
 """What the audit searches in full."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 
 from unlearn_audit.schema.stores import Acceptance
-from unlearn_audit.stores.places import Items
+from unlearn_audit.stores.parts import Part
+from unlearn_audit.stores.places import Items, Where
 
 
 class Store(ABC):
@@ -13,6 +16,8 @@ class Store(ABC):
     memory: bool = False
     """Whether the operator declares that the agent writes to it."""
     accept: tuple[Acceptance, ...] = ()
+    most_workers: int | None = None
+    """How many parts may be read at once, where each takes a connection to a server."""
 
     @abstractmethod
     def read(self) -> Items:
@@ -21,3 +26,11 @@ class Store(ABC):
     def scan(self) -> Items:
         """What `read` gives, and what only a search needs: residue, and documents with a locator and no text."""
         return self.read()
+
+    def parts(self) -> Iterator[Part]:
+        """Between them they give all that `scan` does. A listing that fails says so with `Part.of(unreadable)`."""
+        yield Part(Where(), lambda _: self.scan(), portable=False)
+
+    def held_still(self) -> AbstractContextManager[object]:
+        """Entered before the parts are listed and left once they are read, for a store that can offer a snapshot."""
+        return nullcontext()
