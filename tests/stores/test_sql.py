@@ -121,7 +121,7 @@ def test_postgres_is_read_in_every_schema_table_and_materialised_view(postgres):
     result = search("sql", url=postgres())
     assert result.unreadable == ()
     assert places(result) == [
-        *(f"table Old :%s.order, row {number}" for number in (1, 2, 3)),
+        *(f"table 1 (name withheld), row {number}" for number in (1, 2, 3)),
         "table public.customers, row 451",
         "table public.events_1, row 1",
         "table public.mailing, row 1",
