@@ -103,8 +103,6 @@ HOLDS_THE_NAME = {
     "log.xz": lambda: lzma.compress(LINE.encode()),
     "two-streams.gz": lambda: gzip.compress(b"Hello\n") + gzip.compress(LINE.encode()),
     "misnamed.txt": lambda: build.zip_bytes({"a": LINE}),
-    "utf8.bin": lambda: b"\0\1" * 50 + LINE.encode() + b"\0\xff",
-    "utf16.bin": lambda: b"\0\1\0" + LINE.encode("utf-16-le") + b"\0\0",
     "cache.pkl": lambda: pickle.dumps({"x": "Zofia", "y": "Müller"}),
     "Zofia_Müller.txt": lambda: "",
     "zofia-muller/a.txt": lambda: "Hello",
@@ -117,6 +115,13 @@ def test_the_name_is_found_and_not_printed(tmp_path, name):
     assert found(result) == {"name"}
     assert result.unreadable == ()
     assert not any("ofia" in place for place in places(result))
+
+
+@pytest.mark.parametrize("data", [b"\0\1" * 50 + LINE.encode() + b"\0\xff", b"\0\1\0" + LINE.encode("utf-16-le")])
+def test_unknown_binary_data_is_searched_and_stays_unreadable(tmp_path, data):
+    result = search_files(tmp_path, {"a.bin": data})
+    assert found(result) == {"name"}
+    assert len(result.unreadable) == 1
 
 
 def with_encrypted_flag(data):
@@ -193,7 +198,7 @@ def test_members_too_large_to_buffer_are_streamed(tmp_path, monkeypatch):
 
 
 def test_the_name_of_an_unreadable_file_is_searched_and_withheld(tmp_path):
-    result = search_files(tmp_path, {f"{NAME}.7z": b"7z\xbc\xaf"})
+    result = search_files(tmp_path, {f"{NAME}.7z": NOISE})
     assert found(result) == {"name"}
     assert result.unreadable[0].place == "file 1 (name withheld)"
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from unlearn_audit.stores.formats.heads import HEAD_SIZE, Head
 from unlearn_audit.stores.places import CannotRead, Items, Where
 
 MAX_DEPTH = 8
@@ -91,6 +92,11 @@ class Entry:
     @property
     def suffix(self) -> str:
         return PurePosixPath(self.name).suffix.lower()
+
+    def head(self) -> Head:
+        head = Head(self.stream.read(HEAD_SIZE))
+        self.stream.seek(0)
+        return head
 
     def whole(self) -> bytes:
         data = bytearray()

@@ -9,10 +9,17 @@ from email.header import decode_header
 from email.message import Message
 
 from unlearn_audit.stores.formats.entry import MAX_WHOLE, Entry
+from unlearn_audit.stores.formats.heads import Head, Rank, has_suffix
 from unlearn_audit.stores.formats.markup import markup_text
 from unlearn_audit.stores.formats.text import read_prose, read_text, to_text
 from unlearn_audit.stores.places import CannotRead, Items, Where, as_residue
 
+RANK = Rank.GUESS
+
+_MBOX = re.compile(rb"From \S+ [^\n]*\n[!-9;-~]+:")
+_HEADERS = re.compile(
+    rb"(?=[!-9;-~]+:)(?:[^\r\n]+\r?\n){0,200}?(mime-version|message-id|content-transfer-encoding):", re.I
+)
 _ENVELOPE = re.compile(rb"From \S+ .{0,40}\d\d:\d\d")
 _ENCRYPTED = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"}
 
@@ -92,3 +99,13 @@ def read_mbox(entry: Entry) -> Items:
         where = entry.where.at(f"message {number}")
         # The "From " line holds the sender's address, and is read as one more header.
         yield from where.guard(_read_message(b"Envelope: " + message, entry, where), "it is damaged")
+
+
+def recognises(name: str, head: Head) -> bool:
+    return bool(_MBOX.match(head) or _HEADERS.match(head)) or (has_suffix(name, ".eml") and head.is_text)
+
+
+def read(entry: Entry) -> Items:
+    if _MBOX.match(entry.head()):
+        return read_mbox(entry)
+    return read_email(entry) if entry.suffix == ".eml" else read_what_looks_like_email(entry)

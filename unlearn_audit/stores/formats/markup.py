@@ -5,9 +5,13 @@ from collections.abc import Iterable, Iterator
 from html.parser import HTMLParser
 
 from unlearn_audit.stores.formats.entry import Entry
+from unlearn_audit.stores.formats.heads import Head, Rank, has_suffix
 from unlearn_audit.stores.formats.text import read_prose, text_blocks
 from unlearn_audit.stores.places import Items
 
+RANK = Rank.GUESS
+
+_OPENING = re.compile(rb"\s*<(!doctype html|html|\?xml)", re.I)
 _INLINE = frozenset({"a", "abbr", "b", "em", "font", "i", "mark", "s", "small", "span", "strong", "u", "wbr"})
 # Word, Excel, PowerPoint and OpenDocument cut a paragraph into runs at any letter.
 _OFFICE_BREAKS = frozenset({"p", "h", "br", "cr", "tab", "s", "line-break", "si", "c", "del", "comment", "instrtext"})
@@ -81,3 +85,11 @@ def markup_text(blocks: Iterable[str], *, office: bool = False) -> Iterator[str]
 
 def read_markup(entry: Entry, *, office: bool = False) -> Items:
     return read_prose(markup_text(text_blocks(entry), office=office), entry.where)
+
+
+def recognises(name: str, head: Head) -> bool:
+    named = has_suffix(name, ".html", ".htm", ".xhtml", ".xml", ".svg")
+    return head.is_text and (named or _OPENING.match(head) is not None)
+
+
+read = read_markup

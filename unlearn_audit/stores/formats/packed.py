@@ -1,13 +1,19 @@
 """The values inside MessagePack and pickle data, taken out without importing or running anything that they name."""
 
 import pickletools
+import re
 from typing import Any
 
 import msgpack
 
-from unlearn_audit.stores.records import Pairs
+from unlearn_audit.stores.formats.entry import Entry
+from unlearn_audit.stores.formats.heads import Head
+from unlearn_audit.stores.formats.text import read_bytes
+from unlearn_audit.stores.places import Items, as_residue
+from unlearn_audit.stores.records import Pairs, read_record
 
 _DEEPEST = 100
+_PICKLE = re.compile(rb"\x80[\x04\x05]\x95|\x80[\x02\x03][]}(c]")
 
 
 def from_msgpack(data: bytes, depth: int = 0) -> Any:
@@ -61,3 +67,14 @@ def _combined(opcode: str, taken: list[Any]) -> Any:
         taken[0].extend(taken[1:])
         return taken[0]
     return taken
+
+
+def recognises(name: str, head: Head) -> bool:
+    return _PICKLE.match(head) is not None
+
+
+def read(entry: Entry) -> Items:
+    data = entry.whole()
+    yield from read_record(from_pickle(data), entry.where, entry.read_blob)
+    # The raw bytes cover any pickles that follow the first.
+    yield from as_residue(read_bytes([data], entry.where))

@@ -5,9 +5,8 @@ import logging
 import re
 from typing import Any
 
-from pypdf import PageObject, PdfReader
-
 from unlearn_audit.stores.formats.entry import Entry
+from unlearn_audit.stores.formats.heads import Head
 from unlearn_audit.stores.formats.text import read_prose
 from unlearn_audit.stores.places import CannotRead, Items, Where
 from unlearn_audit.stores.records import render
@@ -37,7 +36,7 @@ def _texts(dictionary: Any) -> list[tuple[str, str]]:
     return [("", value) for _, value in members if isinstance(value, str) and not value.startswith("/")]
 
 
-def _read_page(page: PageObject, where: Where) -> Items:
+def _read_page(page: Any, where: Where) -> Items:
     before = _complaints.undecodable
     text = page.extract_text()
     letters = len("".join(text.split()))
@@ -54,13 +53,19 @@ def _read_page(page: PageObject, where: Where) -> Items:
     yield from read_prose([f"{text}\n{render(notes)}".strip()], where)
 
 
-def _draws(page: PageObject) -> bool:
+def _draws(page: Any) -> bool:
     """Whether it has curves, as text turned into outlines does."""
     contents = page.get_contents()
     return contents is not None and any(operator in (b"c", b"Do") for _, operator in contents.operations)
 
 
-def read_pdf(entry: Entry) -> Items:
+def recognises(name: str, head: Head) -> bool:
+    return head[:1024].lstrip().startswith(b"%PDF-")
+
+
+def read(entry: Entry) -> Items:
+    from pypdf import PdfReader
+
     pdf = PdfReader(entry.random_access())
     if pdf.is_encrypted and not pdf.decrypt(""):
         raise CannotRead("it is encrypted")

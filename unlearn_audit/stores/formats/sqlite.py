@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from unlearn_audit.stores.formats.entry import Entry
+from unlearn_audit.stores.formats.heads import Head
 from unlearn_audit.stores.formats.rows import read_table
 from unlearn_audit.stores.formats.text import BLOCK, read_bytes, read_raw, to_text
 from unlearn_audit.stores.places import CannotRead, Items, Where, as_residue
@@ -107,3 +108,11 @@ def read_sqlite(entry: Entry) -> Items:
     else:
         entry.stream.seek(0)
         yield from as_residue(read_bytes(_pages(entry.stream), entry.where))
+
+
+def recognises(name: str, head: Head) -> bool:
+    return head.startswith((MAGIC, *_WAL_MAGIC))
+
+
+def read(entry: Entry) -> Items:
+    return read_sqlite(entry) if entry.head().startswith(MAGIC) else read_side_file(entry)

@@ -10,10 +10,12 @@ from typing import Any
 import ijson
 
 from unlearn_audit.stores.formats.entry import Entry
+from unlearn_audit.stores.formats.heads import Head, Rank, has_suffix
 from unlearn_audit.stores.formats.text import read_prose, read_text, text_blocks, text_lines
 from unlearn_audit.stores.places import Items, Where
 from unlearn_audit.stores.records import Pairs, parse_json, read_record, render
 
+RANK = Rank.GUESS
 LONGEST_LINE = 32 * 2**20
 _MOST_FIELDS = 2000
 _DEEPEST = 200
@@ -112,3 +114,14 @@ def read_json(entry: Entry) -> Items:
     except (ijson.JSONError, ValueError, ArithmeticError):
         entry.stream.seek(0)
         yield from read_text(entry)
+
+
+def recognises(name: str, head: Head) -> bool:
+    named = has_suffix(name, ".csv", ".tsv", ".json", ".jsonl", ".ndjson")
+    return head.is_text and (named or (not name and head.startswith((b"{", b"["))))
+
+
+def read(entry: Entry) -> Items:
+    if entry.suffix in (".csv", ".tsv"):
+        return read_csv(entry)
+    return read_json_lines(entry) if entry.suffix in (".jsonl", ".ndjson") else read_json(entry)

@@ -8,19 +8,15 @@ from functools import partial
 
 from unlearn_audit.inputs.text import decode
 from unlearn_audit.stores.formats.entry import Entry
-from unlearn_audit.stores.places import Items, Where
+from unlearn_audit.stores.formats.heads import Head, Rank, is_text
+from unlearn_audit.stores.places import CannotRead, Items, Where
 
 BLOCK = 2**20
 STRETCH = 4000
 """The most characters in a document of running text."""
 OVERLAP = 400
 """Each stretch repeats at least this much of the one before, so that a value on the edge is whole in one of them."""
-WIDE_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+RANK = Rank.LAST
 
 _STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)}
 _UTF8_LETTER = re.compile(rb"[\xc3-\xd9][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
@@ -62,9 +58,8 @@ def to_text(data: bytes, encoding: str | None = None) -> str:
 
 
 def text_blocks(entry: Entry) -> Iterator[str]:
-    head = entry.stream.read(4)
-    entry.stream.seek(0)
-    if wide := next((name for mark, name in WIDE_MARKS.items() if head.startswith(mark)), None):
+    """Raises CannotRead where the text turns into binary data."""
+    if wide := entry.head().wide_encoding:
         yield from codecs.iterdecode(iter(partial(entry.stream.read, BLOCK), b""), wide, "replace")
         return
     while block := entry.stream.read(BLOCK):
@@ -74,7 +69,9 @@ def text_blocks(entry: Entry) -> Iterator[str]:
             if block[-1] < 0x80 or not (byte := entry.stream.read(1)):
                 break
             block += byte
-        yield to_text(block, entry.encoding)
+        if not is_text(block):
+            raise CannotRead("it has binary data of no known format among its text")
+        yield to_text(block.replace(b"\0", b"\n"), entry.encoding)
 
 
 def text_lines(entry: Entry, longest: int) -> Iterator[str]:
@@ -134,3 +131,10 @@ def read_bytes(blocks: Iterable[bytes], where: Where) -> Items:
 
 def read_raw(entry: Entry) -> Items:
     return read_bytes(iter(partial(entry.stream.read, BLOCK), b""), entry.where)
+
+
+def recognises(name: str, head: Head) -> bool:
+    return head.is_text
+
+
+read = read_text

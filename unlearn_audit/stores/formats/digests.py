@@ -1,0 +1,22 @@
+"""A blob the size of a number, an id or a digest. It is written out in hex, as a request would list it."""
+
+from unlearn_audit.schema.stores import Cleared
+from unlearn_audit.stores.formats.entry import Entry
+from unlearn_audit.stores.formats.heads import Head, Rank
+from unlearn_audit.stores.formats.text import strings
+from unlearn_audit.stores.places import Items
+
+RANK = Rank.LAST
+
+# Integers and flags; an ObjectId; a UUID or MD5; SHA-1; SHA-256.
+_SIZES = frozenset({*range(1, 9), 12, 16, 20, 32})
+
+
+def recognises(name: str, head: Head) -> bool:
+    return not name and len(head) in _SIZES and not (head.isascii() and head.is_text)
+
+
+def read(entry: Entry) -> Items:
+    data = entry.whole()
+    yield entry.where.document(f"{data.hex()}\n{strings(data)}".strip())
+    yield Cleared(kind="binary id or digest")
