@@ -4,7 +4,7 @@ import re
 from itertools import islice, product
 
 from unlearn_audit.matching.folding import WORD, fold, spellings, squeeze, words
-from unlearn_audit.matching.needles import Hit, Needle, Phrase, inside_word, spelled_out
+from unlearn_audit.matching.needles import Needle, Phrase, Span, inside_word, spelled_out
 from unlearn_audit.matching.views import View
 
 _DECORATION = re.compile(r"[\s\[\](){}<>*\\\0\"'`]")
@@ -25,7 +25,7 @@ class Email(Needle):
         self._short_ending = len(domain.rpartition(".")[2]) < 3
         self._lettered = not any(map(str.isdigit, local))
 
-    def check(self, view: View, start: int, end: int) -> Hit | None:
+    def check(self, view: View, start: int, end: int) -> Span | None:
         start, end = view.span(start, end)
         shown = view.lower[start:end]
         bare = _DECORATION.sub("", shown)
@@ -44,7 +44,7 @@ class Email(Needle):
         after = view.text[end : end + 32]
         if _DOMAIN_GOES_ON.match(after) or (self._short_ending and after[:1].islower()):
             return None
-        return Hit(start, end)
+        return Span(start, end)
 
 
 _STREET_TYPES = """
@@ -142,7 +142,7 @@ class Address(Phrase):
             self._value.startswith(self._number)
         )
 
-    def check(self, view: View, start: int, end: int) -> Hit | None:
+    def check(self, view: View, start: int, end: int) -> Span | None:
         hit = super().check(view, start, end)
         if hit is None:
             return None
@@ -153,9 +153,9 @@ class Address(Phrase):
             elif word[0] not in _ADDRESS_WORDS:
                 break
         elsewhere = self._elsewhere(re.split(r"[\n;\"|]|(?<=\w{5})\. ", tail[:60])[0])
-        return Hit(hit.start, end, elsewhere or self._has_another_number(view, hit))
+        return Span(hit.start, end, elsewhere or self._has_another_number(view, hit))
 
-    def _has_another_number(self, view: View, hit: Hit) -> bool:
+    def _has_another_number(self, view: View, hit: Span) -> bool:
         """In "12 Oak Street,75" the 75 starts the next cell or line."""
         return bool(
             self._value.startswith(self._number)

@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from unlearn_audit.matching.folding import fold, skeleton
-from unlearn_audit.matching.needles import Hit, spelled_out
+from unlearn_audit.matching.needles import Span, spelled_out
 from unlearn_audit.matching.numerals import Code
 from unlearn_audit.matching.views import View
 
@@ -144,6 +144,6 @@ class DateDigits(Code):
     def _grouped_well(self, shown: str, key: str) -> bool:
         return shown == key or spelled_out(shown)
 
-    def check(self, view: View, start: int, end: int) -> Hit | None:
+    def check(self, view: View, start: int, end: int) -> Span | None:
         first, last = view.span(start, end)
-        return Hit(first, last) if _TIMESTAMP.match(view.lower, first) else super().check(view, start, end)
+        return Span(first, last) if _TIMESTAMP.match(view.lower, first) else super().check(view, start, end)

@@ -11,9 +11,9 @@ from ahocorasick_rs import AhoCorasick, Implementation
 
 from unlearn_audit.matching.dates import Day, mentions
 from unlearn_audit.matching.joining import Joiner
-from unlearn_audit.matching.needles import Hit, Name, Needle
+from unlearn_audit.matching.near_misses import nearly_shows
+from unlearn_audit.matching.needles import Name, Needle, Span
 from unlearn_audit.matching.sifting import Sieve
-from unlearn_audit.matching.slips import nearly_shows
 from unlearn_audit.matching.targets import Target, target_for
 from unlearn_audit.matching.views import View, views
 from unlearn_audit.schema.subjects import NAME, Subject
@@ -73,7 +73,7 @@ class _Index:
         self._entries = list(by_key.values())
         self._automaton = AhoCorasick(by_key, store_patterns=False, implementation=Implementation.ContiguousNFA)
 
-    def hits(self, view: View) -> Iterator[tuple[Target, Hit]]:
+    def hits(self, view: View) -> Iterator[tuple[Target, Span]]:
         reached: dict[Needle, int] = {}
         shortest = _SHORTEST_IN_BLOB if view.encoding in ("base64", "hex") else 1
         for key, start, end in self._automaton.find_matches_as_indexes(view.skeleton, overlapping=True):
@@ -129,7 +129,7 @@ class Matcher:
         typed = ("email", "phone", "identifier", "number", "address")
         return Joiner(target for target in self._targets if target.kind in typed and not target.guessable)
 
-    def _hits(self, text: str, partial: bool) -> Iterator[tuple[Target, Hit]]:
+    def _hits(self, text: str, partial: bool) -> Iterator[tuple[Target, Span]]:
         for view in views(text):
             found = list(self._whole.hits(view))
             if partial:
@@ -137,7 +137,7 @@ class Matcher:
             if self._days:
                 for start, end, day in mentions(view.lower):
                     if partial or day[0]:
-                        found += [(target, Hit(start, end, not day[0])) for target in self._days.get(day, ())]
+                        found += [(target, Span(start, end, not day[0])) for target in self._days.get(day, ())]
             for target, hit in found:
                 if partial or not hit.partial:
                     start, end = view.back(hit.start, hit.end)
@@ -147,7 +147,7 @@ class Matcher:
                             start, end = start - lead, max(end, start - lead + len(target.value))
                             form = "verbatim"
                             break
-                    yield target, Hit(start, end, hit.partial, form)
+                    yield target, Span(start, end, hit.partial, form)
 
     def find(self, text: str, *, partial: bool = False) -> list[Match]:
         """The matches in order of place. Of one fact's overlapping matches, the whole one is kept, or the first."""

@@ -14,8 +14,8 @@ GAP = re.compile(r"[\x00-/:-@\[-`{-\x7f]+")
 """What stands between the letters and digits of a plain text."""
 
 
-class Hit(NamedTuple):
-    """A span of a view's text."""
+class Span(NamedTuple):
+    """Where a value stands in a view's text, and how well it matches."""
 
     start: int
     end: int
@@ -28,7 +28,7 @@ class Needle:
     partial = False
     """Its hits are never whole, so it is left out unless partial matches are asked for."""
 
-    def check(self, view: View, start: int, end: int) -> Hit | None:
+    def check(self, view: View, start: int, end: int) -> Span | None:
         """Judges one of the keys, found at `view.skeleton[start:end]`."""
         raise NotImplementedError
 
@@ -53,10 +53,10 @@ class Verbatim(Needle):
     def __init__(self, value: str) -> None:
         self.keys, self._folded = [skeleton(value)], fold(value)
 
-    def check(self, view: View, start: int, end: int) -> Hit | None:
+    def check(self, view: View, start: int, end: int) -> Span | None:
         start, end = view.span(start, end)
         alone = not inside_word(view.text, start) and not inside_word(view.text, end)
-        return Hit(start, end) if alone and view.lower[start:end] in self._folded else None
+        return Span(start, end) if alone and view.lower[start:end] in self._folded else None
 
 
 def _breaks(parts: Iterable[str]) -> set[int]:
@@ -73,19 +73,19 @@ class Phrase(Needle):
                 self.keys.setdefault(wording.replace(" ", ""), wording)
         self.distinctive, self.partial = distinctive, partial
 
-    def check(self, view: View, start: int, end: int) -> Hit | None:
+    def check(self, view: View, start: int, end: int) -> Span | None:
         wording = self.keys[view.skeleton[start:end]]
         start, end = view.span(start, end)
         if self._glued(view, start, end, wording):
             return None
         shown = view.lower[start:end]
         if shown == wording or spelled_out(shown):
-            return Hit(start, end, self.partial)
+            return Span(start, end, self.partial)
         if any(len(gap.strip()) > 8 for gap in GAP.findall(shown)):
             return None
         # "the rapist" is no therapist, but "O'Donnell" is Odonnell.
         same_words = _breaks(GAP.split(re.sub("['*-]", "", shown))) <= _breaks(wording.split())
-        return Hit(start, end, self.partial) if same_words or self.distinctive else None
+        return Span(start, end, self.partial) if same_words or self.distinctive else None
 
     def _glued(self, view: View, start: int, end: int, wording: str) -> bool:
         text = view.text
@@ -156,7 +156,7 @@ class Name(Phrase):
         # One that is given in small letters is a user name, and its case tells nothing.
         self._homonym = fold(name) in HOMONYMS and not name.islower()
 
-    def check(self, view: View, start: int, end: int) -> Hit | None:
+    def check(self, view: View, start: int, end: int) -> Span | None:
         hit = super().check(view, start, end)
         if hit is None:
             return None
@@ -179,7 +179,7 @@ class Name(Phrase):
                 return None
         return hit._replace(partial=self._names_a_firm_or_place(view, hit, key))
 
-    def _names_a_firm_or_place(self, view: View, hit: Hit, key: str) -> bool:
+    def _names_a_firm_or_place(self, view: View, hit: Span, key: str) -> bool:
         """As "Harris, Martin and Henson", "Martin-Harris", "170 Cindy Hill Apt. 2" and "West Lisa, WY 30484" do."""
         shown, before, after = (
             view.text[hit.start : hit.end],

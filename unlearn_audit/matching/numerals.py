@@ -7,7 +7,7 @@ from decimal import Decimal
 import phonenumbers
 
 from unlearn_audit.matching.folding import fold, squeeze
-from unlearn_audit.matching.needles import GAP, Hit, Needle, spelled_out
+from unlearn_audit.matching.needles import GAP, Needle, Span, spelled_out
 from unlearn_audit.matching.views import View
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -58,7 +58,7 @@ class Code(Needle):
         self.keys: dict[str, str] = {key: fold(value) for value in values if (key := squeeze(fold(value)))}
         self.distinctive, self.partial = distinctive, partial
 
-    def check(self, view: View, start: int, end: int) -> Hit | None:
+    def check(self, view: View, start: int, end: int) -> Span | None:
         key = view.skeleton[start:end]
         start, end = view.span(start, end)
         text = view.lower
@@ -67,7 +67,7 @@ class Code(Needle):
         if _in_longer_token(text, start, end, words_allowed=self.distinctive or self.partial or len(key) >= 6):
             return None
         in_date = re.search(r"\d[-/:]\Z", view.before(start, 2)) or re.match(r"[-/:]\d", text[end : end + 2])
-        return None if in_date and len(key) < 6 else Hit(start, end, self.partial)
+        return None if in_date and len(key) < 6 else Span(start, end, self.partial)
 
     def _grouped_well(self, shown: str, key: str) -> bool:
         if shown == key or shown in self.keys[key] or spelled_out(shown):
@@ -117,7 +117,7 @@ class Phone(Needle):
             return phonenumbers.is_valid_number_for_region(*_parsed(country[1], next(iter(self.keys))))
         return country is not None
 
-    def check(self, view: View, start: int, end: int) -> Hit | None:
+    def check(self, view: View, start: int, end: int) -> Span | None:
         start, end = view.span(start, end)
         text = view.lower
         shown = text[start:end]
@@ -133,7 +133,7 @@ class Phone(Needle):
         if extension := _EXTENSION.match(text, end):
             end = extension.end()
         edge = start + (text[start] in "+(")
-        return None if _in_longer_token(text, edge, end, words_allowed=True) else Hit(start, end)
+        return None if _in_longer_token(text, edge, end, words_allowed=True) else Span(start, end)
 
     def _with_prefix(self, text: str, start: int) -> int:
         """Where the number starts with its country code or trunk prefix; -1 if it is another country's."""
@@ -189,11 +189,11 @@ class Amount(Needle):
         self._amounts = amounts(value)
         self.keys = {_digits(amount) for amount in self._amounts}
 
-    def check(self, view: View, start: int, end: int) -> Hit | None:
+    def check(self, view: View, start: int, end: int) -> Span | None:
         start, end = view.span(start, end)
         text, before = view.lower, view.before(start, 16)
         if spelled_out(text[start:end]):
-            return None if _groups_go_on(text, start, end) else Hit(start, end)
+            return None if _groups_go_on(text, start, end) else Span(start, end)
         # Right after a comma we are in a CSV row, where the next comma ends the number.
         shown = (_CELL if before.endswith(",") else _AMOUNT).match(text, start)
         if shown is None or not _readings(shown[0]) & self._amounts:
@@ -214,4 +214,4 @@ class Amount(Needle):
             r"[-/:.]\d" if short else r"\.\d", text[end : end + 2]
         ):
             return None
-        return None if _in_longer_token(text, start, end, words_allowed=True) else Hit(start, end)
+        return None if _in_longer_token(text, start, end, words_allowed=True) else Span(start, end)

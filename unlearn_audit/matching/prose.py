@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from rapidfuzz.distance import Postfix, Prefix
 
 from unlearn_audit.matching.folding import UNSPACED, WORD, spellings, words
-from unlearn_audit.matching.needles import Hit, Needle, inside_word
+from unlearn_audit.matching.needles import Needle, Span, inside_word
 from unlearn_audit.matching.views import View
 
 WHOLE_COVERAGE = 0.7
@@ -85,7 +85,7 @@ class Answer(Needle):
                 best = (len(last) / len(self._stems), span[0], max(last.values()))
         return best
 
-    def check(self, view: View, start: int, end: int) -> Hit | None:
+    def check(self, view: View, start: int, end: int) -> Span | None:
         start, end = view.span(start, end)
         if inside_word(view.lower, start):
             return None
@@ -96,7 +96,7 @@ class Answer(Needle):
         share, start, end = self.coverage(view, start, end)
         if share < PARTIAL_COVERAGE:
             return None
-        return Hit(start, end, share < WHOLE_COVERAGE, "reworded")
+        return Span(start, end, share < WHOLE_COVERAGE, "reworded")
 
 
 class Passage(Needle):
@@ -115,7 +115,7 @@ class Passage(Needle):
         for first in range(0, len(parts) - step + 1, step):
             self.keys.setdefault("".join(parts[first : first + step]), []).append(self._starts[first])
 
-    def check(self, view: View, start: int, end: int) -> Hit | None:
+    def check(self, view: View, start: int, end: int) -> Span | None:
         text, own = view.skeleton, self._skeleton
         for place in self.keys[text[start:end]]:
             ahead = Prefix.similarity(text[start : start + _REACH], own[place : place + _REACH])
@@ -123,5 +123,5 @@ class Passage(Needle):
             first, last = bisect_left(self._starts, place - behind), bisect_right(self._starts, place + ahead) - 1
             if self._lengths[last] - self._lengths[first] >= self._needed:
                 span = view.span(start + self._starts[first] - place, start + self._starts[last] - place)
-                return Hit(*span, self.partial, "excerpt")
+                return Span(*span, self.partial, "excerpt")
         return None

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from unlearn_audit.matching.decoding import ESCAPE, blobs, may_hold_escapes, unescape
 from unlearn_audit.matching.folding import UMLAUT, plain, plain_run, squeeze, write_out
 
-Span = tuple[int, int]
-Back = Callable[[int, int], Span]
+Offsets = tuple[int, int]
+Back = Callable[[int, int], Offsets]
 
 MAX_LAYERS = 3
 """How many encodings, one inside the other, are undone."""
@@ -37,11 +37,11 @@ class _Rewrite:
                 shift += length - (end - start)
         return edits
 
-    def _origin(self, index: int) -> Span:
+    def _origin(self, index: int) -> Offsets:
         _, new_end, start, end = self._edits[bisect_right(self._edits, index, key=lambda edit: edit[0]) - 1]
         return (start, end) if index < new_end else (end + index - new_end, end + index - new_end + 1)
 
-    def __call__(self, start: int, end: int) -> Span:
+    def __call__(self, start: int, end: int) -> Offsets:
         return self._back(self._origin(start)[0], self._origin(end - 1)[1])
 
 
@@ -54,7 +54,7 @@ class View:
         self.back = back if source.isascii() else _Rewrite(_NON_ASCII_CHARACTER, plain_run, source, back)
         self._places: NDArray[np.intp] | None = None
 
-    def span(self, start: int, end: int) -> Span:
+    def span(self, start: int, end: int) -> Offsets:
         """Where a stretch of the skeleton stands in `text`."""
         if self._places is None:
             # What is not ASCII in a plain text is a letter.
@@ -66,11 +66,11 @@ class View:
         return self.text[max(0, index - length) : index]
 
 
-def _same(start: int, end: int) -> Span:
+def _same(start: int, end: int) -> Offsets:
     return start, end
 
 
-def _whole_blob(span: Span, back: Back) -> Back:
+def _whole_blob(span: Offsets, back: Back) -> Back:
     return lambda _start, _end: back(*span)
 
 
