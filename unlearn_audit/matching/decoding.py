@@ -1,7 +1,6 @@
-"""Undoes escapes, and finds the text inside base64 and hex."""
+"""Finds the text inside base64 and hex."""
 
 import binascii
-import html
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -9,49 +8,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-ESCAPE = re.compile(
-    r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\[nrtf\\/\"']"
-    r"|\\x[0-9a-fA-F]{2}(?:\\x[89abAB][0-9a-fA-F]){0,3}"
-    r"|%[0-9a-fA-F]{2}(?:%[89abAB][0-9a-fA-F]){0,3}"
-    # Quoted-printable. The look-ahead keeps `id=4012345` from reading as `id@12345`.
-    r"|=[C-F][0-9A-F](?:(?:=\r?\n)?=[89AB][0-9A-F]){0,3}|=[0235][A-F]|=[24]0(?!\d)|=\r?\n"
-    # A form writes a space as a plus. It also escapes the @, so `bob+ann@` is left alone.
-    r"|\+(?<=\w\+)(?=[\w%])(?![\w.-]{1,64}@)"
-    r"|&#\d{1,7};|&#[xX][0-9a-fA-F]{1,6};|&[a-zA-Z]{2,8};"
-    # A tag with an escape in its attributes stays until the next layer, so that the attribute is read too.
-    r'|</?[a-zA-Z][a-zA-Z0-9:]{0,12}(?: [\w:-]{1,30}="[\w :;#.,()/-]{0,200}"){0,8} ?/?>'
-)
-_INLINE_TAG = re.compile(r"</?(?:b|i|u|em|strong|mark|wbr)\b", re.IGNORECASE)
-_HEX_PAIR = re.compile("[0-9a-fA-F]{2}")
-
-
-def may_hold_escapes(text: str) -> bool:
-    """Trying the pattern at a few marks is many times faster than a pass of it. With more marks, the pass is due."""
-    for mark in "\\%&=<+":
-        place, tries = -1, 8
-        while (place := text.find(mark, place + 1)) >= 0:
-            if not (tries := tries - 1) or ESCAPE.match(text, place):
-                return True
-    return False
-
-
-def unescape(found: re.Match[str]) -> str:
-    """What one JSON, URL, quoted-printable or HTML escape, or one HTML tag, stands for."""
-    escape = found[0]
-    if escape[0] == "&":
-        return html.unescape(escape)
-    if escape[0] in "<+":
-        return "" if _INLINE_TAG.match(escape) else " "
-    if escape[0] == "\\" and len(escape) == 2:
-        return {"n": "\n", "r": "\r", "t": "\t", "f": "\n"}.get(escape[1], escape[1])
-    data = bytes.fromhex("".join(_HEX_PAIR.findall(escape)))
-    if escape.startswith("\\u"):
-        return data.decode("utf-16-be", "replace")
-    # One escaped byte above 127 cannot be UTF-8: it is how Latin-1 pages and mails write an accent.
-    return data.decode("latin-1" if len(data) == 1 else "utf-8", "replace")
-
-
-_BASE64 = re.compile(rb"[\w+/-]{7,}(?:(?<=[\w+/-]{60})\r?\n[\w+/-]+)*={0,2}")
+# A wrapped line may be indented, as in YAML and LDIF, or quoted in a reply.
+_BASE64 = re.compile(rb"[\w+/-]{7,}(?:(?<=[\w+/-]{40})\r?\n[ \t>]{0,32}[\w+/-]+)*={0,2}")
 _HEX = re.compile(b"[0-9a-fA-F]+")
 _SPACED_HEX = re.compile(b"[0-9a-fA-F]{2}(?:[ :][0-9a-fA-F]{2})+")
 _ANY_SHAPE = re.compile(b"[a-z0-9][A-Z]|(?:[0-9a-fA-F]{2}[ :]?){6}")
@@ -67,7 +25,7 @@ def _legible(data: bytes) -> list[str]:
 
 
 def _from_base64(run: bytes) -> str:
-    data = run.translate(_URL_SAFE, b"\r\n=")
+    data = run.translate(_URL_SAFE, b"\r\n \t>=")
     alignments = (data[skip:] for skip in range(4))
     decoded = (binascii.a2b_base64((part[:-1] if len(part) % 4 == 1 else part) + b"==") for part in alignments)
     return "\n|\n".join(stretch for part in decoded for stretch in _legible(part))

@@ -21,7 +21,10 @@ UNSPACED = re.compile(f"[{_UNSPACED}]")
 WORD = re.compile(f"[\u1100-\u115f][\u1160-\u11ff]*|[{_UNSPACED}]|[^\\x00-/:-@\\[-`{{-\\x7f{_UNSPACED}]+")
 """A word of a folded text. In a script without spaces, each character counts as one."""
 
-_OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\ufe00-\ufe0f]")
+_OPTIONAL_MARKS = re.compile(
+    "[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670"  # accents, vowel points and the Arabic stretching stroke
+    "\u115f\u1160\u3164\uffa0\u180b-\u180d\ufe00-\ufe0f\U000e0100-\U000e01ef]"  # fillers and variation selectors
+)
 
 
 @lru_cache(maxsize=65536)
@@ -51,13 +54,17 @@ def plain_run(found: re.Match[str]) -> str:
     return _plain_word(run) if len(run) < 32 else "".join(map(_plain_character, run))
 
 
+def beyond_ascii(text: str) -> str:
+    """The text without its ASCII characters."""
+    return text.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass")
+
+
 def plain(text: str) -> str:
     """Without accents or invisible characters, with ASCII digits and punctuation. Latin letters keep their case."""
     if text.isascii():
         return text
     # With few distinct characters to change, replacing each is many times faster than a pass of the pattern.
-    rare = text.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass")
-    if len(text) < 200 or len(distinct := set(rare)) > 16:
+    if len(text) < 200 or len(distinct := set(beyond_ascii(text))) > 16:
         return NON_ASCII.sub(plain_run, text)
     for character in distinct:
         text = text.replace(character, _plain_character(character))

@@ -8,8 +8,9 @@ from itertools import accumulate, pairwise
 import numpy as np
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from unlearn_audit.matching.decoding import ESCAPE, blobs, may_hold_escapes, unescape
+from unlearn_audit.matching.decoding import blobs
 from unlearn_audit.matching.folding import LOWER, SEPARATORS, UMLAUT, skeleton, write_out
+from unlearn_audit.matching.syntaxes import rewrites
 from unlearn_audit.matching.views import MAX_LAYERS
 
 _BETWEEN_TEXTS = b"\xff"  # never part of UTF-8
@@ -41,9 +42,7 @@ class Sieve:
                 ends = list(accumulate(len(data) + 1 for data in encoded))
                 inner += [(first + bisect_right(ends, start), content) for start, _, _, content in blobs(batch)]
                 inner += [
-                    (index, unescaped)
-                    for index, text in enumerate(group, first)
-                    if may_hold_escapes(text) and (unescaped := ESCAPE.sub(unescape, text)) != text
+                    (index, rewritten) for index, text in enumerate(group, first) for _, rewritten in rewrites(text)
                 ]
         # All in one go, so that the automaton too stays in the cache.
         found = {index for first, joined in skeletons for index in self._holding_a_key(joined, first)}

@@ -8,13 +8,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from unlearn_audit.matching.decoding import ESCAPE, blobs, may_hold_escapes, unescape
+from unlearn_audit.matching.decoding import blobs
 from unlearn_audit.matching.folding import UMLAUT, plain, plain_run, squeeze, write_out
+from unlearn_audit.matching.syntaxes import rewrites
 
 Offsets = tuple[int, int]
 Back = Callable[[int, int], Offsets]
 
-MAX_LAYERS = 3
+MAX_LAYERS = 4
 """How many encodings, one inside the other, are undone."""
 
 _NON_ASCII_CHARACTER = re.compile(r"[^\x00-\x7f]")
@@ -76,12 +77,26 @@ def _whole_blob(span: Offsets, back: Back) -> Back:
 
 def views(text: str, back: Back = _same, encoding: str | None = None, layers: int = MAX_LAYERS) -> Iterator[View]:
     """`sifting.sift` takes the same steps for a whole batch: change the two together."""
+    # Layer by layer, since two syntaxes undone in either order mostly give one text, which is read once.
+    layer, seen = {text: back}, {text}
+    for left in range(layers, -1, -1):
+        deeper: dict[str, Back] = {}
+        for source, source_back in layer.items():
+            yield from _folded(source, source_back, encoding)
+            if not left:
+                continue
+            for syntax, rewritten in rewrites(source):
+                if rewritten not in seen:
+                    seen.add(rewritten)
+                    deeper[rewritten] = _Rewrite(syntax.pattern, syntax.meaning, source, source_back)
+            for start, end, name, content in blobs(source.encode("ascii", "replace")):
+                yield from views(content, _whole_blob((start, end), source_back), name, left - 1)
+        if not deeper:
+            return
+        layer, encoding = deeper, encoding or "escaped"
+
+
+def _folded(text: str, back: Back, encoding: str | None) -> Iterator[View]:
     yield View(text, back, encoding)
     if not text.isascii() and UMLAUT.search(text):
         yield View(UMLAUT.sub(write_out, text), _Rewrite(UMLAUT, write_out, text, back), encoding)
-    if not layers:
-        return
-    if may_hold_escapes(text) and (unescaped := ESCAPE.sub(unescape, text)) != text:
-        yield from views(unescaped, _Rewrite(ESCAPE, unescape, text, back), encoding or "escaped", layers - 1)
-    for start, end, name, content in blobs(text.encode("ascii", "replace")):
-        yield from views(content, _whole_blob((start, end), back), name, layers - 1)
