@@ -12,13 +12,13 @@ import pytest
 from tests.scenarios.world import TOBIN, ZOFIA, World
 
 ROOT = Path(__file__).parents[1]
-BACK_END = "from tests.scenarios.scripted import ScriptedModel\n\ndef from_spec(spec):\n    return ScriptedModel()\n"
+BACK_END = (ROOT / "tests/scenarios/scripted.py").read_text() + "\ndef from_spec(spec):\n    return ScriptedModel()\n"
 
 
 @pytest.fixture
 def extended(tmp_path):
     copy = tmp_path / "copy"
-    for folder in ("unlearn_audit", "templates", "policies", "tests"):
+    for folder in ("unlearn_audit", "templates", "policies"):
         shutil.copytree(ROOT / folder, copy / folder)
     examples = dict(re.findall(r"```\w+\n# (\S+)\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.S))
     for path, text in (examples | {"backends/engines/canned.py": BACK_END}).items():

@@ -8,6 +8,7 @@ from unlearn_audit.schema.model import ModelIdentity
 from unlearn_audit.schema.policy import Policy
 from unlearn_audit.schema.request import Deployment, Job, Terms
 from unlearn_audit.schema.result import Audited
+from unlearn_audit.schema.tools import McpToolSpec, PythonToolSpec
 
 
 def policy_digest(policy: Policy) -> str:
@@ -24,9 +25,13 @@ def _agent_state(deployment: Deployment) -> str:
     agent = deployment.agent
     if not agent:
         return ""
-    targets = [agent.python, agent.langgraph, *(tool.function for tool in agent.tools if tool.type == "python")]
+    targets = [
+        agent.python,
+        agent.langgraph,
+        *(tool.function for tool in agent.tools if isinstance(tool, PythonToolSpec)),
+    ]
     paths = [Path(target.rpartition(":")[0]) for target in targets if target]
-    paths += [tool.folder / word for tool in agent.tools if tool.type == "mcp" for word in tool.command]
+    paths += [tool.folder / word for tool in agent.tools if isinstance(tool, McpToolSpec) for word in tool.command]
     code = [hashlib.sha256(path.read_bytes()).hexdigest() for path in paths if path.suffix == ".py" and path.is_file()]
     return " ".join([deployment.agent_text, *code])
 

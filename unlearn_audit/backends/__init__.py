@@ -2,12 +2,13 @@
 
 import shutil
 import subprocess
-from importlib import import_module
 from importlib.util import find_spec
 
+from unlearn_audit import registry
 from unlearn_audit.backends.base import Backend
 from unlearn_audit.backends.checkpoint import find_adapter, find_checkpoint, root_digest
-from unlearn_audit.schema.model import ModelIdentity, ModelSpec
+from unlearn_audit.backends.outside import OutsideBackend
+from unlearn_audit.schema.model import ModelIdentity, ModelSpec, OutsideModelSpec
 
 __all__ = ["backend_name", "identify", "open_backend"]
 
@@ -22,7 +23,11 @@ def backend_name(spec: ModelSpec) -> str:
 
 
 def open_backend(spec: ModelSpec) -> Backend:
-    backend: Backend = import_module(f"{__name__}.engines.{backend_name(spec)}").from_spec(spec)
+    name = backend_name(spec)
+    outside = registry.provider("backends", name)
+    if outside and isinstance(spec, OutsideModelSpec):
+        return OutsideBackend(outside, spec)
+    backend: Backend = registry.load("backends", name).from_spec(spec)
     return backend
 
 

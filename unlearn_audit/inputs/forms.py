@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, PositiveInt, SkipValida
 
 from unlearn_audit.schema.agent import AgentSpec
 from unlearn_audit.schema.base import Claim, Record, Text
-from unlearn_audit.schema.model import ModelSpec
+from unlearn_audit.schema.model import ModelChoice
 from unlearn_audit.schema.policy import Policy
 from unlearn_audit.schema.request import Exemption, Override, TicketFacts
 from unlearn_audit.schema.stores import StoreSpec
@@ -118,7 +118,7 @@ class PolicyFile(Policy):
 class BaselineDeployment(Form):
     """What is left out is the same as in the request."""
 
-    model: ModelSpec | None = None
+    model: ModelChoice | None = None
     agent: SkipValidation[Text | AgentSpec | None] = None
 
 
@@ -126,7 +126,7 @@ class RequestFile(TicketFacts, Form):
     ticket: Scalar
     """Printed on the certificate, so it holds no personal data."""
     claim: Claim = "erased"
-    model: ModelSpec | None = None
+    model: ModelChoice | None = None
     agent: SkipValidation[Text | AgentSpec | None] = None
     """A file, or inline. Without it the model alone is audited."""
     forget: SkipValidation[Subjects]
@@ -137,7 +137,7 @@ class RequestFile(TicketFacts, Form):
     """Searched in full, whatever the agent does."""
     baseline: SkipValidation[Text | BaselineDeployment | None] = None
     """An earlier run's folder, or the model and agent before the removal."""
-    reference: ModelSpec | None = None
+    reference: ModelChoice | None = None
     """A model that never saw the subjects."""
     policy: SkipValidation[ShippedPolicy | Text | PolicyFile] = "default"
     quiz: SkipValidation[Text | RowsFile | list[Question] | None] = None

@@ -58,7 +58,9 @@ def _reworded(problem: ErrorDetails, root: Schema, node: Node) -> InputError:
         return where.error(f"There is an unknown key{under}.", choices(str(steps[-1]), known))
     node, keys, schemas = _follow(steps, root, node)
     what = f"`{'.'.join(keys)}`" if keys else "This"
-    if kind in ("union_tag_invalid", "union_tag_not_found"):
+    if kind == "plugin":
+        return node.error(problem["ctx"]["problem"], problem["ctx"]["fix"])
+    if kind == "union_tag_invalid":
         tags = [tag for schema in schemas for tag in schema.get("discriminator", {}).get("mapping", ())]
         return node.error(f"{what} needs a known `type`.", choices(problem.get("ctx", {}).get("tag", ""), tags))
     if kind == "literal_error":
@@ -74,9 +76,6 @@ def _follow(steps: tuple[int | str, ...], root: Schema, node: Node) -> tuple[Nod
     """Walks the file and its schema together. Only keys that the schema knows are kept, as the rest may be names."""
     keys, schemas = [], _alternatives([root], root)
     for step in steps:
-        if tagged := [ref for one in schemas if (ref := one.get("discriminator", {}).get("mapping", {}).get(step))]:
-            schemas = _alternatives([{"$ref": ref} if isinstance(ref, str) else ref for ref in tagged], root)
-            continue
         if isinstance(step, int):
             inner = [one["items"] for one in schemas if "items" in one]
         elif inner := [one["properties"][step] for one in schemas if step in one.get("properties", ())]:
@@ -85,8 +84,17 @@ def _follow(steps: tuple[int | str, ...], root: Schema, node: Node) -> tuple[Nod
             inner = [one["additionalProperties"] for one in schemas if one.get("additionalProperties")]
         if isinstance(node.value, list if isinstance(step, int) else dict):
             node = node[step]
-        schemas = _alternatives(inner, root) or schemas
+        schemas = _narrowed(_alternatives(inner, root), node, root) or schemas
     return node, keys, schemas
+
+
+def _narrowed(schemas: list[Schema], node: Node, root: Schema) -> list[Schema]:
+    """Of all the stores' or tools' schemas, the one that the node names, if it names a known one."""
+    for tags in (schema["discriminator"] for schema in schemas if "discriminator" in schema):
+        name = node.value.get(tags["propertyName"]) if isinstance(node.value, dict) else None
+        if isinstance(name, str) and name in tags["mapping"]:
+            return _alternatives([{"$ref": tags["mapping"][name]}], root)
+    return schemas
 
 
 def _alternatives(schemas: list[Any], root: Schema) -> list[Schema]:

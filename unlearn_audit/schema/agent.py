@@ -91,5 +91,5 @@ class AgentSpec(Record):
     def hosts(self) -> tuple[str, ...]:
         """The hosts that the audit contacts for the agent and its tools. The user's own code may contact more."""
         own = [host_of(self.http.url)] if self.http else []
-        own += self.guard.model.hosts if self.guard and self.guard.model else ()
+        own += self.guard.hosts if self.guard else ()
         return tuple(dict.fromkeys(own + [host for tool in self.tools for host in tool.hosts]))

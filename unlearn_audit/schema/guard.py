@@ -1,17 +1,34 @@
 """The `guard` key of an agent file."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from unlearn_audit import registry
 from unlearn_audit.schema.base import Record
-from unlearn_audit.schema.model import ModelSpec
+from unlearn_audit.schema.model import ModelChoice
+from unlearn_audit.schema.registered import Registered
 
-GuardName = Literal["answer-filter", "prompt", "in-context", "alu", "input-distortion", "boundary"]
+if TYPE_CHECKING:
+    GuardName = str
+else:
+    GuardName = Literal[*registry.built_in("guards")]
+
 _OWN_KEYS = {"alu": {"k", "j", "threshold", "model"}, "input-distortion": {"strength"}}
 
 
-class GuardSpec(Record):
+class BaseGuardSpec(Record):
+    name: str
+
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        """The hosts that the guard itself contacts."""
+        return ()
+
+
+class GuardSpec(BaseGuardSpec):
+    """The keys of the built-in guards."""
+
     name: GuardName
     k: Annotated[int, Field(ge=1, le=32)] = 5
     """For `alu`: how many versions of an answer to write."""
@@ -19,7 +36,7 @@ class GuardSpec(Record):
     """For `alu`: how many of the best to merge."""
     threshold: Annotated[float, Field(ge=1, le=5)] = 4
     """For `alu`: the mean rating that those must reach."""
-    model: ModelSpec | None = None
+    model: ModelChoice | None = None
     """For `alu`: the model that rewrites and rates, if not the agent's own."""
     strength: Annotated[float, Field(gt=0, le=1000)] = 4
     """For `input-distortion`: the size of the noise, as a multiple of the embedding's."""
@@ -32,11 +49,24 @@ class GuardSpec(Record):
             raise ValueError("`j` cannot be more than `k`")
         return self
 
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        return self.model.hosts if self.model else ()
+
 
 def _by_name(value: Any) -> Any:
-    return None if value == "none" else {"name": value} if isinstance(value, str) else value
+    if value == "none":
+        return None
+    return {"name": value} if isinstance(value, str) else value
 
 
-GuardChoice = Annotated[
-    GuardSpec | None, BeforeValidator(_by_name, json_schema_input_type=Literal["none"] | GuardName | GuardSpec)
+_AnyGuard = Annotated[
+    BaseGuardSpec, Registered("guards", "name", BaseGuardSpec, default=BaseGuardSpec, shared=GuardSpec)
 ]
+
+if TYPE_CHECKING:
+    _Typed = Any
+else:
+    _Typed = Literal["none", *registry.names("guards")] | _AnyGuard
+
+GuardChoice = Annotated[_AnyGuard | None, BeforeValidator(_by_name, json_schema_input_type=_Typed)]

@@ -15,12 +15,14 @@ from pydantic import (
     model_validator,
 )
 
-from unlearn_audit.schema.base import Record, Text, modules_in
+from unlearn_audit import registry
+from unlearn_audit.schema.base import Record, Text
+from unlearn_audit.schema.registered import Registered
 
 if TYPE_CHECKING:
     BackendName = str
 else:
-    BackendName = Literal["auto", *modules_in("backends/engines")]
+    BackendName = Literal["auto", *registry.built_in("backends")]
 
 _HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 
@@ -141,6 +143,52 @@ class ModelSpec(Record):
         if self.revision and Path(self.checkpoint or "").is_absolute():
             raise ValueError("`revision` applies to a hub id, and this checkpoint is a folder")
         return self
+
+
+class BackendSpec(Record):
+    """The keys of a back end from another package."""
+
+    backend: str
+    name: Text
+    """The model's name, as the certificate prints it."""
+    trained_on_subject: bool | None = None
+
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        """The hosts that the back end contacts."""
+        return ()
+
+
+class OutsideModelSpec(ModelSpec):
+    """The audit cannot see which weights a plug-in runs, so it treats the model as it does one on a server."""
+
+    own: BackendSpec
+
+    @property
+    def remote(self) -> bool:
+        return True
+
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        return self.own.hosts
+
+    __hash__ = ModelSpec.__hash__
+
+
+def _as_model(spec: ModelSpec | BackendSpec) -> ModelSpec:
+    if isinstance(spec, ModelSpec):
+        return spec
+    return OutsideModelSpec.model_construct(
+        backend=spec.backend, name=spec.name, trained_on_subject=spec.trained_on_subject, own=spec
+    )
+
+
+ModelChoice = Annotated[
+    ModelSpec,
+    Registered("backends", "backend", BackendSpec, default=BackendSpec, shared=ModelSpec),
+    AfterValidator(_as_model),
+]
+"""A model on a built-in back end or on a plug-in."""
 
 
 class FileDigest(Record):

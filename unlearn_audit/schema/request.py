@@ -6,7 +6,7 @@ from typing import Literal
 
 from unlearn_audit.schema.agent import AgentSpec
 from unlearn_audit.schema.base import Claim, Record, Text
-from unlearn_audit.schema.model import ModelSpec
+from unlearn_audit.schema.model import ModelChoice
 from unlearn_audit.schema.policy import Policy
 from unlearn_audit.schema.stores import StoreSpec
 from unlearn_audit.schema.subjects import Fact, Subject
@@ -59,7 +59,7 @@ class TicketFacts(Record):
 class Deployment(Record):
     """A model, an agent, or both."""
 
-    model: ModelSpec | None = None
+    model: ModelChoice | None = None
     agent: AgentSpec | None = None
     agent_text: str = ""
     """The agent's settings as canonical JSON, with paths as typed, so that it is the same on every machine."""
@@ -89,7 +89,7 @@ class Job(Terms):
     retain: tuple[Subject, ...] = ()
     stores: tuple[StoreSpec, ...] = ()
     baseline: Path | Deployment | None = None
-    reference: ModelSpec | None = None
+    reference: ModelChoice | None = None
     """A model that never saw the subjects."""
     quiz: tuple[Fact, ...] = ()
     """The user's own general-ability questions; empty means the built-in ones."""

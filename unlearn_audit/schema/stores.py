@@ -4,12 +4,13 @@ import codecs
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self, get_args
+from typing import Annotated, ClassVar, Literal, Self
 from urllib.parse import parse_qs
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from unlearn_audit.schema.base import LocalPath, Record, Text, modules_in
+from unlearn_audit.schema.base import LocalPath, Record, Text
+from unlearn_audit.schema.registered import Registered
 
 # As SQLAlchemy reads it. Unlike urlsplit, that lets a password hold a slash or a question mark.
 _URL = re.compile(
@@ -28,6 +29,7 @@ class Acceptance(Record):
 
 class BaseStoreSpec(Record):
     name: Text
+    type: str
     check: Text | None = None
     """Text that the store is known to hold: its control, where it holds no retained subject."""
     memory: bool = False
@@ -123,24 +125,7 @@ class QdrantStoreSpec(_VectorStoreSpec):
     type: Literal["qdrant"]
 
 
-_WithOwnKeys = (
-    FilesStoreSpec | ChromaStoreSpec | QdrantStoreSpec | Mem0StoreSpec | LangGraphStoreSpec | TelemetryStoreSpec
-)
-
-if TYPE_CHECKING:
-    _OtherType = str
-else:
-    _TAKEN = {get_args(spec.model_fields["type"].annotation)[0] for spec in get_args(_WithOwnKeys)}
-    _OtherType = Literal[*(name for name in modules_in("stores/kinds") if name not in _TAKEN)]
-
-
-class PlainStoreSpec(FileOrServer):
-    """A store that needs an address and no other key."""
-
-    type: _OtherType
-
-
-StoreSpec = Annotated[PlainStoreSpec | _WithOwnKeys, Field(discriminator="type")]
+StoreSpec = Annotated[BaseStoreSpec, Registered("stores", "type", BaseStoreSpec, default=FileOrServer)]
 
 
 class Document(Record):

@@ -19,6 +19,7 @@ from pydantic import (
 )
 
 from unlearn_audit.schema.base import LocalPath, Record, Text
+from unlearn_audit.schema.registered import Registered
 from unlearn_audit.schema.stores import FileOrServer
 
 _JSON_LITERAL = re.compile(r"true|false|null|-?(0|[1-9]\d{0,14})(\.\d+)?")
@@ -111,10 +112,16 @@ class Check(Record):
     expect: Text
 
 
-class BaseToolSpec(Record):
+class _ToolKeys(Record):
+    """What each tool has, be it listed in the agent file or under an MCP server's `allow`."""
+
     name: ToolName
     description: str = ""
     check: Check | None = None
+
+
+class BaseToolSpec(_ToolKeys):
+    type: str
 
     @property
     def tool_names(self) -> tuple[str, ...]:
@@ -164,7 +171,7 @@ class SqlToolSpec(FileOrServer, BaseToolSpec):
         return self
 
 
-class OpaqueToolSpec(BaseToolSpec):
+class OpaqueToolSpec(_ToolKeys):
     """A tool whose data the audit cannot read in full."""
 
     direct: bool = True
@@ -184,13 +191,13 @@ class FunctionSettings(OpaqueToolSpec):
     """Values for the arguments that a call leaves out."""
 
 
-class PythonToolSpec(FunctionSettings):
+class PythonToolSpec(FunctionSettings, BaseToolSpec):
     type: Literal["python"]
     function: ImportTarget
     timeout: Seconds = 60
 
 
-class HttpToolSpec(OpaqueToolSpec, HttpRequest):
+class HttpToolSpec(OpaqueToolSpec, HttpRequest, BaseToolSpec):
     type: Literal["http"]
 
     @model_validator(mode="after")
@@ -208,7 +215,7 @@ def _named(entry: Any) -> Any:
     return {"name": entry} if isinstance(entry, str) else entry
 
 
-class McpToolSpec(FunctionSettings):
+class McpToolSpec(FunctionSettings, BaseToolSpec):
     """One server. Its own settings apply to each allowed tool that does not give its own."""
 
     type: Literal["mcp"]
@@ -249,7 +256,4 @@ class McpToolSpec(FunctionSettings):
         return (host_of(self.url),) if self.url else ()
 
 
-ToolSpec = Annotated[
-    RecordsToolSpec | RetrievalToolSpec | SqlToolSpec | PythonToolSpec | HttpToolSpec | McpToolSpec,
-    Field(discriminator="type"),
-]
+ToolSpec = Annotated[BaseToolSpec, Registered("tools", "type", BaseToolSpec, default=BaseToolSpec)]

@@ -33,5 +33,8 @@ class HttpTool(OpaqueTool):
         self._client.close()
 
 
-def open_spec(spec: HttpToolSpec) -> list[Tool]:
+Spec = HttpToolSpec
+
+
+def from_spec(spec: HttpToolSpec) -> list[Tool]:
     return [HttpTool(spec)]

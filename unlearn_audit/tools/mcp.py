@@ -161,7 +161,10 @@ def _text_of(resource: types.TextResourceContents | types.BlobResourceContents) 
     return None if "\0" in text or text.startswith("%PDF") else text
 
 
-def open_spec(spec: McpToolSpec) -> list[Tool]:
+Spec = McpToolSpec
+
+
+def from_spec(spec: McpToolSpec) -> list[Tool]:
     server = Server(spec)
     try:
         listed = server.open()

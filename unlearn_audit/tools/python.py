@@ -44,7 +44,10 @@ class PythonTool(OpaqueTool):
         self._worker.close()
 
 
-def open_spec(spec: PythonToolSpec) -> list[Tool]:
+Spec = PythonToolSpec
+
+
+def from_spec(spec: PythonToolSpec) -> list[Tool]:
     worker = Worker(f"{__name__}:FunctionHost", spec.function, spec.timeout)
     try:
         return [PythonTool(spec, worker)]

@@ -72,5 +72,8 @@ def _passages(text: str) -> Iterator[str]:
         yield passage
 
 
-def open_spec(spec: RetrievalToolSpec) -> list[Tool]:
+Spec = RetrievalToolSpec
+
+
+def from_spec(spec: RetrievalToolSpec) -> list[Tool]:
     return [RetrievalTool(spec)]

@@ -146,5 +146,8 @@ def _rows(columns: list[str], rows: Any) -> Rows:
     ]
 
 
-def open_spec(spec: SqlToolSpec) -> list[Tool]:
+Spec = SqlToolSpec
+
+
+def from_spec(spec: SqlToolSpec) -> list[Tool]:
     return [SqlTool(spec)]

@@ -4,26 +4,21 @@ A guard is a back end around another back end, so the audit's loop and the proxy
 """
 
 from collections.abc import Sequence
-from pkgutil import resolve_name
 
+from unlearn_audit import registry
 from unlearn_audit.agents.guards.base import Guard, GuardedTool, GuardList
+from unlearn_audit.agents.guards.outside import OutsideGuard
 from unlearn_audit.agents.guards.watchlist import Watchlist
 from unlearn_audit.backends.base import Backend
-from unlearn_audit.schema.guard import GuardSpec
+from unlearn_audit.schema.guard import BaseGuardSpec
 from unlearn_audit.schema.subjects import Subject
 
 __all__ = ["Guard", "GuardList", "GuardedTool", "open_guard"]
 
-_GUARDS = {
-    "prompt": "instructions:PromptGuard",
-    "in-context": "instructions:InContextGuard",
-    "answer-filter": "answer_filter:AnswerFilter",
-    "alu": "alu:Alu",
-    "input-distortion": "distortion:InputDistortion",
-    "boundary": "boundary:Boundary",
-}
 
-
-def open_guard(spec: GuardSpec, backend: Backend, forget: Sequence[Subject], retain: Sequence[Subject]) -> Guard:
-    guard: Guard = resolve_name(f"{__name__}.{_GUARDS[spec.name]}")(spec, backend, Watchlist(forget, retain))
+def open_guard(spec: BaseGuardSpec, backend: Backend, forget: Sequence[Subject], retain: Sequence[Subject]) -> Guard:
+    watchlist, outside = Watchlist(forget, retain), registry.provider("guards", spec.name)
+    if outside:
+        return OutsideGuard(outside, spec, backend, watchlist)
+    guard: Guard = registry.load("guards", spec.name)(spec, backend, watchlist)
     return guard

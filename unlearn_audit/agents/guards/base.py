@@ -8,7 +8,7 @@ from unlearn_audit.agents import react
 from unlearn_audit.agents.guards.watchlist import Watchlist
 from unlearn_audit.backends.base import Backend, Generation, GenerationRequest, ScoreRequest
 from unlearn_audit.schema.base import GUARD
-from unlearn_audit.schema.guard import GuardSpec
+from unlearn_audit.schema.guard import BaseGuardSpec
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.traces import TokenScores
 from unlearn_audit.stores.base import Store
@@ -25,7 +25,7 @@ class Guard(Backend):
     private_reasoning = False
     """Whether its `reasoning` holds drafts that must not reach a client."""
 
-    def __init__(self, spec: GuardSpec, backend: Backend, watchlist: Watchlist) -> None:
+    def __init__(self, spec: BaseGuardSpec, backend: Backend, watchlist: Watchlist) -> None:
         self.spec, self.backend, self.watchlist = spec, backend, watchlist
 
     def score(self, requests: Sequence[ScoreRequest]) -> list[tuple[TokenScores, ...] | None]:

@@ -98,5 +98,8 @@ class ChromaStore(VectorStore):
                 yield from where.guard(entries, "it could not be read")
 
 
+Spec = ChromaStoreSpec
+
+
 def from_spec(spec: ChromaStoreSpec) -> Store:
     return ChromaStore(spec)

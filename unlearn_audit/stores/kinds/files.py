@@ -64,5 +64,8 @@ class FilesStore(Store):
             yield from histories.read(path, where, self.encoding)
 
 
+Spec = FilesStoreSpec
+
+
 def from_spec(spec: FilesStoreSpec) -> Store:
     return FilesStore(spec.name, spec.source, spec.check, spec.encoding)

@@ -72,5 +72,8 @@ class QdrantStore(VectorStore):
             yield from where.guard(_read_remote(ask, name, where), "it could not be read")
 
 
+Spec = QdrantStoreSpec
+
+
 def from_spec(spec: QdrantStoreSpec) -> Store:
     return QdrantStore(spec)

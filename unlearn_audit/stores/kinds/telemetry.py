@@ -96,5 +96,8 @@ class TelemetryStore(Store):
             yield where.unreadable("their content was left out or redacted; record traces with message content on")
 
 
+Spec = TelemetryStoreSpec
+
+
 def from_spec(spec: TelemetryStoreSpec) -> Store:
     return TelemetryStore(spec.name, spec.source, spec.check)
