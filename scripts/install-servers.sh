@@ -1,0 +1,33 @@
+#!/bin/sh
+# Put the servers that `make test-stores` starts into .servers/, on Debian or Ubuntu.
+#
+# No service is installed: these Debian packages hold the programs alone, and the rest comes from conda-forge.
+set -eu
+cd "$(dirname "$0")/.."
+
+DEBIAN="mariadb-server-core mariadb-client-core redis-tools"
+SERVERS=$PWD/.servers
+
+if ! dpkg -s $DEBIAN >/dev/null 2>&1; then
+    as_root=$([ "$(id -u)" -eq 0 ] || echo sudo)
+    $as_root apt-get update -qq
+    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $DEBIAN
+fi
+
+recipe=$(cksum <scripts/install-servers.sh)
+[ "$(cat "$SERVERS/installed" 2>/dev/null)" = "$recipe" ] && exit 0
+
+if ! command -v micromamba >/dev/null; then
+    echo "MongoDB, OpenSearch, SeaweedFS and pgvector come from conda-forge. Install micromamba, and run this again." >&2
+    exit 1
+fi
+
+rm -rf "$SERVERS"
+create="micromamba create --yes --quiet --override-channels --channel conda-forge --prefix"
+$create "$SERVERS" mongodb=8 opensearch=3 seaweedfs=4
+# Apart, so that a test run by root can copy it to where the server's own user may read it.
+$create "$SERVERS/pgvector" pgvector postgresql
+# Debian's redis-server package adds a service and this link. The program goes by the name that it is called by.
+ln -s /usr/bin/redis-check-rdb "$SERVERS/bin/redis-server"
+
+echo "$recipe" >"$SERVERS/installed"
