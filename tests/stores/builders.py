@@ -133,9 +133,10 @@ def sqlite_database(path, rows, delete=None):
 
 
 @contextmanager
-def postgres_server():
+def postgres_server(initdb=None):
     """Yields a function from (database, role) to a URL. The role `postgres` owns everything."""
-    candidates = [shutil.which("initdb"), *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True)]
+    in_debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True)
+    candidates = [initdb, shutil.which("initdb"), *in_debian]
     if not (initdb := next(filter(None, candidates), None)):
         if os.environ.get("CI"):
             pytest.fail("PostgreSQL is not installed")

@@ -155,7 +155,7 @@ def test_postgres_tables_that_the_role_cannot_see_in_full_are_unreadable(postgre
 def test_a_refused_connection_is_unreadable_in_our_own_words(server, monkeypatch):
     monkeypatch.setenv("SHOP_URL", server("zofia"))
     [unreadable] = search("sql", url_env="SHOP_URL").unreadable
-    assert unreadable.reason == "it cannot be opened; check its address and credentials (OperationalError)"
+    assert unreadable.reason == "the server has no database of that name"
 
 
 def test_langgraph_on_sqlite(tmp_path):

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from unlearn_audit.errors import InputError, MissingExtraError
-from unlearn_audit.schema.stores import FileOrServer
+from unlearn_audit.schema.stores import Cleared, FileOrServer
 from unlearn_audit.stores.base import Store
 from unlearn_audit.stores.formats import read_blob, read_file, sqlite
 from unlearn_audit.stores.formats.rows import read_table
 from unlearn_audit.stores.places import CannotRead, Items, Where
+from unlearn_audit.stores.servers import mysql, postgresql
+from unlearn_audit.stores.servers.failures import explained
 
 if TYPE_CHECKING:
     from sqlalchemy import URL, Connection
@@ -19,11 +21,14 @@ if TYPE_CHECKING:
 _SYSTEM_SCHEMAS = {"information_schema", "pg_catalog", "performance_schema", "mysql", "sys"}
 _ROWS_AT_ONCE = 200
 _CONNECT_SECONDS = 20
-# With row security off, PostgreSQL refuses a query that a policy would filter. With it on, rows vanish in silence.
-_POSTGRES_SETTINGS = "SET LOCAL row_security = off; SET LOCAL lock_timeout = '30s'; SET LOCAL DateStyle = ISO"
-_READ_ONLY = {"postgresql": f"SET TRANSACTION READ ONLY; {_POSTGRES_SETTINGS}"} | dict.fromkeys(
-    ("mysql", "mariadb"), "START TRANSACTION READ ONLY"
-)
+# Each has BEGIN, `tables`, `columns`, `gaps` and `cause`. Any other database is read as SQLAlchemy lists it.
+_KNOWN = {"postgresql": postgresql, "mysql": mysql, "mariadb": mysql}
+_DRIVERS = {
+    "postgres": "postgresql+psycopg",
+    "postgresql": "postgresql+psycopg",
+    "mysql": "mysql+pymysql",
+    "mariadb": "mariadb+pymysql",
+}
 
 
 def from_environment(variable: str, store: str) -> str:
@@ -40,15 +45,14 @@ def _parsed(url: str, store: str) -> "URL":
 
     try:
         parsed = make_url(url)
-        if parsed.drivername in ("postgres", "postgresql"):
-            parsed = parsed.set(drivername="postgresql+psycopg")
+        parsed = parsed.set(drivername=_DRIVERS.get(parsed.drivername, parsed.drivername))
         parsed.get_dialect().import_dbapi()
     except (ArgumentError, ValueError):
         fix = "Write it as SQLAlchemy does, such as postgresql://user@host/database."
         raise InputError("The URL is not one of a known database.", fix=fix, place=f"store {store}") from None
     except ImportError as error:
-        if parsed.drivername == "postgresql+psycopg":
-            raise MissingExtraError("A PostgreSQL store", "sql") from None
+        if parsed.drivername in _DRIVERS.values():
+            raise MissingExtraError("A SQL store", "sql") from None
         fix = f"Install the package that provides {error.name}, or name another driver in the URL."
         raise InputError("The database's driver is missing.", fix=fix, place=f"store {store}") from None
     return parsed
@@ -65,7 +69,12 @@ class SqlStore(Store):
             self.database = Path((self.database.database or "").removeprefix("file:"))
 
     def read(self) -> Items:
-        items = self._read_file(self.database) if isinstance(self.database, Path) else self._read_server(self.database)
+        if isinstance(self.database, Path):
+            items = self._read_file(self.database)
+        else:
+            items = self._read_server(self.database)
+            if server := _KNOWN.get(self.database.get_backend_name()):
+                return explained(items, Where(), server.cause)
         return Where().guard(items, "it cannot be opened; check its address and credentials")
 
     def _expect(self, tables: list[str]) -> Items:
@@ -86,12 +95,18 @@ class SqlStore(Store):
         timed = url.get_driver_name() in ("psycopg", "psycopg2", "pymysql", "mysqldb")
         arguments = {"connect_timeout": _CONNECT_SECONDS} if timed and "connect_timeout" not in url.query else {}
         engine = create_engine(url, poolclass=NullPool, hide_parameters=True, connect_args=arguments)
+        server = _KNOWN.get(url.get_backend_name())
         with engine.connect() as connection:
+            if server is mysql:
+                connection.exec_driver_sql(mysql.SESSION)
             tables = _list_tables(connection)
+            if server:
+                yield from server.gaps(connection)
             for number, (schema, name) in enumerate(tables, 1):
                 where = Where().named("table", number, f"{schema}.{name}" if schema else name)
                 yield where.document()
-                yield from where.guard(_read_table(connection, schema, name, where), "it could not be read")
+                rows = _read_table(connection, schema, name, where)
+                yield from explained(rows, where, server.cause if server else lambda _: None)
             if connection.dialect.name == "postgresql":
                 where = Where().at("large objects")
                 yield from where.guard(_read_large_objects(connection, where), "the audit's role may not read them")
@@ -101,20 +116,16 @@ class SqlStore(Store):
 def _begin_read_only(connection: "Connection") -> None:
     """A transaction a table, so that one failure spoils no other table. Nothing is ever committed."""
     connection.rollback()
-    if statement := _READ_ONLY.get(connection.dialect.name):
-        connection.exec_driver_sql(statement)
+    if server := _KNOWN.get(connection.dialect.name):
+        connection.exec_driver_sql(server.BEGIN)
 
 
 def _list_tables(connection: "Connection") -> list[tuple[str | None, str]]:
     from sqlalchemy import inspect
 
     _begin_read_only(connection)
-    if connection.dialect.name == "postgresql":
-        # The catalogue lists tables that the role may not read. A partitioned table's rows are in its partitions.
-        query = """SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
-                   WHERE relkind IN ('r', 'm') AND relispopulated AND left(nspname, 3) <> 'pg_'
-                   AND nspname <> 'information_schema' ORDER BY 1, 2"""
-        return [(schema, name) for schema, name in connection.exec_driver_sql(query)]
+    if server := _KNOWN.get(connection.dialect.name):
+        return list(server.tables(connection))
     inspector = inspect(connection)
     schemas: list[Any] = [name for name in inspector.get_schema_names() if name.lower() not in _SYSTEM_SCHEMAS]
     tables = []
@@ -128,39 +139,25 @@ def _list_tables(connection: "Connection") -> list[tuple[str | None, str]]:
 
 
 def _read_table(connection: "Connection", schema: str | None, name: str, where: Where) -> Items:
-    from sqlalchemy import Text, cast, column, inspect, select, table
-    from sqlalchemy.exc import DBAPIError
+    from sqlalchemy import column, inspect, select, table
 
     _begin_read_only(connection)
-    inspector = inspect(connection)
-    key = inspector.get_pk_constraint(name, schema)["constrained_columns"]
-    columns: list[Any]
-    if connection.dialect.name == "postgresql":
-        # As text, since some values, such as a date of "infinity", have no Python form.
-        columns = [
-            column(label) if binary else cast(column(label), Text).label(label)
-            for label, binary in _postgres_columns(connection, schema, name)
-        ]
+    server = _KNOWN.get(connection.dialect.name)
+    if server:
+        columns, vectors = server.columns(connection, schema, name)
     else:
-        columns = [column(described["name"]) for described in inspector.get_columns(name, schema)]
+        columns, vectors = [column(each["name"]) for each in inspect(connection).get_columns(name, schema)], 0
+    if server is mysql:
+        key = mysql.primary_key(connection, schema, name)
+    else:
+        key = inspect(connection).get_pk_constraint(name, schema)["constrained_columns"]
+    labels = [each.name for each in columns]
     query = select(*columns).select_from(table(name, schema=schema))
-    try:
-        with connection.execute(query.execution_options(yield_per=_ROWS_AT_ONCE)) as rows:
-            yield from read_table(rows, [each.name for each in columns], key, where, read_blob)
-    except DBAPIError as error:
-        if (getattr(error.orig, "sqlstate", None) or getattr(error.orig, "pgcode", None)) != "42501":
-            raise
-        raise CannotRead("the audit's role lacks SELECT on it, or row-level security hides rows from it") from None
-
-
-def _postgres_columns(connection: "Connection", schema: str | None, name: str) -> list[Any]:
-    from sqlalchemy import text
-
-    query = """SELECT attname, 'bytea'::regtype IN (atttypid, typbasetype) FROM pg_attribute
-               JOIN pg_type t ON t.oid = atttypid JOIN pg_class c ON c.oid = attrelid
-               JOIN pg_namespace n ON n.oid = relnamespace
-               WHERE nspname = :schema AND relname = :name AND attnum > 0 ORDER BY attnum"""
-    return list(connection.execute(text(query), {"schema": schema, "name": name}))
+    with connection.execute(query.execution_options(yield_per=_ROWS_AT_ONCE)) as rows:
+        yield from read_table(rows, labels, [label for label in key if label in labels], where, read_blob)
+    yield from [Cleared(kind="column of vectors")] * vectors
+    if server is mysql:
+        yield from mysql.read_history(connection, schema, name, where)
 
 
 def _read_large_objects(connection: "Connection", where: Where) -> Items:
