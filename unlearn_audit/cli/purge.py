@@ -16,14 +16,11 @@ The ticket's key is destroyed. What is left:
 def command(ticket: str, yes: bool) -> None:
     """Destroy a ticket's key, so that its traces can never be read.
 
-    The ticket can then no longer be tested against new releases.
+    The ticket can then no longer be tested against new releases. If it is cut short, run it again.
     """
-    from unlearn_audit.evidence import ledger
-    from unlearn_audit.evidence.keys import destroy_ticket_key
+    from unlearn_audit.audit.purge import purge
 
     if not yes and not click.confirm(f"Destroy the key of {ticket}? This cannot be undone"):
         raise InputError("Nothing was purged.", fix="Answer yes, or add --yes.")
-    if not destroy_ticket_key(ticket):
-        raise InputError("This home folder holds no key for that ticket.", fix="Check its spelling with `history`.")
-    ledger.record_purge(ticket)
+    purge(ticket)
     click.echo(_WHAT_IS_LEFT)

@@ -2,8 +2,8 @@
 
     gate.key                 ties a certificate to an agent and a request; decrypts nothing
     tickets/NAME/ticket.key  encrypts one ticket's evidence
-    tickets/NAME/files/      that ticket's encrypted files
-    tickets/NAME/purged      takes the key's place once it is destroyed
+    tickets/NAME/files/      that ticket's encrypted files, and `ledger.mark`, which says how far the ledger reaches
+    tickets/NAME/purged      takes their place once the key is destroyed: the time, and on a second line the mark
 
 Ciphertext is a version byte, a 12-byte nonce, then AES-256-GCM's output.
 """
@@ -61,7 +61,7 @@ def ticket_key(ticket: str, *, create: bool) -> TicketKey:
     folder = _ticket_root(ticket)
     path = folder / "ticket.key"
     with _lock():
-        if (folder / "purged").exists():
+        if is_purged(ticket):
             raise InputError(
                 f"Ticket {ticket} was purged: its key is destroyed, so its evidence cannot be read or added to.",
                 fix="Its certificates still verify. To audit the same subject again, open a new ticket.",
@@ -101,6 +101,42 @@ def destroy_ticket_key(ticket: str) -> bool:
             os.fsync(file.fileno())
         path.unlink()
     return True
+
+
+def holds_key(ticket: str) -> bool:
+    return (_ticket_root(ticket) / "ticket.key").exists()
+
+
+def is_purged(ticket: str) -> bool:
+    """Also true of a purge that was cut short."""
+    return (_ticket_root(ticket) / "purged").exists()
+
+
+def ledger_mark(ticket: str) -> str:
+    """What `keep_ledger_mark` was last given; empty if nothing."""
+    root = _ticket_root(ticket)
+    try:
+        if is_purged(ticket):
+            return (root / "purged").read_text("ascii", "replace").partition("\n")[2].strip()
+        return (root / "files" / "ledger.mark").read_text("ascii", "replace").strip()
+    except FileNotFoundError:
+        return ""
+
+
+def keep_ledger_mark(ticket: str, mark: str) -> None:
+    with _lock():
+        if is_purged(ticket):
+            marker = _ticket_root(ticket) / "purged"
+            time = marker.read_bytes().partition(b"\n")[0]
+            write_atomically(marker, time + f"\n{mark}\n".encode(), private=True)
+        else:
+            write_atomically(ticket_folder(ticket) / "ledger.mark", f"{mark}\n".encode(), private=True)
+
+
+def latest_attempt_kept(ticket: str) -> int:
+    """The highest number among the attempts whose findings are in the ticket's folder; 0 if there is none."""
+    numbers = (path.stem.removeprefix("attempt-") for path in _ticket_root(ticket).glob("files/attempt-*.bin"))
+    return max((int(number) for number in numbers if number.isdecimal()), default=0)
 
 
 def gate_hmac(text: str, *, create: bool) -> str:
