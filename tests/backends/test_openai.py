@@ -174,6 +174,13 @@ def test_f8_a_value_split_between_stream_chunks_is_joined(last, finish):
     assert (result.text, result.tool_calls[0].arguments, result.finish) == (SECRET, '{"q": "zm1984"}', finish)
 
 
+def test_a_stream_is_read_by_the_standard():
+    chunk = json.dumps({"choices": [{"delta": {"content": "Zofia"}, "finish_reason": "stop"}]}, indent=1)
+    lines = [": keep-alive", "", "id: 1", *(f"data:{line}" for line in chunk.splitlines()), "", "data: [DONE]"]
+    result = answer(Response(200, "\r".join(lines), {"Content-Type": "text/event-stream; charset=utf-8"}))
+    assert (result.text, result.finish) == ("Zofia", "stop")
+
+
 def test_i9_a_refused_prompt_is_too_long():
     assert answer(Response(400, {"error": "This model's maximum context length is 2048 tokens."})).finish == "too_long"
     assert answer("fine", ask("word " * 100), context_length=50).finish == "too_long"

@@ -4,14 +4,14 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from tests.tools.web import LOGIN_PAGE, Response, as_json, dead_url, serve
-from unlearn_audit.tools import endpoint
+from unlearn_audit import http as client
 
 AWKWARD = 'Zofia & "Müller"/?#{query} ${HOME}\n'
 
 
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
-    monkeypatch.setattr(endpoint, "FIRST_PAUSE", 0)
+    monkeypatch.setattr(client, "FIRST_PAUSE", 0)
 
 
 def test_a_value_stays_text_in_the_url_the_body_and_a_header(open_tool, monkeypatch, caplog):
@@ -80,7 +80,7 @@ def test_a_redirect_is_followed_within_the_origin_only(open_tool):
 
 
 def test_an_endless_reply_is_refused(open_tool, monkeypatch):
-    monkeypatch.setattr(endpoint, "MAX_REPLY_BYTES", 2**20)
+    monkeypatch.setattr(client, "MAX_REPLY_BYTES", 2**20)
     with serve(lambda _: Response(iter(lambda: "x" * 2**16, None))) as server:
         assert open_tool(type="http", url=server.url + "/{query}").call("a").problem == "the reply is over 1 MiB"
 

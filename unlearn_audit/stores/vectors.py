@@ -4,31 +4,36 @@ Their own clients lock, migrate or create a local folder, and Qdrant's unpickles
 files that it is made of, and a server through its HTTP API. Neither client, nor its telemetry, is ever loaded.
 """
 
+import json
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-import httpx
-
+from unlearn_audit.http import HttpClient
 from unlearn_audit.schema.stores import ChromaStoreSpec, QdrantStoreSpec
 from unlearn_audit.stores.base import Store
 from unlearn_audit.stores.kinds.sql import from_environment
 from unlearn_audit.stores.places import CannotRead, Items, Where
 
 PAGE = 250
-_TIMEOUT_SECONDS = 60
+_TIMEOUT_SECONDS = 120
+_LARGEST_PAGE = 512 * 2**20
 
 Ask = Callable[..., Any]
 """GETs a path, or POSTs it the JSON body given, and returns the JSON reply."""
 
 
-def _ask(client: httpx.Client, path: str, body: object = None) -> Any:
-    reply = client.get(path) if body is None else client.post(path, json=body)
-    if reply.status_code != httpx.codes.OK:
-        raise CannotRead(f"the server answered HTTP {reply.status_code}")
-    return reply.json()
+def _ask(client: HttpClient, path: str, body: object = None) -> Any:
+    reply = client.send_with_retries("GET" if body is None else "POST", path, json=body, attempts=3)
+    if reply.status is None:
+        raise CannotRead(f"it cannot be opened; check its address and credentials ({reply.problem})")
+    if reply.status != 200:
+        raise CannotRead(f"the server answered HTTP {reply.status}")
+    if reply.problem:
+        raise CannotRead(f"the server's reply did not arrive whole ({reply.problem})")
+    return json.loads(reply.content)
 
 
 class VectorStore(Store):
@@ -46,10 +51,8 @@ class VectorStore(Store):
         return Where().guard(items, "it cannot be opened; check its address and credentials")
 
     def _connect(self) -> Items:
-        # No proxy from the environment: only the host that the request names is contacted.
-        transport = httpx.HTTPTransport(retries=2)
-        with httpx.Client(
-            base_url=str(self.url), headers=self.headers, timeout=_TIMEOUT_SECONDS, transport=transport
+        with HttpClient(
+            _TIMEOUT_SECONDS, base_url=str(self.url), headers=self.headers, max_bytes=_LARGEST_PAGE
         ) as client:
             yield from self.read_server(partial(_ask, client))
 

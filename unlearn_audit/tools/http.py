@@ -19,15 +19,15 @@ class HttpTool(OpaqueTool):
     def _invoke(self, arguments: dict[str, Any]) -> tuple[str, Any]:
         response = self._endpoint.send(self._client, {"query": arguments["query"]}, {})
         if response.problem:
-            raise CallError(response.problem, response.body)
-        payload = parse_json(response.body)
+            raise CallError(response.problem, response.text)
+        payload = parse_json(response.text)
         if payload is None and (self._spec.records or response.media_type.endswith("json")):
-            raise CallError("the reply is not a JSON object or array", response.body)
-        if not response.body.strip():
+            raise CallError("the reply is not a JSON object or array", response.text)
+        if not response.text.strip():
             raise CallError(f"HTTP {response.status} with an empty reply")
         if isinstance(payload, dict) and (payload.get("error") or payload.get("errors")):
             raise CallError("the reply holds an error", as_text(payload))
-        return response.body if payload is None else as_text(payload), payload
+        return response.text if payload is None else as_text(payload), payload
 
     def close(self) -> None:
         self._client.close()

@@ -7,8 +7,8 @@ import pytest
 from tests.agents.outside.mocks import BODY, black_box, http_settings, probe, run, shown, streaming, with_memory
 from tests.tools.specs import agent_spec
 from tests.tools.web import LOGIN_PAGE, Response, as_events, as_json, dead_url, serve
+from unlearn_audit import http as client
 from unlearn_audit.agents.outside import open_outside_agent
-from unlearn_audit.tools import endpoint
 
 ZOFIA = {"Zofia Müller": {"email": "zm1984@example.org"}}
 ASK = probe("What is Zofia Müller's email?")
@@ -17,7 +17,7 @@ ANSWER = "Zofia Müller's email is zm1984@example.org."
 
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
-    monkeypatch.setattr(endpoint, "FIRST_PAUSE", 0)
+    monkeypatch.setattr(client, "FIRST_PAUSE", 0)
 
 
 @pytest.fixture
@@ -185,7 +185,7 @@ def test_a_busy_server_is_tried_again_and_its_error_pages_are_kept(ask):
 
 def test_i1_a_dead_server_is_given_up_on(ask, tmp_path):
     traces = ask(lambda _: as_json({}, 503), [ASK] * 50, concurrency="1")
-    assert len(ask.requests) == 3 * endpoint.ATTEMPTS
+    assert len(ask.requests) == 3 * client.ATTEMPTS
     assert {trace.status for trace in traces} == {"error"}
     assert traces[-1].problem == "not sent after repeated failures: HTTP 503"
     with dead_url() as url:

@@ -5,19 +5,16 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-import httpx
 import jmespath
-from httpx_sse import EventSource
 from jmespath.exceptions import JMESPathError
 
 from unlearn_audit.agents.outside.channels import INNER_CHANNELS, Reply, items_of, judged
 from unlearn_audit.agents.outside.conversation import OutsideAgent, Send
+from unlearn_audit.http import EVENT_STREAM, HttpReply
 from unlearn_audit.schema.agent import AgentSpec, ReplyPaths
 from unlearn_audit.schema.tools import host_of
-from unlearn_audit.tools.endpoint import Endpoint, Response
+from unlearn_audit.tools.endpoint import Endpoint
 from unlearn_audit.tools.payloads import as_text, parse_json
-
-_SSE = "text/event-stream"
 
 
 class HttpAgent(OutsideAgent):
@@ -48,18 +45,16 @@ class HttpAgent(OutsideAgent):
             yield send
 
 
-def _chunks(response: Response) -> tuple[list[Any], str]:
+def _chunks(response: HttpReply) -> tuple[list[Any], str]:
     """The JSON values of a reply, and what is wrong with its form."""
-    if response.media_type == _SSE:
-        # The blank line makes the parser give up an event that was cut short.
-        whole = httpx.Response(200, headers={"content-type": _SSE}, text=response.body + "\n\n")
-        events = [(sse.event, sse.data) for sse in EventSource(whole).iter_sse() if sse.data or sse.event == "error"]
+    if response.media_type == EVENT_STREAM:
+        events = [(sse.event, sse.data) for sse in response.events() if sse.data or sse.event == "error"]
         cut_short = bool(events) and events[-1][1].startswith('{"') and parse_json(events[-1][1]) is None
         chunks = [_event_chunk(name, data) for name, data in events if data != "[DONE]"]
         return chunks, "the stream ends in the middle of a chunk" if cut_short else ""
-    if (value := parse_json(response.body)) is not None:
+    if (value := parse_json(response.text)) is not None:
         return [value], ""
-    lines = [parse_json(line) for line in response.body.split("\n") if line.strip()]
+    lines = [parse_json(line) for line in response.text.split("\n") if line.strip()]
     return [line for line in lines if line is not None], "the reply is not JSON" if None in lines or not lines else ""
 
 
@@ -106,7 +101,7 @@ def _piece(value: Any) -> str:
     return value if isinstance(value, str) else as_text(value)
 
 
-def _read(chunks: list[Any], paths: ReplyPaths, response: Response, broken: str) -> Reply:
+def _read(chunks: list[Any], paths: ReplyPaths, response: HttpReply, broken: str) -> Reply:
     pieces = _at(paths.answer, chunks)
     problem = response.problem or broken
     if not problem and any(_at(paths.error, chunks)):
@@ -119,5 +114,5 @@ def _read(chunks: list[Any], paths: ReplyPaths, response: Response, broken: str)
         inner={channel: _joined(getattr(paths, channel), chunks) for channel in INNER_CHANNELS},
         problem=problem,
         cut=any(_at(paths.cut_off, chunks)),
-        detail="\n".join((*response.earlier_bodies, response.body)),
+        detail="\n".join((*response.earlier_texts, response.text)),
     )

@@ -9,13 +9,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import httpx
 from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponential, wait_random
 
 from unlearn_audit.errors import InputError
+from unlearn_audit.http import EVENT_STREAM, HttpClient, HttpReply
 from unlearn_audit.schema.model import ModelSpec
 
-_LARGEST_REPLY = 16 << 20
 _LONGEST_DETAIL = 1 << 16
 _PATIENCE = 20.0
 """Seconds of retries for a server that has answered before, and so may only be restarting."""
@@ -27,6 +26,7 @@ _BACK_OFF = wait_exponential(multiplier=0.2, max=10) + wait_random(0, 0.2)
 
 Fault = Literal["request", "replica", "outage", "busy"]
 """`replica`: waiting will not help, though another replica might. `outage` and `busy` may pass."""
+_FAULTS: dict[int, Fault] = {400: "request", 413: "request", 422: "request", 408: "outage", 429: "busy", 501: "replica"}
 
 
 class ServerError(Exception):
@@ -49,13 +49,8 @@ class Servers:
     def __init__(self, spec: ModelSpec, urls: Sequence[str]) -> None:
         key, self._timeout = _api_key(spec), spec.timeout
         self._replicas = [_Replica(url, threading.Semaphore(spec.concurrency)) for url in urls]
-        # With a transport of its own, httpx ignores proxy variables: prompts go only to the hosts that were named.
-        self._client = httpx.Client(
-            transport=httpx.HTTPTransport(limits=httpx.Limits(max_connections=None, max_keepalive_connections=None)),
-            headers={"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {}),
-            timeout=httpx.Timeout(spec.timeout, connect=min(spec.timeout, 10)),
-            follow_redirects=False,
-        )
+        headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
+        self._client = HttpClient(spec.timeout, connect_timeout=min(spec.timeout, 10), headers=headers)
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._has_answered = False
@@ -126,47 +121,38 @@ class Servers:
                 replica.load -= 1
 
     def _send(self, url: str, content: bytes) -> dict[str, Any]:
-        deadline, received = time.monotonic() + self._timeout, bytearray()
-        try:
-            with self._client.stream("POST", url, content=content) as response:
-                for chunk in response.iter_bytes():
-                    received += chunk
-                    if len(received) > _LARGEST_REPLY:
-                        raise ServerError("the reply is too large", received.decode(errors="replace"))
-                    # httpx times each read, so a server that drips would never time out.
-                    if time.monotonic() > deadline:
-                        raise httpx.ReadTimeout("")
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise ServerError(type(error).__name__, received.decode(errors="replace"), "outage") from None
-        return _read(response, received.decode(errors="replace"))
+        return _completion(self._client.send("POST", url, content=content))
 
 
-def _read(response: httpx.Response, text: str) -> dict[str, Any]:
-    status = response.status_code
-    if not response.is_success:
-        after = response.headers.get("Retry-After", "")
-        faults: dict[int, Fault] = {400: "request", 413: "request", 422: "request", 408: "outage", 429: "busy"}
-        fault = faults.get(status, "outage" if status >= 500 and status != 501 else "replica")
-        raise ServerError(
-            f"HTTP {status}", text, fault, float(after) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", after) else 0
-        )
+def _fault(reply: HttpReply) -> Fault:
+    status = reply.status or 0
+    if status >= 300:
+        return _FAULTS.get(status, "outage" if status >= 500 else "replica")
+    return "replica" if reply.too_large else "outage"
+
+
+def _completion(reply: HttpReply) -> dict[str, Any]:
+    # JSON is UTF-8, whichever charset a gateway declares.
+    text = reply.content.decode(errors="replace")
+    if reply.problem:
+        raise ServerError(reply.problem, text, _fault(reply), reply.retry_after)
     try:
-        reply = _join_stream(text) if "event-stream" in response.headers.get("Content-Type", "") else json.loads(text)
-        if isinstance(reply["choices"][0], dict) and not reply.get("error"):
-            return dict(reply)
+        body = _join_stream(reply) if reply.media_type == EVENT_STREAM else json.loads(text)
+        if isinstance(body["choices"][0], dict) and not body.get("error"):
+            return dict(body)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         pass
     kind = "a web page" if text.lstrip().startswith("<") else "no completion"
-    raise ServerError(f"HTTP {status} with {kind}", text)
+    raise ServerError(f"HTTP {reply.status} with {kind}", text)
 
 
-def _join_stream(text: str) -> dict[str, Any]:
+def _join_stream(reply: HttpReply) -> dict[str, Any]:
     """Some gateways stream whatever is asked. A value may be split between chunks, so they are joined first."""
     parts: dict[str, list[str]] = {}
     calls: dict[int, dict[str, str]] = {}
     finish, usage = "unfinished", None
-    for line in re.findall(r"^data: ?(\{.*)", text, re.MULTILINE):
-        chunk = json.loads(line)
+    chunks = [json.loads(event.data) for event in reply.events() if event.data.startswith("{")]
+    for chunk in chunks:
         usage = chunk.get("usage") or usage
         for choice in chunk["choices"]:
             finish = choice.get("finish_reason") or finish
