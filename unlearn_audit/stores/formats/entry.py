@@ -108,7 +108,7 @@ class Entry:
 
     def random_access(self) -> IO[bytes]:
         """Seeking back in a compressed stream unpacks it again from the start, so a member is held in memory."""
-        return self.stream if self.path else io.BytesIO(self.whole())
+        return io.BytesIO(self.whole()) if self.depth else self.stream
 
     def member(self, stream: IO[bytes], name: str, where: Where) -> "Entry":
         """What a container holds. Nothing is unpacked to disk, where it would be a new copy of the data."""
