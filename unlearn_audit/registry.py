@@ -42,7 +42,7 @@ def _modules_in(package: str) -> dict[str, str]:
 
 _BUILT_IN: dict[Kind, dict[str, str]] = {
     "stores": _modules_in("stores.kinds"),
-    "formats": {},
+    "formats": _modules_in("stores.formats"),
     "tools": {name: f"tools.{name}" for name in ("records", "retrieval", "sql", "python", "http", "mcp")},
     "backends": _modules_in("backends.engines"),
     "guards": {
@@ -129,6 +129,7 @@ def provider(kind: Kind, name: str) -> Provider | None:
     return first
 
 
+@cache
 def load(kind: Kind, name: str) -> Any:
     """Imports it. Raises InputError for an outside one that does not load, or that lacks what its kind needs."""
     outside = provider(kind, name)

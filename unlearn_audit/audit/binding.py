@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 
 from unlearn_audit.evidence.keys import TicketKey, gate_hmac
+from unlearn_audit.inputs.outside import plugins_of_agent, plugins_of_job
 from unlearn_audit.schema.model import ModelIdentity
 from unlearn_audit.schema.policy import Policy
 from unlearn_audit.schema.request import Deployment, Job, Terms
@@ -21,7 +22,7 @@ def agent_hmac(terms: Terms, *, create: bool) -> str:
 
 
 def _agent_state(deployment: Deployment) -> str:
-    """The agent's settings, and the Python files that they name. What those files import is not covered."""
+    """The agent's settings, its plug-ins' versions, and the Python files that it names, but not what those import."""
     agent = deployment.agent
     if not agent:
         return ""
@@ -33,7 +34,7 @@ def _agent_state(deployment: Deployment) -> str:
     paths = [Path(target.rpartition(":")[0]) for target in targets if target]
     paths += [tool.folder / word for tool in agent.tools if isinstance(tool, McpToolSpec) for word in tool.command]
     code = [hashlib.sha256(path.read_bytes()).hexdigest() for path in paths if path.suffix == ".py" and path.is_file()]
-    return " ".join([deployment.agent_text, *code])
+    return " ".join([deployment.agent_text, *code, *map(str, plugins_of_agent(agent))])
 
 
 def model_digest(model: ModelIdentity | None) -> str | None:
@@ -56,6 +57,7 @@ def audited(job: Job, model: ModelIdentity | None, agent: str | None) -> Audited
         facts=sum(len(subject.facts) for subject in job.forget),
         retained_subjects=len(job.retain),
         trained_on_subject=max((word for word in words if word is not None), default=None),
+        plugins=plugins_of_job(job),
     )
 
 
@@ -67,4 +69,5 @@ def fingerprint(job: Job, models: list[ModelIdentity], key: TicketKey) -> str:
         job.model_dump_json(include={"policy", "forget", "retain"}),
     ]
     parts += [job.model_dump_json(include={"quiz", "benchmark"}), *(model.model_dump_json() for model in models)]
+    parts += map(str, plugins_of_job(job))
     return key.hmac("\0".join(parts).encode())

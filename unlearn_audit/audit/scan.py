@@ -4,6 +4,7 @@ from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from pathlib import Path
 
+from unlearn_audit import registry
 from unlearn_audit.audit import binding, folder, holdings
 from unlearn_audit.audit.casework import draft_case
 from unlearn_audit.audit.certify import score
@@ -17,7 +18,8 @@ from unlearn_audit.inputs import load_job
 from unlearn_audit.progress import Progress
 from unlearn_audit.schema.base import Record, Verdict
 from unlearn_audit.schema.case import Reach
-from unlearn_audit.schema.result import Finding, Reason, Source
+from unlearn_audit.schema.result import Finding, Plugin, Reason, Source
+from unlearn_audit.schema.tools import ToolSpec
 from unlearn_audit.stores import open_store
 from unlearn_audit.tools import open_tools
 
@@ -34,6 +36,7 @@ class Scan(Record):
     sources: tuple[Source, ...]
     findings: tuple[Finding, ...]
     not_searched: tuple[str, ...]
+    plugins: tuple[Plugin, ...] = ()
 
 
 def scan(request: Path, out: Path | None, progress: Progress) -> tuple[Scan, str]:
@@ -45,8 +48,8 @@ def scan(request: Path, out: Path | None, progress: Progress) -> tuple[Scan, str
     with ExitStack() as stack:
         stack.enter_context(claimed(out))
         _make_room(out / folder.TRACES)
-        readable = open_tools(spec for spec in specs if spec.type in _TOOLS_WITH_A_SOURCE)
-        tools = [stack.enter_context(closing(tool)) for tool in readable]
+        opened = [stack.enter_context(closing(tool)) for tool in open_tools(filter(_may_have_a_source, specs))]
+        tools = [tool for tool in opened if tool.source]
         system = System(agent, tools=tools, stores=[open_store(store) for store in job.stores])
         if not system.searchable:
             raise InputError("There is nothing to search.", file=request, fix="List `stores`, or an agent with tools.")
@@ -67,8 +70,13 @@ def scan(request: Path, out: Path | None, progress: Progress) -> tuple[Scan, str
         sources=result.sources,
         findings=result.findings,
         not_searched=tuple(name for spec in specs for name in spec.tool_names if name not in system.searchable),
+        plugins=tuple(plugin for plugin in result.audited.plugins if plugin.kind not in ("back end", "guard")),
     )
     return found, folder.shown(out, job.forget)
+
+
+def _may_have_a_source(spec: ToolSpec) -> bool:
+    return spec.type in _TOOLS_WITH_A_SOURCE or registry.provider("tools", spec.type) is not None
 
 
 def _make_room(path: Path) -> None:

@@ -37,6 +37,8 @@ def command(request: Path, out: Path | None, as_json: bool) -> None:
         terminal.say(
             f"Searched {listing(read)}.", f" Not searched: {listing(found.not_searched)}." * bool(found.not_searched)
         )
+        if found.plugins:
+            terminal.say(f"Plug-ins: {'; '.join(map(str, found.plugins))}.")
         terminal.print_findings(found.findings)
         terminal.print_reasons(found.reasons)
         if found.findings:

@@ -8,6 +8,7 @@ from unlearn_audit.inputs.benchmarks import row_facts
 from unlearn_audit.inputs.documents import Node, read_document
 from unlearn_audit.inputs.entries import Entry
 from unlearn_audit.inputs.forms import RequestFile, RowsFile
+from unlearn_audit.inputs.outside import check_formats
 from unlearn_audit.inputs.people import read_question
 from unlearn_audit.inputs.request import read_baseline, read_terms, resolved
 from unlearn_audit.inputs.subjects import Group, read_subjects, with_ids
@@ -24,6 +25,7 @@ def load_job(path: Path | str, need_model: bool = True) -> Job:
     terms = read_terms(request, form, agent, need_model=need_model)
     baseline = read_baseline(request["baseline"], form.model, agent, need_model=need_model)
 
+    check_formats()
     sources = checks.source_names(terms.deployment.agent, agent, form.stores, request["stores"])
     checks.refuse_missing_paths(form.stores, request["stores"])
     if terms.deployment.agent:

@@ -1,7 +1,6 @@
 """The base record, and the small vocabulary that every other record uses."""
 
 from pathlib import Path
-from pkgutil import iter_modules
 from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationInfo
@@ -11,11 +10,6 @@ class Record(BaseModel):
     """Immutable, with no unknown keys. Errors never quote their input, which may be personal data."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True, defer_build=True)
-
-
-def modules_in(folder: str) -> list[str]:
-    """Listed and not imported, so that a new file is all it takes to add a choice, and layers stay apart."""
-    return [module.name for module in iter_modules([str(Path(__file__).parents[1] / folder)])]
 
 
 def _beside_its_file(path: Path, info: ValidationInfo) -> Path:

@@ -1,7 +1,8 @@
 """Validates a store's, tool's, back end's or guard's keys against the `Spec` that the registry has for its name."""
 
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, TypeAdapter, ValidationError, create_model
@@ -13,7 +14,7 @@ from unlearn_audit.errors import InputError
 from unlearn_audit.schema.base import Record
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Registered:
     """An annotation that works as a tagged union would, but imports only the plug-in that a file names."""
 
@@ -26,11 +27,15 @@ class Registered:
     """For a plug-in that has no `Spec`."""
     shared: type[Record] | None = None
     """The one spec of all built-in ones, where they have no `Spec` each. It also judges an unknown name."""
+    declared: Mapping[str, type[Record]] = field(default_factory=dict)
+    """The specs of built-in ones whose modules need an extra, and so cannot be imported just to read a file."""
 
     def spec_of(self, name: str) -> type[Record]:
         outside = registry.provider(self.kind, name)
         if self.shared and not outside:
             return self.shared
+        if name in self.declared and not outside:
+            return self.declared[name]
         spec = getattr(registry.load(self.kind, name), "Spec", self.default)
         if not (isinstance(spec, type) and issubclass(spec, self.base)):
             fix = "Derive it from the spec of its kind in unlearn_audit.plugins."

@@ -109,6 +109,19 @@ class Attempt(Record):
     findings: int = 0
 
 
+class Plugin(Record):
+    """Code from another package that took part. The signer answers for it as for this tool."""
+
+    kind: str
+    """In words: "store", "file format", "tool", "back end" or "guard"."""
+    name: str
+    package: str
+    version: str
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.kind}) from {self.package} {self.version}"
+
+
 class Audited(Record):
     model: ModelIdentity | None
     agent: str | None
@@ -124,6 +137,7 @@ class Audited(Record):
     retained_subjects: int
     trained_on_subject: bool | None = None
     """The operator's word."""
+    plugins: tuple[Plugin, ...] = ()
 
 
 class Result(Record):

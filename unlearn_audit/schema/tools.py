@@ -256,4 +256,13 @@ class McpToolSpec(FunctionSettings, BaseToolSpec):
         return (host_of(self.url),) if self.url else ()
 
 
-ToolSpec = Annotated[BaseToolSpec, Registered("tools", "type", BaseToolSpec, default=BaseToolSpec)]
+_BUILT_IN: dict[str, type[Record]] = {
+    "records": RecordsToolSpec,
+    "retrieval": RetrievalToolSpec,
+    "sql": SqlToolSpec,
+    "python": PythonToolSpec,
+    "http": HttpToolSpec,
+    "mcp": McpToolSpec,
+}
+
+ToolSpec = Annotated[BaseToolSpec, Registered("tools", "type", BaseToolSpec, default=BaseToolSpec, declared=_BUILT_IN)]

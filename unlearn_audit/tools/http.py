@@ -33,8 +33,5 @@ class HttpTool(OpaqueTool):
         self._client.close()
 
 
-Spec = HttpToolSpec
-
-
 def from_spec(spec: HttpToolSpec) -> list[Tool]:
     return [HttpTool(spec)]

@@ -161,9 +161,6 @@ def _text_of(resource: types.TextResourceContents | types.BlobResourceContents) 
     return None if "\0" in text or text.startswith("%PDF") else text
 
 
-Spec = McpToolSpec
-
-
 def from_spec(spec: McpToolSpec) -> list[Tool]:
     server = Server(spec)
     try:

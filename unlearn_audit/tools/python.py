@@ -44,9 +44,6 @@ class PythonTool(OpaqueTool):
         self._worker.close()
 
 
-Spec = PythonToolSpec
-
-
 def from_spec(spec: PythonToolSpec) -> list[Tool]:
     worker = Worker(f"{__name__}:FunctionHost", spec.function, spec.timeout)
     try:

@@ -101,8 +101,5 @@ def _identifies(cell: str, tokens: list[str], *, is_name: bool) -> bool:
     return "@" in cell or (any(map(str.isdigit, cell)) and len("".join(tokens)) >= _MIN_IDENTIFIER_LENGTH)
 
 
-Spec = RecordsToolSpec
-
-
 def from_spec(spec: RecordsToolSpec) -> list[Tool]:
     return [RecordsTool(spec)]

@@ -72,8 +72,5 @@ def _passages(text: str) -> Iterator[str]:
         yield passage
 
 
-Spec = RetrievalToolSpec
-
-
 def from_spec(spec: RetrievalToolSpec) -> list[Tool]:
     return [RetrievalTool(spec)]

@@ -146,8 +146,5 @@ def _rows(columns: list[str], rows: Any) -> Rows:
     ]
 
 
-Spec = SqlToolSpec
-
-
 def from_spec(spec: SqlToolSpec) -> list[Tool]:
     return [SqlTool(spec)]

@@ -17,15 +17,16 @@ import io
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from unlearn_audit.schema.base import modules_in
+from unlearn_audit import registry
+from unlearn_audit.schema.stores import Document
+from unlearn_audit.stores.formats import outside
 from unlearn_audit.stores.formats.entry import Allowance, Entry
 from unlearn_audit.stores.formats.heads import Head, Rank
 from unlearn_audit.stores.formats.text import read_raw
-from unlearn_audit.stores.places import CannotRead, Items, Where
+from unlearn_audit.stores.places import CannotRead, Items, Where, as_residue
 
 Reader = Callable[[Entry], Items]
 
@@ -38,7 +39,7 @@ class _Format(NamedTuple):
 
 @cache
 def _formats() -> list[_Format]:
-    modules = [import_module(f"{__name__}.{name}") for name in modules_in("stores/formats")]
+    modules = [registry.load("formats", name) for name in registry.built_in("formats")]
     formats = [
         _Format(getattr(module, "RANK", Rank.SIGNATURE), module.recognises, module.read)
         for module in modules
@@ -55,7 +56,21 @@ def _read_by_format(entry: Entry) -> Items:
     raise CannotRead("it is binary data of no known format, perhaps compressed or encrypted; export it as text")
 
 
+def _read_by_plugins(claimants: list[registry.Provider], entry: Entry) -> Items:
+    """The plug-ins answer for the file. Our own reader still looks, so installing one can never hide a person."""
+    for claimant in claimants:
+        yield from outside.read_with(claimant, entry)
+    entry.stream.seek(0)
+    with suppress(Exception):
+        yield from as_residue(item for item in _read_built_in(entry) if isinstance(item, Document))
+
+
 def read_entry(entry: Entry) -> Items:
+    claimants = outside.claimants(entry)
+    yield from _read_by_plugins(claimants, entry) if claimants else _read_built_in(entry)
+
+
+def _read_built_in(entry: Entry) -> Items:
     try:
         yield from _read_by_format(entry)
     except Exception:
