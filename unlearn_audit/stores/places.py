@@ -115,3 +115,8 @@ class CannotRead(Exception):
 def as_residue(items: Items) -> Items:
     for item in items:
         yield item.model_copy(update={"residue": True}) if isinstance(item, Document) else item
+
+
+def with_remedy(items: Items, remedy: str) -> Items:
+    for item in items:
+        yield item.model_copy(update={"remedy": remedy}) if isinstance(item, Document) else item

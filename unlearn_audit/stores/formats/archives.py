@@ -1,13 +1,7 @@
-"""ZIP and tar archives, and gzip, bzip2 and xz streams, read in memory."""
+"""ZIP and tar archives, read in memory."""
 
-import bz2
-import gzip
-import lzma
 import re
 import tarfile
-from collections.abc import Callable
-from pathlib import PurePosixPath
-from typing import IO, Any
 from zipfile import ZIP_BZIP2, ZIP_LZMA, ZipFile, ZipInfo
 
 from unlearn_audit.stores.formats.entry import Entry
@@ -15,6 +9,9 @@ from unlearn_audit.stores.formats.heads import Head
 from unlearn_audit.stores.formats.office import is_office, read_office
 from unlearn_audit.stores.formats.text import to_text
 from unlearn_audit.stores.places import CannotRead, Items, Where
+
+_ZIP = re.compile(rb"PK(\x03\x04|\x05\x06)")
+_TAR = re.compile(rb".{257}ustar(\x0000|  \0)", re.S)
 
 
 def _zip_name(info: ZipInfo) -> str:
@@ -66,31 +63,9 @@ def read_tar(entry: Entry) -> Items:
                 raise CannotRead("it is damaged part-way")
 
 
-def _unpacking(opener: Callable[[IO[bytes]], Any]) -> Callable[[Entry], Items]:
-    def read(entry: Entry) -> Items:
-        with opener(entry.stream) as stream:
-            yield from entry.read_member(stream, PurePosixPath(entry.name).stem, entry.where)
-
-    return read
-
-
-read_gzip = _unpacking(gzip.open)
-read_bzip2 = _unpacking(bz2.open)
-read_xz = _unpacking(lzma.open)
-
-_READERS = {
-    re.compile(rb"PK(\x03\x04|\x05\x06)"): read_zip,
-    re.compile(rb"\x1f\x8b\x08"): read_gzip,
-    re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P)"): read_bzip2,
-    re.compile(rb"\xfd7zXZ\0"): read_xz,
-    re.compile(rb".{257}ustar(\x0000|  \0)", re.S): read_tar,
-}
-
-
 def recognises(name: str, head: Head) -> bool:
-    return any(signature.match(head) for signature in _READERS)
+    return bool(_ZIP.match(head) or _TAR.match(head))
 
 
 def read(entry: Entry) -> Items:
-    head = entry.head()
-    return next(reader for signature, reader in _READERS.items() if signature.match(head))(entry)
+    return read_zip(entry) if _ZIP.match(entry.head()) else read_tar(entry)

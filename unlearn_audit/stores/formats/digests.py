@@ -13,7 +13,10 @@ _SIZES = frozenset({*range(1, 9), 12, 16, 20, 32})
 
 
 def recognises(name: str, head: Head) -> bool:
-    return not name and len(head) in _SIZES and not (head.isascii() and head.is_text)
+    if name or len(head) not in _SIZES:
+        return False
+    is_word = head.decode(errors="surrogateescape").isprintable()  # Some writers store every string as a blob.
+    return not is_word and not (head.isascii() and head.is_text)
 
 
 def read(entry: Entry) -> Items:

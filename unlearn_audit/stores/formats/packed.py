@@ -50,7 +50,8 @@ def from_pickle(data: bytes) -> Any:
             start = marks.pop() - before.index(pickletools.markobject) if marked else len(stack) - len(before)
             stack[start:] = [_combined(name, stack[start:])] * len(opcode.stack_after)
         elif opcode.stack_after:
-            stack.append({"EMPTY_DICT": Pairs(), "EMPTY_LIST": [], "EMPTY_SET": []}.get(name, argument))
+            empty = {"EMPTY_DICT": Pairs(), "EMPTY_LIST": [], "EMPTY_SET": [], "EMPTY_TUPLE": []}
+            stack.append({**empty, "NEWTRUE": True, "NEWFALSE": False}.get(name, argument))
     return stack[-1]
 
 

@@ -5,9 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from unlearn_audit.schema.stores import Document
 from unlearn_audit.stores.formats.entry import Entry
-from unlearn_audit.stores.places import Items, Where
+from unlearn_audit.stores.places import Items, Where, with_remedy
 
 
 @dataclass(frozen=True)
@@ -24,11 +23,7 @@ class Kept:
         return where.at(self.version) if self.version else where
 
     def with_remedy(self, items: Items) -> Items:
-        if not self.remedy:
-            return items
-        return (
-            item.model_copy(update={"remedy": self.remedy}) if isinstance(item, Document) else item for item in items
-        )
+        return with_remedy(items, self.remedy) if self.remedy else items
 
 
 class History(ABC):

@@ -1,0 +1,58 @@
+"""Parquet: the footer, then every row of every row group."""
+
+from typing import TYPE_CHECKING
+
+from unlearn_audit.stores.formats.entry import Entry
+from unlearn_audit.stores.formats.heads import Head
+from unlearn_audit.stores.libraries import require
+from unlearn_audit.stores.places import Items, Where
+from unlearn_audit.stores.records import BlobReader, read_record
+
+if TYPE_CHECKING:
+    from pyarrow.parquet import ParquetFile
+
+
+def recognises(name: str, head: Head) -> bool:
+    return head.startswith(b"PAR1\x15")
+
+
+def _open(entry: Entry) -> "ParquetFile":
+    require("pyarrow")
+    from pyarrow.parquet import ParquetFile
+
+    # Without a buffer size a whole column chunk is read at once.
+    return ParquetFile(entry.random_access(), buffer_size=2**20, pre_buffer=False, page_checksum_verification=True)
+
+
+def _read_footer(file: "ParquetFile", where: Where, read_blob: BlobReader) -> Items:
+    from unlearn_audit.stores.record_batches import read_metadata, read_schema
+
+    yield from read_schema(file.schema_arrow, where, read_blob)
+    in_schema = file.schema_arrow.metadata or {}
+    others = {key: value for key, value in (file.metadata.metadata or {}).items() if in_schema.get(key) != value}
+    yield from read_metadata(others, where, read_blob)
+
+
+def _read_row_group(file: "ParquetFile", index: int, first_row: int, where: Where, read_blob: BlobReader) -> Items:
+    from unlearn_audit.stores.record_batches import read_batches, rows_at_once
+
+    group = file.metadata.row_group(index)
+    if group.num_columns and group.column(0).file_path:
+        # A dataset's `_metadata` has no rows, only the least and greatest values of other files, which may be gone.
+        for column in map(group.column, range(group.num_columns)):
+            bounds = [column.statistics.min, column.statistics.max] if column.is_stats_set else []
+            for value in (column.file_path, *bounds):
+                yield from read_record({column.path_in_schema: value}, where.at("statistics"), read_blob)
+        return
+    batches = file.iter_batches(rows_at_once(group.num_rows, group.total_byte_size), [index], use_threads=False)
+    yield from read_batches(batches, where, read_blob, first_row)
+
+
+def read(entry: Entry) -> Items:
+    file = _open(entry)
+    yield from _read_footer(file, entry.where, entry.read_blob)
+    first_row = 1
+    for index in range(file.num_row_groups):
+        rows = _read_row_group(file, index, first_row, entry.where, entry.read_blob)
+        yield from entry.where.guard(rows, "a row group in it is damaged")
+        first_row += file.metadata.row_group(index).num_rows
