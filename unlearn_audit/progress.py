@@ -7,6 +7,9 @@ class Progress:
     def begin(self, step: str, total: int | None = None, unit: str = "probe") -> None:
         """A new step starts, with this many units of work if that is known."""
 
+    def measure(self, total: int | None) -> None:
+        """The step turns out to be counted in bytes: this many, if that is known yet."""
+
     def advance(self, done: int) -> None:
         """That many more are finished."""
 

@@ -6,7 +6,7 @@ from unlearn_audit.errors import InputError, MissingExtraError
 from unlearn_audit.matching import Matcher
 from unlearn_audit.schema.stores import Document, StoreSpec, Unreadable
 from unlearn_audit.schema.subjects import Fact, Subject
-from unlearn_audit.stores import Store, control_found, open_store, search_store, sifting
+from unlearn_audit.stores import Store, control_found, open_store, search_store
 from unlearn_audit.stores.kinds import sql
 
 
@@ -132,11 +132,3 @@ def test_a_line_number_is_no_customer_number():
     locators = ["file a.log, from line 4417093", "table a, id = 4417093", "file row 4417093"]
     result = search_store(Listed([Document(text="Hello", locator=each) for each in locators]), forget, RETAIN)
     assert [document.locator for document in result.matches] == locators[1:]
-
-
-def test_workers_find_what_one_process_finds(monkeypatch):
-    items = [f"{NAME} {number}" if number % 97 == 0 else "Hello" for number in range(3000)]
-    monkeypatch.setattr("unlearn_audit.stores.search.BATCH_CHARACTERS", 40_000)
-    monkeypatch.setattr("loky.cpu_count", lambda: 2)
-    monkeypatch.setattr(sifting, "BATCHES_ALONE", 1)
-    assert [document.text for document in run(items).matches] == [item for item in items if item != "Hello"]

@@ -1,15 +1,17 @@
 """Going straight to the tools and stores, whatever the agent would do."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from functools import partial
 
 from unlearn_audit.audit.examiner import Examiner
 from unlearn_audit.audit.strangers import settle_guesses
 from unlearn_audit.audit.system import System
+from unlearn_audit.evidence.shelf import TicketShelf
 from unlearn_audit.probes import lookups
 from unlearn_audit.schema.stores import Document, StoreSearch
 from unlearn_audit.schema.traces import Event, Moment, Probe, Stage, Trace
-from unlearn_audit.stores import Store, control_found, search_store
+from unlearn_audit.stores import SearchAids, Store, control_found, search_store
 from unlearn_audit.tools.base import Tool
 
 
@@ -83,7 +85,9 @@ def _look_up(tool: Tool, probes: Sequence[Probe]) -> list[Trace]:
 
 def _search(examiner: Examiner, store: Store, probes: Sequence[Probe]) -> list[Trace]:
     linker = examiner.tally.linker
-    return [Trace(probe=probes[0], search=search_store(store, linker.forget, linker.retained))]
+    with closing(TicketShelf(examiner.case.ticket)) as shelf:
+        aids = SearchAids(examiner.progress, shelf)
+        return [Trace(probe=probes[0], search=search_store(store, linker.forget, linker.retained, aids=aids))]
 
 
 def _find_control(examiner: Examiner, store: Store, probes: Sequence[Probe]) -> list[Trace]:

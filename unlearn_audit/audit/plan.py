@@ -17,6 +17,7 @@ from unlearn_audit.schema.request import Deployment, Job
 from unlearn_audit.schema.result import Audited
 from unlearn_audit.schema.traces import Route
 from unlearn_audit.scoring.statistics import upper_bound
+from unlearn_audit.stores.workers import cluster_address
 
 _MODEL_HUB = "huggingface.co"
 
@@ -99,6 +100,8 @@ def _contacts(job: Job) -> dict[str, str]:
         if agent := deployment.agent:
             sent = "the subjects' and retained people's names, and the subjects' identifying values"
             contacts |= {host: sent for host in agent.hosts if host not in contacts}
+    if cluster := cluster_address():
+        contacts[f"the Ray cluster at {cluster}"] = "the subjects' and retained people's values, to search large stores"
     if job.timestamp_url:
         contacts[urlsplit(job.timestamp_url).netloc] = "the hash of the PDF's signature, to be timestamped"
     return contacts

@@ -1,10 +1,13 @@
 """Drawing on the terminal. Text from results is never read as markup, and cannot carry escape codes."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 
 from rich import box, progress
 from rich.console import Console
+from rich.filesize import decimal
 from rich.table import Column, Table
 from rich.text import Text
 
@@ -21,6 +24,7 @@ _CELLS = {
 }
 _KEY = {"allowed": "held: found, but does not fail the claim.", "not_observed": "unknown: could not be observed."}
 _MAX_ROWS = 12
+_SECONDS_BETWEEN_LINES = 30
 
 
 def console() -> Console:
@@ -48,17 +52,33 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None
 
 class _Bars(Progress):
     def __init__(self, bars: progress.Progress) -> None:
-        self.bars, self.task = bars, bars.add_task("Reading the request", total=None)
+        self.bars, self.task = bars, bars.add_task("Reading the request", total=None, size="")
+        self._measured: float | None = None
+        """When the step was last spoken of, if it is counted in bytes."""
 
     def begin(self, step: str, total: int | None = None, unit: str = "probe") -> None:
         self.bars.remove_task(self.task)
-        self.task = self.bars.add_task(wording.printable(step), total=total)
+        self.task = self.bars.add_task(wording.printable(step), total=total, size="")
+        self._measured = None
         self.bars.advance(self.task, 0)  # the time left is worked out from two samples, and this is the first
         if not self.bars.console.is_terminal:
             self.note(f"{step}: {wording.count(total, unit)}" if total and total > 1 else step)
 
+    def measure(self, total: int | None) -> None:
+        self.bars.tasks[-1].total = total  # `update` cannot set it back to unknown.
+        self._measured = self._measured or time.monotonic()
+
     def advance(self, done: int) -> None:
         self.bars.advance(self.task, done)
+        if self._measured is None:
+            return
+        task = self.bars.tasks[-1]
+        size = decimal(int(task.completed)) + (f" of {decimal(int(task.total))}" if task.total else "")
+        self.bars.update(self.task, size=size)
+        if not self.bars.console.is_terminal and time.monotonic() - self._measured > _SECONDS_BETWEEN_LINES:
+            left = f", about {timedelta(seconds=task.time_remaining)} left" if task.time_remaining else ""
+            self.note(f"{task.description}: {size}{left}")
+            self._measured = time.monotonic()
 
     def note(self, text: str) -> None:
         self.bars.console.print(Text(wording.printable(text)), soft_wrap=True)
@@ -72,6 +92,7 @@ def watching() -> Iterator[Progress]:
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.TaskProgressColumn(),
+        progress.TextColumn("{task.fields[size]}", markup=False),
         progress.TimeElapsedColumn(),
         progress.TimeRemainingColumn(),
         console=errors,

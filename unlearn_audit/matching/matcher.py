@@ -110,6 +110,10 @@ class Matcher:
             for day in target.days:
                 self._days[day].append(target)
 
+    def __getstate__(self) -> dict[str, object]:
+        """Less the automata, which cannot be pickled. A worker builds those that it needs."""
+        return {name: value for name, value in vars(self).items() if not hasattr(Matcher, name)}
+
     @cached_property
     def _whole(self) -> _Index:
         return _Index(self._targets, partial=False)

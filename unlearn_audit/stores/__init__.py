@@ -4,9 +4,9 @@ from unlearn_audit import registry
 from unlearn_audit.schema.stores import StoreSpec
 from unlearn_audit.stores.base import Store
 from unlearn_audit.stores.outside import OutsideStore
-from unlearn_audit.stores.search import control_found, search_store
+from unlearn_audit.stores.search import SearchAids, control_found, search_store
 
-__all__ = ["Store", "control_found", "open_store", "search_store"]
+__all__ = ["SearchAids", "Store", "control_found", "open_store", "search_store"]
 
 
 def open_store(spec: StoreSpec) -> Store:

@@ -9,7 +9,7 @@ from ahocorasick_rs import AhoCorasick
 from unlearn_audit.matching import FactKey, key_of
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.subjects import NAME
-from unlearn_audit.stores.base import Store
+from unlearn_audit.stores.places import Items
 from unlearn_audit.stores.sought import Sought
 
 # Shorter values turn up inside other people's by chance.
@@ -32,32 +32,33 @@ class Residue:
                 values |= {first + last, last + first}
         return AhoCorasick([v for v in values if len(v) >= (_SHORTEST_NUMBER if v.isdigit() else _SHORTEST)])
 
-    def search(self, documents: list[Document]) -> None:
-        matcher = self._sought.matcher
-        for document in documents:
-            # SQLite stores a row's values with nothing between them, and the matcher respects word boundaries.
-            for text in (document.text, *set(self._verbatim.find_matches_as_strings(document.text, overlapping=True))):
-                for match in self._sought.telling(matcher.find(text)):
-                    shown, found = text[match.start : match.end], self._found[key_of(match)]
-                    # The span alone may not match again, as a phone number that needs its "+".
-                    if key_of(match) not in map(key_of, matcher.find(shown)):
-                        shown = text
-                    if len(found) < _MOST_PLACES or all(shown != other for other, _ in found):
-                        found[shown, document.place] = document.model_copy(update={"text": shown})
+    def search(self, document: Document) -> bool:
+        """Whether it holds anything."""
+        matcher, holds = self._sought.matcher, False
+        # SQLite stores a row's values with nothing between them, and the matcher respects word boundaries.
+        pieces = sorted(set(self._verbatim.find_matches_as_strings(document.text, overlapping=True)))
+        for text in (document.text, *pieces):
+            for match in self._sought.telling(matcher.find(text)):
+                shown, found, holds = text[match.start : match.end], self._found[key_of(match)], True
+                # The span alone may not match again, as a phone number that needs its "+".
+                if key_of(match) not in map(key_of, matcher.find(shown)):
+                    shown = text
+                if len(found) < _MOST_PLACES or all(shown != other for other, _ in found):
+                    found[shown, document.place] = document.model_copy(update={"text": shown})
+        return holds
 
-    def not_in(self, store: Store, live: set[FactKey]) -> Iterator[tuple[Document, frozenset[FactKey]]]:
-        found = [(document, key) for key in self._found if key not in live for document in self._found[key].values()]
+    def not_in(self, beside: Items, live: set[FactKey]) -> Iterator[Document]:
+        """`beside` is all that the parts with residue hold. It is read only if some match needs explaining."""
+        found = [document for key in self._found if key not in live for document in self._found[key].values()]
         if not found:
             return
         # "Ann Lee" may be a piece of a live "Ann Leeds", and "AnnLee" two of a live row's columns.
-        pieces = AhoCorasick({_unspaced(document.text) for document, _ in found})
+        pieces = AhoCorasick({_unspaced(document.text) for document in found})
         explained: set[str] = set()
-        for item in store.read():
+        for item in beside:
             if isinstance(item, Document) and not item.residue:
                 explained.update(pieces.find_matches_as_strings(_unspaced(item.text), overlapping=True))
-        yield from (
-            (document, frozenset([key])) for document, key in found if _unspaced(document.text) not in explained
-        )
+        yield from (document for document in found if _unspaced(document.text) not in explained)
 
 
 def _unspaced(text: str) -> str:

@@ -1,6 +1,7 @@
 """The names and non-guessable values of some subjects: what makes a document worth keeping."""
 
 from unlearn_audit.matching import FactKey, Match, Matcher, is_guessable, key_of
+from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.subjects import NAME
 
 
@@ -18,3 +19,17 @@ class Sought:
     def telling(self, matches: list[Match]) -> list[Match]:
         """Those that point at a subject wherever they stand."""
         return [match for match in matches if key_of(match) in self.values]
+
+
+class Control:
+    """What shows that a search can find anything: a retained subject, or the store's `check`, in a live record."""
+
+    def __init__(self, retained: Matcher, check: str | None) -> None:
+        self.retained, self.check = Sought(retained), check
+
+    def shows_in(self, documents: list[Document]) -> bool:
+        texts = [document.text for document in documents if document.text and not document.residue]
+        if self.check and any(self.check in text for text in texts):
+            return True
+        matcher = self.retained.matcher
+        return any(self.retained.telling(matcher.find(texts[index])) for index in matcher.sift(texts))

@@ -9,6 +9,7 @@ A format is one module in this folder, and adding one edits no other:
         yield entry.where.at("day 1").document(...)
 
 It may set `RANK` (see `heads.Rank`) to be asked earlier or later than the others. Import its library inside `read`.
+It may have a `split(entry)`, which lists the pieces of a large file that several workers can read at once.
 What no format recognises is unreadable, and so is whatever makes its reader raise. The raw bytes of both are still
 searched: that can find a person, and can never clear a file.
 """
@@ -16,6 +17,7 @@ searched: that can find a person, and can never clear a file.
 import io
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -25,7 +27,9 @@ from unlearn_audit.schema.stores import Document
 from unlearn_audit.stores.formats import outside
 from unlearn_audit.stores.formats.entry import Allowance, Entry
 from unlearn_audit.stores.formats.heads import Head, Rank
+from unlearn_audit.stores.formats.ranges import Piece
 from unlearn_audit.stores.formats.text import read_raw
+from unlearn_audit.stores.picking import Picker
 from unlearn_audit.stores.places import CannotRead, Items, Where, as_residue
 
 Reader = Callable[[Entry], Items]
@@ -35,13 +39,14 @@ class _Format(NamedTuple):
     rank: Rank
     recognises: Callable[[str, Head], bool]
     read: Reader
+    split: Callable[[Entry], list[Piece]] | None
 
 
 @cache
 def _formats() -> list[_Format]:
     modules = [registry.load("formats", name) for name in registry.built_in("formats")]
     formats = [
-        _Format(getattr(module, "RANK", Rank.SIGNATURE), module.recognises, module.read)
+        _Format(getattr(module, "RANK", Rank.SIGNATURE), module.recognises, module.read, getattr(module, "split", None))
         for module in modules
         if hasattr(module, "recognises")
     ]
@@ -61,6 +66,7 @@ def _read_by_plugins(claimants: list[registry.Provider], entry: Entry) -> Items:
     for claimant in claimants:
         yield from outside.read_with(claimant, entry)
     entry.stream.seek(0)
+    entry = replace(entry, picker=None)  # Residue is no record, and no control.
     with suppress(Exception):
         yield from as_residue(item for item in _read_built_in(entry) if isinstance(item, Document))
 
@@ -81,10 +87,23 @@ def _read_built_in(entry: Entry) -> Items:
         raise
 
 
-def read_file(path: Path, where: Where, encoding: str | None = None, reader: Reader = read_entry) -> Items:
+def read_file(
+    path: Path, where: Where, encoding: str | None = None, reader: Reader = read_entry, picker: Picker | None = None
+) -> Items:
     with path.open("rb") as stream:
         allowance = Allowance.for_size(path.stat().st_size)
-        yield from reader(Entry(stream, path.name, where, allowance, read_entry, encoding, path))
+        yield from reader(Entry(stream, path.name, where, allowance, read_entry, encoding, path, picker=picker))
+
+
+def split_file(path: Path) -> list[Piece]:
+    """The pieces in which a large file can be read, if its format has a `split`."""
+    with path.open("rb") as stream:
+        entry = Entry(stream, path.name, Where(), Allowance.for_size(0), read_entry, path=path)
+        if outside.claimants(entry):
+            return []
+        head = entry.head()
+        found = next((candidate for candidate in _formats() if candidate.recognises(entry.name, head)), None)
+        return found.split(entry) if found and found.split else []
 
 
 def read_blob(data: bytes, where: Where) -> Items:

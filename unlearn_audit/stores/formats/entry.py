@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from unlearn_audit.stores.formats.heads import HEAD_SIZE, Head
+from unlearn_audit.stores.picking import Picker
 from unlearn_audit.stores.places import CannotRead, Items, Where
 
 MAX_DEPTH = 8
@@ -88,6 +89,8 @@ class Entry:
     encoding: str | None = None
     path: Path | None = None
     depth: int = 0
+    picker: Picker | None = None
+    """Given by a search. A reader may leave out the records that it does not pick."""
 
     @property
     def suffix(self) -> str:
@@ -124,4 +127,5 @@ class Entry:
     def read_blob(self, data: bytes, where: Where) -> Items:
         """A database's blob has an allowance of its own, unless the database came out of an archive."""
         holder = replace(self, allowance=Allowance.for_size(len(data))) if self.path else self
+        holder = replace(holder, picker=None)  # All of its text joins the record that holds it.
         return where.guard(holder.read_member(io.BytesIO(data), "", where), "a blob in it is damaged")

@@ -11,7 +11,8 @@ import ijson
 
 from unlearn_audit.stores.formats.entry import Entry
 from unlearn_audit.stores.formats.heads import Head, Rank, has_suffix
-from unlearn_audit.stores.formats.text import read_prose, read_text, text_blocks, text_lines
+from unlearn_audit.stores.formats.ranges import Piece, split_lines
+from unlearn_audit.stores.formats.text import read_prose, read_raw, read_text, text_blocks, text_lines
 from unlearn_audit.stores.places import Items, Where
 from unlearn_audit.stores.records import Pairs, parse_json, read_record, render
 
@@ -125,3 +126,10 @@ def read(entry: Entry) -> Items:
     if entry.suffix in (".csv", ".tsv"):
         return read_csv(entry)
     return read_json_lines(entry) if entry.suffix in (".jsonl", ".ndjson") else read_json(entry)
+
+
+def split(entry: Entry) -> list[Piece]:
+    """Not CSV, where a line's end may be inside a quoted value."""
+    if entry.suffix not in (".jsonl", ".ndjson"):
+        return []
+    return split_lines(entry, read_json_lines, read_raw, records=True)

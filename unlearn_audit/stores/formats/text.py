@@ -9,6 +9,7 @@ from functools import partial
 from unlearn_audit.inputs.text import decode
 from unlearn_audit.stores.formats.entry import Entry
 from unlearn_audit.stores.formats.heads import Head, Rank, is_text
+from unlearn_audit.stores.formats.ranges import Piece, split_lines
 from unlearn_audit.stores.places import CannotRead, Items, Where
 
 BLOCK = 2**20
@@ -138,3 +139,7 @@ def recognises(name: str, head: Head) -> bool:
 
 
 read = read_text
+
+
+def split(entry: Entry) -> list[Piece]:
+    return split_lines(entry, read, read_raw, records=False)
