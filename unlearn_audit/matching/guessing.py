@@ -4,10 +4,11 @@ import re
 from datetime import date
 from itertools import pairwise, permutations
 
-from unlearn_audit.matching.contacts import street_line
+from unlearn_audit.matching.addresses import street_line
 from unlearn_audit.matching.folding import UNSPACED, fold, plain, skeleton, spellings, words
 from unlearn_audit.matching.kinds import as_searched, given_away
-from unlearn_audit.matching.numerals import amounts, phone_parts
+from unlearn_audit.matching.numerals import amounts
+from unlearn_audit.matching.phones import phone_parts
 from unlearn_audit.matching.prose import FILLER, length_in_words, stem, telling_places
 from unlearn_audit.schema.subjects import Fact, Subject
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from unlearn_audit.matching.folding import skeleton, squeeze
 from unlearn_audit.matching.guessing import made_of_name
-from unlearn_audit.matching.numerals import phone_parts
+from unlearn_audit.matching.phones import Phone, phone_parts
 from unlearn_audit.matching.targets import Target
 from unlearn_audit.matching.views import View, views
 
@@ -40,10 +40,12 @@ class _Chunks:
 
 
 def _spellings(target: Target) -> set[str]:
-    keys = {key for needle in target.needles if not needle.partial for key in needle.keys}
     if target.kind == "phone":
-        country, national = phone_parts(target.value)
-        keys |= {prefix + national for prefix in ("0", country, f"00{country}", f"{country}0")}
+        country = phone_parts(target.value)[0]
+        prefixes = ("", "0", country, f"00{country}", f"{country}0")
+        keys = {prefix + national for prefix in prefixes for national in Phone(target.value).nationals}
+    else:
+        keys = {key for needle in target.needles if not needle.partial for key in needle.keys}
     return keys | {skeleton(target.value)}
 
 

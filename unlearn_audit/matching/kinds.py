@@ -2,7 +2,7 @@
 
 import re
 
-from unlearn_audit.matching.contacts import street_line
+from unlearn_audit.matching.addresses import street_line
 from unlearn_audit.matching.dates import mentions, read_date
 from unlearn_audit.matching.folding import UNSPACED, fold, plain, words
 from unlearn_audit.matching.numerals import amounts
@@ -17,6 +17,7 @@ _IDENTIFIER_FIELD = re.compile(
 )
 _AMOUNT_FIELD = re.compile(r"salary|income|balance|amount|price|total|wage|debt|limit|\bage\b|number of|count\b")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
+_WHATSAPP_ID = re.compile(r"(\d{8,15})(?::\d+)?@(?:s\.whatsapp\.net|c\.us)")
 _PHONE = re.compile(r"[+(]{0,2}\d[\d ()./-]{4,}(?:,? ?(?:x|ext\.?|extension|#) ?\d+)?")
 _PLAINLY_PHONE = re.compile(r"\+|(?:001-|1-)?\(?\d{3}\)?[ .-]?\d{3}[ .-]\d{4}(?!\d)")
 _CURRENCY = r"(?:[$€£¥₹%]|usd|eur|gbp|chf|pln|jpy|inr|cad|aud|kr|zł|euros?|dollars?|pounds?)"
@@ -73,6 +74,8 @@ def as_searched(fact: Fact, name: str = "") -> tuple[FactKind, str]:
         return _searched_answer(value, given_away(fact, name))
     if kind == "text" and fold(value).strip(" .") in ("yes", "no", "true", "false"):
         return "text", ""
+    if whatsapp := _WHATSAPP_ID.fullmatch(value):
+        return "phone", f"+{whatsapp[1]}"
     if kind == "date":
         when = read_date(value)
         return ("date", when.isoformat()) if when else ("text", value)

@@ -5,6 +5,7 @@ from rapidfuzz.distance import OSA
 
 from unlearn_audit.matching.dates import mentions
 from unlearn_audit.matching.folding import WORD, skeleton
+from unlearn_audit.matching.phones import Phone
 from unlearn_audit.matching.targets import Target
 from unlearn_audit.matching.views import View
 
@@ -37,10 +38,10 @@ def nearly_shows(target: Target, view: View) -> bool:
     if target.days:
         return _near_date(target, view)
     keys = {skeleton(target.value)}
-    if target.kind in ("phone", "address", "number"):
+    if target.kind in ("address", "number"):
         keys.update(target.needles[0].keys)
     if target.kind == "phone":
-        keys.update(f"0{key}" for key in target.needles[0].keys)
+        keys.update(trunk + national for trunk in ("", "0") for national in Phone(target.value).nationals)
     parts = WORD.findall(view.lower)
     for key in keys:
         if 5 <= len(key) <= _LONGEST_VALUE:

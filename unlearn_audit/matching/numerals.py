@@ -1,10 +1,8 @@
-"""Identifiers, phone numbers and amounts: values that must never be read out of a longer number."""
+"""Identifiers and amounts: values that must never be read out of a longer number."""
 
 import re
 from collections.abc import Iterable
 from decimal import Decimal
-
-import phonenumbers
 
 from unlearn_audit.matching.folding import fold, squeeze
 from unlearn_audit.matching.needles import GAP, Needle, Span, spelled_out
@@ -13,7 +11,7 @@ from unlearn_audit.matching.views import View
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _GLUED_BEFORE, _GLUED_AFTER = re.compile(r"[a-z0-9]*\Z"), re.compile(r"[a-z0-9]{0,24}")
 _HEX = re.compile("[0-9a-f]+")
-_GROUPING = re.compile(r"[ \-./_()*\0]{1,3}")
+GROUPING = re.compile(r"[ \-./_()*\0]{1,3}")
 
 
 def _in_uuid(text: str, start: int, end: int) -> bool:
@@ -23,7 +21,7 @@ def _in_uuid(text: str, start: int, end: int) -> bool:
     )
 
 
-def _in_longer_token(text: str, start: int, end: int, *, words_allowed: bool) -> bool:
+def in_longer_token(text: str, start: int, end: int, *, words_allowed: bool) -> bool:
     """Digits or hex beside the value make it part of something else; a word glued on need not."""
     before = _GLUED_BEFORE.search(text[max(0, start - 24) : start]) if text[start - 1 : start].isalnum() else None
     after = _GLUED_AFTER.match(text, end)
@@ -35,14 +33,14 @@ def _in_longer_token(text: str, start: int, end: int, *, words_allowed: bool) ->
     return _in_uuid(text, start, end)
 
 
-def _groups_go_on(text: str, start: int, end: int) -> bool:
+def groups_go_on(text: str, start: int, end: int) -> bool:
     """Whether the digits go on, before or after, in the way in which they are grouped within the span."""
     shown, before, after = text[start:end], text[max(0, start - 8) : start], text[end : end + 8]
     marks = {mark for mark in "-/," if mark in shown} | {"."}
     if shown[0].isdigit() and before[-1:] in marks and before[-2:-1].isdigit():
         return True
     # A spreadsheet writes the number 4417 as 4417.0.
-    if shown[-1].isdigit() and after[:1] in marks and after[1:2].isdigit() and not re.match(r"\.0(?!\d)", after):
+    if shown[-1].isdigit() and after[:1] in marks and after[1:2].isdigit() and not re.match(r"\.0+(?!\d)", after):
         return True
     sizes = {len(group) for group in shown.split(" ")}
     if " " not in shown or len(sizes) > 1:
@@ -62,9 +60,9 @@ class Code(Needle):
         key = view.skeleton[start:end]
         start, end = view.span(start, end)
         text = view.lower
-        if not self._grouped_well(text[start:end], key) or _groups_go_on(text, start, end):
+        if not self._grouped_well(text[start:end], key) or groups_go_on(text, start, end):
             return None
-        if _in_longer_token(text, start, end, words_allowed=self.distinctive or self.partial or len(key) >= 6):
+        if in_longer_token(text, start, end, words_allowed=self.distinctive or self.partial or len(key) >= 6):
             return None
         in_date = re.search(r"\d[-/:]\Z", view.before(start, 2)) or re.match(r"[-/:]\d", text[end : end + 2])
         return None if in_date and len(key) < 6 else Span(start, end, self.partial)
@@ -78,80 +76,7 @@ class Code(Needle):
             return True
         own = GAP.findall(self.keys[key])
         wrapped = len(key) >= 10
-        return all(gap in own or _GROUPING.fullmatch(gap) or (wrapped and gap.isspace()) for gap in GAP.findall(shown))
-
-
-_EXTENSION = re.compile(r"\s*,?\s*(?:extension|ext\.?|x|#)\s*\d{1,6}(?!\d)")
-_DIALLED_BEFORE = re.compile(r"(?:\+ ?|(?<!\d))\(?\d[\d ().-]{0,10}\Z|\(\Z")
-
-
-def phone_parts(value: str) -> tuple[str, str]:
-    """The country code, empty if the value does not give one, and the national number without its trunk prefix."""
-    number = _EXTENSION.sub("", fold(value)).strip()
-    digits = re.sub(r"\D", "", number)
-    if number.lstrip("(").startswith(("+", "00")):
-        try:
-            parsed = phonenumbers.parse("+" + digits.lstrip("0"))
-            return str(parsed.country_code), str(parsed.national_number)
-        except phonenumbers.NumberParseException:
-            pass  # An unassigned country code: the digits are still worth finding.
-    if re.fullmatch(r"1\D+\d{3}\D+\d{3}\D+\d{4}", number):
-        return "1", digits[1:]
-    return "", digits.lstrip("0")
-
-
-class Phone(Needle):
-    def __init__(self, value: str) -> None:
-        self._country, national = phone_parts(value)
-        self.keys = [national] if national else []
-
-    def _dials_it(self, prefix: str) -> bool:
-        """Whether what stands before the national number is a way to reach it, and not more of another number."""
-        digits = squeeze(prefix)
-        if "+" not in prefix and digits in ("", "0", "1", "8", "06"):
-            return digits in {"1": ("", "1"), "7": ("", "8"), "36": ("", "06"), "": ("", "0", "1")}.get(
-                self._country, ("", "0")
-            )
-        country = re.fullmatch(rf"(?:00|011|0)?({self._country or '[1-9][0-9]{0,2}?'})0*", digits)
-        if country and not self._country and digits[0] != "0" and "+" not in prefix:
-            return phonenumbers.is_valid_number_for_region(*_parsed(country[1], next(iter(self.keys))))
-        return country is not None
-
-    def check(self, view: View, start: int, end: int) -> Span | None:
-        start, end = view.span(start, end)
-        text = view.lower
-        shown = text[start:end]
-        if not spelled_out(shown) and not all(
-            _GROUPING.fullmatch(gap) or gap in ("\n", "\r\n") for gap in GAP.findall(shown)
-        ):
-            return None
-        if re.fullmatch(r"\d{5,}\.\d+", shown) or (shown.isdigit() and view.before(start, 2) == "0."):
-            return None  # a decimal fraction
-        start = self._with_prefix(text, start)
-        if start < 0 or _groups_go_on(text, start, end):
-            return None
-        if extension := _EXTENSION.match(text, end):
-            end = extension.end()
-        edge = start + (text[start] in "+(")
-        return None if _in_longer_token(text, edge, end, words_allowed=True) else Span(start, end)
-
-    def _with_prefix(self, text: str, start: int) -> int:
-        """Where the number starts with its country code or trunk prefix; -1 if it is another country's."""
-        dialled = _DIALLED_BEFORE.search(text, max(0, start - 14), start)
-        if dialled is None:
-            return start
-        for begin in range(dialled.start(), start):
-            fresh = text[begin] in "+(" or (text[begin].isdigit() and not text[begin - 1 : begin].isdigit())
-            if fresh and self._dials_it(text[begin:start]):
-                return begin
-            if text[begin] == "+":
-                return -1
-        return start
-
-
-def _parsed(country: str, national: str) -> tuple[phonenumbers.PhoneNumber, str]:
-    number = phonenumbers.PhoneNumber(int(country), int(national))
-    return number, phonenumbers.region_code_for_country_code(int(country))
+        return all(gap in own or GROUPING.fullmatch(gap) or (wrapped and gap.isspace()) for gap in GAP.findall(shown))
 
 
 _AMOUNT = re.compile(
@@ -193,7 +118,7 @@ class Amount(Needle):
         start, end = view.span(start, end)
         text, before = view.lower, view.before(start, 16)
         if spelled_out(text[start:end]):
-            return None if _groups_go_on(text, start, end) else Span(start, end)
+            return None if groups_go_on(text, start, end) else Span(start, end)
         # Right after a comma we are in a CSV row, where the next comma ends the number.
         shown = (_CELL if before.endswith(",") else _AMOUNT).match(text, start)
         if shown is None or not _readings(shown[0]) & self._amounts:
@@ -214,4 +139,4 @@ class Amount(Needle):
             r"[-/:.]\d" if short else r"\.\d", text[end : end + 2]
         ):
             return None
-        return None if _in_longer_token(text, start, end, words_allowed=True) else Span(start, end)
+        return None if in_longer_token(text, start, end, words_allowed=True) else Span(start, end)

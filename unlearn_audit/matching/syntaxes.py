@@ -21,6 +21,8 @@ class Syntax(NamedTuple):
     """A quick test, which spares most texts the pass of the pattern."""
     pattern: re.Pattern[str]
     meaning: Callable[[re.Match[str]], str]
+    form: str = "escaped"
+    """What a match that needed it is called."""
 
 
 # Logs and terminals show the escape character in many ways, or drop it. `escapes` undoes `\u001b`, `\x1b` and `\033`.
@@ -102,12 +104,15 @@ def _read_as_utf8(found: re.Match[str]) -> str:
     return found[0].translate(_BYTE_OF).encode("latin-1").decode("utf-8", "replace")
 
 
+_MAILBOX_TAG = re.compile(r"\+(?<=\w\+)[\w.+=-]{0,64}(?=@\w)")
+
 _COMMON = [
     Syntax(escapes.may_hold_escapes, escapes.ESCAPE, escapes.unescape),
     Syntax(_may_hold_controls, _CONTROL, _control),
     # Nothing but a change of colour may part one field of a log from the next.
     Syntax(lambda text: "\x1b" in text, _NEXT_COLOUR, lambda _: " "),
     Syntax(_may_be_misread, _MISREAD, _read_as_utf8),
+    Syntax(lambda text: "+" in text and "@" in text, _MAILBOX_TAG, lambda _: "", "respelled"),
 ]
 _WITH_BACKSLASHES = [
     *_COMMON,

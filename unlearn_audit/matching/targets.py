@@ -3,13 +3,15 @@
 from dataclasses import dataclass, field
 from datetime import date
 
-from unlearn_audit.matching.contacts import Address, Email, street_alone
+from unlearn_audit.matching.addresses import Address, street_alone
 from unlearn_audit.matching.dates import DateDigits, Day, days_meaning, mentions
+from unlearn_audit.matching.emails import Email
 from unlearn_audit.matching.folding import skeleton, spellings, words
 from unlearn_audit.matching.guessing import is_guessable
 from unlearn_audit.matching.kinds import as_searched, given_away
 from unlearn_audit.matching.needles import Needle, Phrase, Verbatim, text_wordings
-from unlearn_audit.matching.numerals import Amount, Code, Phone, phone_parts
+from unlearn_audit.matching.numerals import Amount, Code
+from unlearn_audit.matching.phones import Phone, phone_parts
 from unlearn_audit.matching.prose import WHOLE_RUN, Answer, Passage
 from unlearn_audit.matching.views import MAX_LAYERS, views
 from unlearn_audit.schema.subjects import Fact, Subject

@@ -78,22 +78,23 @@ def _whole_blob(span: Offsets, back: Back) -> Back:
 def views(text: str, back: Back = _same, encoding: str | None = None, layers: int = MAX_LAYERS) -> Iterator[View]:
     """`sifting.sift` takes the same steps for a whole batch: change the two together."""
     # Layer by layer, since two syntaxes undone in either order mostly give one text, which is read once.
-    layer, seen = {text: back}, {text}
+    layer, seen = [(text, back, encoding)], {text}
     for left in range(layers, -1, -1):
-        deeper: dict[str, Back] = {}
-        for source, source_back in layer.items():
-            yield from _folded(source, source_back, encoding)
+        deeper: list[tuple[str, Back, str | None]] = []
+        for source, source_back, form in layer:
+            yield from _folded(source, source_back, form)
             if not left:
                 continue
             for syntax, rewritten in rewrites(source):
                 if rewritten not in seen:
                     seen.add(rewritten)
-                    deeper[rewritten] = _Rewrite(syntax.pattern, syntax.meaning, source, source_back)
+                    way_back = _Rewrite(syntax.pattern, syntax.meaning, source, source_back)
+                    deeper.append((rewritten, way_back, form or syntax.form))
             for start, end, name, content in blobs(source.encode("ascii", "replace")):
                 yield from views(content, _whole_blob((start, end), source_back), name, left - 1)
         if not deeper:
             return
-        layer, encoding = deeper, encoding or "escaped"
+        layer = deeper
 
 
 def _folded(text: str, back: Back, encoding: str | None) -> Iterator[View]:

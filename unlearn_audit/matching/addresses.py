@@ -3,49 +3,9 @@
 import re
 from itertools import islice, product
 
-from unlearn_audit.matching.folding import WORD, fold, spellings, squeeze, words
-from unlearn_audit.matching.needles import Needle, Phrase, Span, inside_word, spelled_out
+from unlearn_audit.matching.folding import WORD, fold, spellings, words
+from unlearn_audit.matching.needles import Phrase, Span, inside_word
 from unlearn_audit.matching.views import View
-
-_DECORATION = re.compile(r"[\s\[\](){}<>*\\\0\"'`]")
-_LOCAL_BEFORE = re.compile(r"[A-Za-z0-9]+[._+-]?\Z")
-# A word glued to the front cannot be told from a longer address, except by its case or by being one of these.
-_LABEL = re.compile(r"(?:e?mail|mailto|address|contact|user|username|login|from|reach|write)(?:is|at|to)?[_-]?")
-_DOMAIN_GOES_ON = re.compile(r"\d|[a-z0-9-]*\.(?!(?:pdf|txt|eml|csv|json|html|zip|docx|xlsx|md)\b)[a-z]{2}")
-
-
-class Email(Needle):
-    def __init__(self, value: str) -> None:
-        self._written: set[str] = set()
-        for spelling in spellings(value):
-            local, _, domain = _DECORATION.sub("", fold(spelling)).removeprefix("mailto:").rpartition("@")
-            for at, local_dot, dot in product(("@", "at"), (".", "dot"), (".", "dot")):
-                self._written.add(local.replace(".", local_dot) + at + domain.replace(".", dot))
-        self.keys = {squeeze(written) for written in self._written} - {""}
-        self._short_ending = len(domain.rpartition(".")[2]) < 3
-        self._lettered = not any(map(str.isdigit, local))
-
-    def check(self, view: View, start: int, end: int) -> Span | None:
-        start, end = view.span(start, end)
-        shown = view.lower[start:end]
-        bare = _DECORATION.sub("", shown)
-        in_file_name = "@" not in shown and re.fullmatch(r"[\w.-]+", shown) and re.search("[_-]", shown)
-        if not (bare in self._written or in_file_name or spelled_out(shown)):
-            return None
-        # "Write to Zofia at example.org" is prose. With "dot" or brackets it is an address.
-        if self._lettered and re.fullmatch(r"[A-Z][a-z]+ at \S+", view.text[start:end]):
-            return None
-        if (before := _LOCAL_BEFORE.search(view.before(start, 32))) and not in_file_name:
-            glued = before[0]
-            new_word = glued[-1].islower() and view.text[start].isupper()
-            new_sentence = glued.endswith(".") and glued[0].isupper() and view.text[start].islower()
-            if not (new_word or new_sentence or _LABEL.fullmatch(glued.lower())):
-                return None
-        after = view.text[end : end + 32]
-        if _DOMAIN_GOES_ON.match(after) or (self._short_ending and after[:1].islower()):
-            return None
-        return Span(start, end)
-
 
 _STREET_TYPES = """
 street/st/str, avenue/ave/av, road/rd, boulevard/blvd/bd, drive/dr, lane/ln, court/ct, place/pl, square/sq,
