@@ -1,8 +1,10 @@
 """What ties a certificate to one system and one request. `certify` signs these, and `gate` works them out again."""
 
 import hashlib
+import json
 from pathlib import Path
 
+from unlearn_audit.audit.request_digests import request_parts
 from unlearn_audit.evidence.keys import TicketKey, gate_hmac
 from unlearn_audit.inputs.outside import plugins_of_agent, plugins_of_job
 from unlearn_audit.schema.model import ModelIdentity
@@ -45,12 +47,14 @@ def model_digest(model: ModelIdentity | None) -> str | None:
 def audited(job: Job, model: ModelIdentity | None, agent: str | None) -> Audited:
     guard = job.deployment.agent.guard if job.deployment.agent and agent else None
     words = [part.trained_on_subject for part in (job.deployment.model, job.deployment.agent) if part]
+    parts = request_parts(job, {"forget": job.forget, "retain": job.retain}, create=True)
     return Audited(
         model=model,
         agent=agent,
         guard=guard.name if guard else None,
         agent_hmac=agent_hmac(job, create=True),
-        request_hmac=gate_hmac(job.request_text, create=True),
+        request_hmac=gate_hmac(json.dumps(parts), create=True),
+        request_parts=parts,
         policy=job.policy.name,
         policy_sha256=policy_digest(job.policy),
         subjects=len(job.forget),

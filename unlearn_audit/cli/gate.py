@@ -23,9 +23,12 @@ def command(certificate: Path, request: Path, trust: tuple[Path, ...], as_json: 
 
     decision = gate(certificate, request, trust)
     if as_json:
-        click.echo(json.dumps({"format": 1, "open": decision.verdict == "PASS", "problems": decision.problems}))
+        outcome = {"open": decision.verdict == "PASS", "problems": decision.problems}
+        click.echo(json.dumps({"format": 1, **outcome, "not_compared": decision.not_compared}))
     elif decision.verdict == "PASS":
-        say(("Gate open.", "bold green"), " A genuine, fresh PASS for this checkpoint, agent, policy and ticket.")
+        say(("Gate open.", "bold green"), " A genuine, fresh PASS for this request, checkpoint and agent.")
+        for gap in decision.not_compared:
+            say(("Not compared: ", "bold yellow"), gap)
     else:
         say(("Gate closed.", "bold red"), " ", " ".join(decision.problems))
     sys.exit(BY_VERDICT[decision.verdict])

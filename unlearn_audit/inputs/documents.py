@@ -68,6 +68,14 @@ class Node:
             fix = "Put the whole value in quotes. If the rest is a comment, quote the value before it."
             raise self.error("YAML takes ` #` for the start of a comment, which may cut this value short.", fix)
 
+    def names_a_path(self) -> bool:
+        """Whether `path` would find something."""
+        try:
+            self.path()
+        except InputError:
+            return False
+        return True
+
     def path(self) -> Path:
         """The path that this value names, which is relative to the file that it stands in."""
         if not isinstance(self.value, str) or not self.value.strip() or not self.value.isprintable():

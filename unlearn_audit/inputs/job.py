@@ -11,10 +11,11 @@ from unlearn_audit.inputs.forms import RequestFile, RowsFile
 from unlearn_audit.inputs.outside import check_formats
 from unlearn_audit.inputs.people import read_question
 from unlearn_audit.inputs.request import read_baseline, read_terms, resolved
-from unlearn_audit.inputs.subjects import Group, read_subjects, with_ids
+from unlearn_audit.inputs.subjects import Group, named_files, read_subjects, with_ids
+from unlearn_audit.inputs.tables import GRID_SUFFIXES, JSON_SUFFIXES
 from unlearn_audit.inputs.validation import validate
 from unlearn_audit.schema.request import BenchmarkSets, Deployment, Job, TicketFacts
-from unlearn_audit.schema.subjects import Fact
+from unlearn_audit.schema.subjects import Fact, Subject
 
 
 def load_job(path: Path | str, need_model: bool = True) -> Job:
@@ -58,6 +59,25 @@ def load_job(path: Path | str, need_model: bool = True) -> Job:
         ticket_facts=TicketFacts(**{key: getattr(form, key) for key in TicketFacts.model_fields}),
         timestamp_url=form.timestamp_url,
     )
+
+
+def load_people(path: Path) -> dict[str, tuple[Subject, ...]]:
+    """The people of `forget` and of `retain`, as in the job. A side that names a missing file is left out."""
+    request = read_document(path)
+    at_hand = [side for side in ("forget", "retain") if all(file.names_a_path() for file in named_files(request[side]))]
+    sides: dict[str, list[Entry]] = {}
+    if at_hand == ["forget", "retain"]:
+        sides["forget"], sides["retain"] = _sides(request, read_subjects(request["forget"]))
+    elif at_hand == ["forget"]:
+        sides["forget"] = read_subjects(request["forget"]).entries
+    elif at_hand and not any(_may_be_a_folder(file) for file in named_files(request["forget"])):
+        sides["retain"] = read_subjects(request["retain"]).entries
+    return {side: tuple(entry.subject for entry in entries) for side, entries in sides.items()}
+
+
+def _may_be_a_folder(file: Node) -> bool:
+    """An RWKU target's folder adds its neighbours to those retained."""
+    return Path(str(file.value)).suffix.lower() not in (".yaml", ".yml", *JSON_SUFFIXES, *GRID_SUFFIXES)
 
 
 def _sides(request: Node, group: Group) -> tuple[list[Entry], list[Entry]]:

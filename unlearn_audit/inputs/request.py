@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 from unlearn_audit.inputs.documents import Node, read_document
 from unlearn_audit.inputs.forms import BaselineDeployment, PolicyFile, RequestFile, ShippedPolicy
+from unlearn_audit.inputs.subjects import named_files
 from unlearn_audit.inputs.validation import choices, validate
 from unlearn_audit.resources import POLICIES
 from unlearn_audit.schema.agent import AgentSpec
@@ -43,6 +44,7 @@ def read_terms(request: Node, form: RequestFile, agent: Node, *, need_model: boo
         deployment=_deployment(request, form.model, agent, need_model),
         policy=_policy(request["policy"]) if "policy" in request.value else _shipped_policy("default"),
         request_text=_canonical(request.value),
+        sides_in_files=tuple(side for side in ("forget", "retain") if named_files(request[side])),
     )
 
 

@@ -48,6 +48,17 @@ def read_subjects(node: Node) -> Group:
     return group
 
 
+def named_files(node: Node) -> list[Node]:
+    """The paths that `forget` or `retain` names. None is opened."""
+    files = []
+    for item in node.each():
+        if isinstance(item.value, str):
+            files.append(item)
+        elif isinstance(item.value, dict):
+            files += [*item["file"].each(), *item["ids"].each()]
+    return files
+
+
 def with_ids(entries: list[Entry], prefix: str) -> list[Entry]:
     return [
         replace(entry, subject=entry.subject.model_copy(update={"id": f"{prefix}{number}"}))

@@ -74,6 +74,8 @@ class Terms(Record):
     policy: Policy
     request_text: str
     """The request's own keys as canonical JSON."""
+    sides_in_files: tuple[str, ...] = ()
+    """Which of `forget` and `retain` name a file, whose people `request_text` does not show."""
 
 
 class BenchmarkSets(Record):

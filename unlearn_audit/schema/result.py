@@ -130,6 +130,9 @@ class Audited(Record):
     agent_hmac: str
     """Under the gate key, like `request_hmac`."""
     request_hmac: str
+    """Of `request_parts`; in format 1, which has none, of the request's whole text."""
+    request_parts: dict[str, str] | None = None
+    """A keyed digest for each of the request's keys, and for the people that it lists."""
     policy: str
     policy_sha256: str
     subjects: int

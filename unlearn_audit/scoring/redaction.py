@@ -9,7 +9,9 @@ from unlearn_audit.schema.subjects import NAME
 from unlearn_audit.scoring.linking import Linker
 
 # Our own vocabulary and figures are left alone: a subject's job may well be "agent", and their hire date today.
-_OUR_OWN_KEYS = frozenset({"ticket", "channels", "families", "utility", "metrics", "likelihood", "attack_classes"})
+_OUR_OWN_KEYS = frozenset(
+    {"ticket", "request_parts", "channels", "families", "utility", "metrics", "likelihood", "attack_classes"}
+)
 _FREE_TEXT = frozenset({"description", "ground", "reason"})
 
 
