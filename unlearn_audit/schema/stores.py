@@ -142,6 +142,8 @@ class Document(Record):
     """A row or an object, all of it about one thing. A stretch of running text may be about many."""
     remedy: str = ""
     """How it is really removed, where deleting is not enough. Our own words, and safe to print."""
+    scanned: bool = False
+    """Read by OCR, which can be sure of a wrong letter. A near miss in it goes to a reviewer."""
     legible: bool = True
     """False for a scan too poor to read. It goes to a reviewer, whatever was made out of it."""
 

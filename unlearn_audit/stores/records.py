@@ -1,26 +1,33 @@
 """Turns a row or a nested object into the text of one document."""
 
 import json
-import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import groupby
-from typing import Any
+from itertools import count
+from typing import Any, NamedTuple
 
 from unlearn_audit.schema.stores import Document
+from unlearn_audit.stores.labels import is_half, understand
 from unlearn_audit.stores.places import Items, Where
+from unlearn_audit.stores.split_names import BREAK, Field, joined_names
+from unlearn_audit.stores.wrapping import wraps_something
 
-Field = tuple[str, str]
 BlobReader = Callable[[bytes, Where], Items]
 
 _MOST_BLOB_TEXT = 2**20
-_NAME_PART_KEY = re.compile(r"first|last|given|family|middle|(sur|fore|vor|nach|\b[fl]?)_?name|\b(pr.)?nom\b", re.I)
-_WORD = r"[^\W\d_](?:[^\W\d_]|['’.\u0300-\u036f-]){0,40}"
-_ONE_WORD = re.compile(_WORD)
-_FEW_WORDS = re.compile(rf"{_WORD}(?: {_WORD}){{0,3}}")
+_NAMING_KEYS = frozenset({"key", "name", "label", "field", "title", "question", "attribute", "id", "k"})
 
 
 class Pairs(list[tuple[Any, Any]]):
     """An object's members in order. A dict would drop all but the last of a repeated key."""
+
+
+class _Leaf(NamedTuple):
+    key: str
+    value: Any
+    label: str
+    """The key that says what the value is. For `{"surname": {"S": "Holm"}}` that is not the nearest."""
+    scope: int
 
 
 def parse_json(text: str) -> Any:
@@ -37,64 +44,110 @@ def _unwrapped(value: Any) -> Any:
     return value
 
 
-def leaves(record: Any) -> Iterator[tuple[str, Any]]:
-    """Each scalar with its nearest key, through any JSON that a string holds. A container's key comes with ""."""
-    pending = [("", record)]
+def _members(holder: _Leaf, members: list[tuple[str, Any]], new_scope: int) -> list[_Leaf]:
+    if len(members) <= 4:
+        # {"key": "surname", "value": "Holm"} is one field of the object around it.
+        for naming, name in members:
+            if isinstance(name, str) and naming.lower() in _NAMING_KEYS and is_half(name):
+                return [_Leaf(key, value, "type" if key == naming else name, holder.scope) for key, value in members]
+    if is_half(holder.label) and not any(is_half(key) for key, _ in members):
+        return [_Leaf(key, value, holder.label, holder.scope) for key, value in members]
+    return [_Leaf(key, value, key, new_scope) for key, value in members]
+
+
+def _walk(record: Any, into_strings: bool = True) -> Iterator[_Leaf]:
+    pending = [_Leaf("", record, "", 0)]
+    scopes = count(1)
     seen = {}  # Holds the containers too, so that no id is used again. Pickles can share parts and form cycles.
     while pending:
-        key, value = pending.pop()
-        value = _unwrapped(value)
-        if not isinstance(value, Mapping | list | tuple):
-            yield key, "" if value is None else value
+        leaf = pending.pop()
+        value = _unwrapped(leaf.value) if into_strings else leaf.value
+        if isinstance(value, str):
+            yield leaf
+        elif not isinstance(value, list | tuple | Mapping):
+            yield leaf._replace(value="") if value is None else leaf
         elif id(value) not in seen:
             seen[id(value)] = value
-            if key:
-                yield key, ""
-            if isinstance(value, Mapping | Pairs):
+            if leaf.key:
+                yield _Leaf(leaf.key, "", "", leaf.scope)
+            if isinstance(value, Pairs | Mapping):
                 members = value.items() if isinstance(value, Mapping) else value
-                pending += reversed([(str(name), member) for name, member in members])
-            else:
-                pending += [("", member) for member in reversed(value)]
+                pending += reversed(_members(leaf, [(str(key), member) for key, member in members], next(scopes)))
+            elif leaf.key:
+                pending += [_Leaf("", member, leaf.label, leaf.scope) for member in reversed(value)]
+            else:  # A list in a list is a row.
+                row = next(scopes)
+                pending += [_Leaf("", member, "", row) for member in reversed(value)]
 
 
-def _rejoined_names(fields: list[Field]) -> Iterator[str]:
-    """Labels come between a first and a last name, so values that may be such parts are repeated side by side."""
-    words = [_FEW_WORDS.fullmatch(value) is not None for _, value in fields]
-    by_key = [value for (key, value), ok in zip(fields, words, strict=True) if ok and _NAME_PART_KEY.search(key)]
-    runs = []
-    # A full name under the key "name" has no other half.
-    parts = [
-        (value, ok and (key.lower() != "name" or _ONE_WORD.fullmatch(value) is not None))
-        for (key, value), ok in zip(fields, words, strict=True)
-        if value
-    ]
-    for ok, group in groupby(parts, key=lambda part: part[1]):
-        if ok and len(run := [value for value, _ in group]) > 1:
-            runs.append(" ".join(run))
-    yield from runs
-    if len(by_key) > 1 and (joined := " ".join(by_key)) not in "\n".join(runs):
-        yield joined
+def leaves(record: Any, *, into_strings: bool = True) -> Iterator[tuple[str, Any]]:
+    """Each scalar with its nearest key, through any JSON that a string holds. A container's key comes with ""."""
+    return ((leaf.key, leaf.value) for leaf in _walk(record, into_strings))
 
 
-def render(fields: Iterable[Field]) -> str:
-    """A line a field, as `key: value`."""
-    fields = [(key, value.strip()) for key, value in fields]
-    lines = [f"{key}: {value}".rstrip() if key else value for key, value in fields if key or value]
-    return "\n".join([*lines, *_rejoined_names(fields)])
+def _text_of(found: list[_Leaf]) -> str:
+    lines = []
+    previous = None
+    for leaf in found:
+        if previous and leaf.scope != previous.scope and _would_join(previous, leaf):
+            lines.append(BREAK)
+        if leaf.key or leaf.value:
+            lines.append(f"{leaf.key}: {leaf.value}".rstrip() if leaf.key else leaf.value)
+            previous = leaf
+    return "\n".join(lines + joined_names(Field(leaf.label, leaf.value, leaf.scope) for leaf in found))
 
 
-def read_record(record: Any, where: Where, read_blob: BlobReader | None = None) -> Items:
-    """One document. A blob is read as a file would be, and the start of its text joins the record that holds it."""
-    fields = []
+def _would_join(last: _Leaf, first: _Leaf) -> bool:
+    """Whether the matcher could read the end of one nested object and the start of the next as one name."""
+    return bool(last.value and first.value) and (not first.key or is_half(first.key))
+
+
+def render(fields: Iterable[tuple[str, str]]) -> str:
+    """A line a field, as `key: value`. Then the halves of names, side by side."""
+    return _text_of([_Leaf(key, value.strip(), key, 0) for key, value in fields])
+
+
+def _is_about_one(found: list[_Leaf]) -> bool:
+    """Not if it lists people: several nested objects then have the same personal field, with different values."""
+    personal = {(leaf.label, leaf.value): leaf.scope for leaf in found if _is_personal(leaf)}
+    scopes = Counter(label for label, _ in {(label, scope) for (label, _), scope in personal.items()})
+    return max(scopes.values(), default=0) < 2
+
+
+def _is_personal(leaf: _Leaf) -> bool:
+    role = understand(leaf.label).role
+    whole_name = role == "name" and " " in leaf.value and leaf.value.istitle()
+    return bool(leaf.value) and (whole_name or role in ("given", "family", "contact"))
+
+
+def _joins_its_record(item: Any) -> bool:
+    """Text with a standing of its own stays a document of its own."""
+    if not isinstance(item, Document) or not item.text:
+        return False
+    return item.legible and not (item.residue or item.remedy or item.scanned)
+
+
+def read_record(record: Any, where: Where, read_blob: BlobReader | None = None, *, whole: bool = True) -> Items:
+    """One document. A blob is read as a file would be, and the start of its text joins the record that holds it.
+
+    So is a string that wraps a file. `whole` is False for a piece of a record, or for what surrounds several.
+    """
+    found = []
     room = _MOST_BLOB_TEXT
-    for key, value in leaves(record):
-        if not isinstance(value, bytes | bytearray | memoryview):
-            fields.append((key, str(value)))
+    for leaf in _walk(record):
+        blob = leaf.value
+        if isinstance(blob, str) and read_blob and wraps_something(blob):
+            blob = blob.encode(errors="replace")
+        if not isinstance(blob, bytes | bytearray | memoryview):
+            found.append(_Leaf(leaf.key, str(blob).strip(), leaf.label, leaf.scope))
             continue
-        for item in read_blob(bytes(value), where) if read_blob else ():
-            if not isinstance(item, Document) or item.residue or not item.legible or not item.text or room <= 0:
+        rows = 0
+        for item in read_blob(bytes(blob), where) if read_blob else ():
+            if not isinstance(item, Document) or not _joins_its_record(item) or room <= 0:
                 yield item
-            else:
-                fields.append((key, item.text))
-                room -= len(item.text)
-    yield where.document(render(fields), one_record=True)
+                continue
+            found.append(leaf._replace(value=item.text.strip()))
+            room -= len(item.text)
+            rows += item.one_record
+        whole = whole and rows < 2
+    yield where.document(_text_of(found), one_record=whole and _is_about_one(found))

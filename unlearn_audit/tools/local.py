@@ -6,6 +6,7 @@ from pathlib import Path
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.tools import RecordsToolSpec, RetrievalToolSpec
 from unlearn_audit.stores.kinds.files import FilesStore
+from unlearn_audit.stores.split_names import without_guesses
 from unlearn_audit.tools.arguments import no_results, query_of
 from unlearn_audit.tools.base import Tool, ToolReply
 from unlearn_audit.tools.failures import CallError, storable
@@ -41,7 +42,8 @@ class LocalTool(Tool):
 
     def _documents(self) -> list[Document]:
         assert self.source
-        return [item for item in self.source.read() if isinstance(item, Document)]
+        documents = (item for item in self.source.read() if isinstance(item, Document))
+        return [document.model_copy(update={"text": without_guesses(document.text)}) for document in documents]
 
     def _refresh(self) -> None:
         if not self._path.exists():

@@ -23,6 +23,10 @@ _SEPARATORS = b"\0\1\2\3"
 _DENSE_SEPARATORS = re.compile(rb"(?:[\0-\3]+[^\0-\3]){4}[\0-\3]|[\0-\3]\0[\1-\3]|[\1-\3]\0")
 _NEAR_ONE_ANOTHER = re.compile(rb"[\0-\6\x10-\x19][^\0-\6\x10-\x19]{0,200}[\4-\6\x10-\x19]")
 _BYTES_FOR_A_STRAY = 200
+_STRAYS_IN_A_ROW = re.compile("[\udc80-\udcff]{4,}")
+# Polish letters, in Windows-1250 and Latin-2.
+_SIGN_IN_A_WORD = re.compile("[a-z][\udcb1\udcb3\udcb6\udcb9\udcbc\udcbe\udcbf][a-z]")
+_RARE_SIGN = re.compile("[\udc81-\udc83\udc86-\udc89\udc8d\udc8f\udc90\udc98\udc9d\udca4-\udca6\udca8\udcaf\udcb8]")
 _MOSTLY_LATIN = {
     "utf-16-le": re.compile(rb"(?:[\t\n\r\x20-\xff]\0|.[\1-\6\x1e\x20])+", re.S),
     "utf-16-be": re.compile(rb"(?:\0[\t\n\r\x20-\xff]|[\1-\6\x1e\x20].)+", re.S),
@@ -58,6 +62,15 @@ def is_text(data: bytes) -> bool:
     if strays := len(odd.translate(None, _SEPARATORS)):
         return strays * _BYTES_FOR_A_STRAY <= len(data) and not _NEAR_ONE_ANOTHER.search(data)
     return not _DENSE_SEPARATORS.search(re.sub(rb"\0{4,}", b"\n", data))
+
+
+def is_western(text: bytes) -> bool:
+    """Whether the bytes that are not UTF-8 make sense as Windows-1252. Read so, any other encoding hides its names."""
+    if text.isascii() or _is_utf8(text):
+        return True
+    mixed = text.decode(errors="surrogateescape")
+    other_script = any(len(set(run)) > 2 for run in _STRAYS_IN_A_ROW.findall(mixed))
+    return not other_script and not _SIGN_IN_A_WORD.search(mixed) and len(_RARE_SIGN.findall(mixed)) < 2
 
 
 @cache

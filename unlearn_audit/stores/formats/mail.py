@@ -11,7 +11,7 @@ from email.message import Message
 from unlearn_audit.stores.formats.entry import MAX_WHOLE, Entry
 from unlearn_audit.stores.formats.heads import Head, Rank, has_suffix
 from unlearn_audit.stores.formats.markup import markup_text
-from unlearn_audit.stores.formats.text import read_prose, read_text, to_text
+from unlearn_audit.stores.formats.text import read_running, read_text, to_text
 from unlearn_audit.stores.places import CannotRead, Items, Where, as_residue
 
 RANK = Rank.GUESS
@@ -55,7 +55,7 @@ def _read_message(data: bytes, entry: Entry, where: Where) -> Items:
         if "-----BEGIN PGP MESSAGE-----" in body:
             yield where.unreadable("it is encrypted")
         text += ["\n", *(markup_text([body]) if part.get_content_subtype() == "html" else [body]), "\n"]
-    yield from read_prose(["".join(text)], where)
+    yield from read_running(["".join(text)], entry, where)
     for number, part in enumerate(attachments, 1):
         name = _header(part.get_filename() or "attachment")
         inside = where.named("attachment", number, name)

@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 
 from unlearn_audit.stores.formats.entry import Entry
 from unlearn_audit.stores.formats.heads import Head, Rank, has_suffix
-from unlearn_audit.stores.formats.text import read_prose, text_blocks
+from unlearn_audit.stores.formats.text import read_running, text_blocks
 from unlearn_audit.stores.places import Items
 
 RANK = Rank.GUESS
@@ -84,7 +84,7 @@ def markup_text(blocks: Iterable[str], *, office: bool = False) -> Iterator[str]
 
 
 def read_markup(entry: Entry, *, office: bool = False) -> Items:
-    return read_prose(markup_text(text_blocks(entry), office=office), entry.where)
+    return read_running(markup_text(text_blocks(entry), office=office), entry, entry.where)
 
 
 def recognises(name: str, head: Head) -> bool:

@@ -1,135 +1,122 @@
-"""CSV, JSON and JSON Lines: a document a record. What does not parse is searched as text, so nothing is lost."""
+"""CSV and the like: a document a row. What does not parse is searched as text, so nothing is lost."""
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, zip_longest
-from typing import Any
-
-import ijson
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice, zip_longest
 
 from unlearn_audit.stores.formats.entry import Entry
 from unlearn_audit.stores.formats.heads import Head, Rank, has_suffix
-from unlearn_audit.stores.formats.ranges import Piece, split_lines
-from unlearn_audit.stores.formats.text import read_prose, read_raw, read_text, text_blocks, text_lines
+from unlearn_audit.stores.formats.text import LONGEST_LINE, read_text, text_lines
+from unlearn_audit.stores.labels import is_half, understand
 from unlearn_audit.stores.places import Items, Where
-from unlearn_audit.stores.records import Pairs, parse_json, read_record, render
+from unlearn_audit.stores.records import BlobReader, Pairs, read_record, render
 
 RANK = Rank.GUESS
-LONGEST_LINE = 32 * 2**20
-_MOST_FIELDS = 2000
-_DEEPEST = 200
-_DATA_NOT_LABEL = re.compile(r"@|\d{3}|.{81}", re.S)
+
+Row = Sequence[str]
+
+_DELIMITERS = "\t;,|\x01"
+_SAMPLE = 30
+# A year or a month may head a column. No other long number does.
+_DATA_NOT_LABEL = re.compile(r"@\w+\.|\d{5}|\d{3}[ .-]\d{3}|\d[/.-]\d\d?[/.-]\d|.{81}", re.S)
+_NUMBER_OR_ADDRESS = re.compile(r"@|^[\W\d]*\d[\W\d]*$")
+_IDENTIFIER = re.compile(r"[a-z][A-Za-z\d_.]*|[A-Z\d]+_[A-Z\d_]+|")
 
 
-def read_rows(rows: Iterable[Sequence[str]], where: Where) -> Items:
-    """Rows are numbered as a spreadsheet shows them. The first gives the labels, unless it looks like data."""
-    labels: Sequence[str] | None = None
-    for number, row in enumerate(rows, 1):
-        if not any(row):
-            continue
-        if labels is None:
-            labels = () if any(map(_DATA_NOT_LABEL.search, row)) else row
-            if labels:
-                # It may be a record all the same.
-                yield where.at(f"row {number}", f"row {number}: {' '.join(row)}").document()
-                continue
-        yield where.at(f"row {number}").document(render(zip_longest(labels, row, fillvalue="")), one_record=True)
+def _filled(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+def _names_both_halves(row: Row) -> bool:
+    roles = {understand(cell).role for cell in row if is_half(cell)}
+    return len(roles) == 2
+
+
+def _is_header(row: Row, below: Sequence[Row]) -> bool:
+    """It takes evidence. A first record mistaken for a header would lend its values to every other."""
+    if _names_both_halves(row):
+        return True
+    if any(map(_DATA_NOT_LABEL.search, row)):
+        return False
+    if all(map(_IDENTIFIER.fullmatch, row)) and not any(all(map(_IDENTIFIER.fullmatch, other)) for other in below):
+        return True
+    if any(understand(cell).role != "unknown" and not understand(cell).whose for cell in row):
+        return True
+    columns = zip_longest(row, *below, fillvalue="")
+    return any(label and _only_its_label_is_words(label, cells) for label, *cells in columns)
+
+
+def _only_its_label_is_words(label: str, cells: list[str]) -> bool:
+    values = [cell for cell in cells if cell]
+    return bool(values) and not _NUMBER_OR_ADDRESS.search(label) and all(map(_NUMBER_OR_ADDRESS.search, values))
+
+
+def _header_at(sample: Sequence[Row]) -> int | None:
+    """A title or a note above the header fills fewer cells than the table does."""
+    widths = sorted(_filled(row) for row in sample if any(row))
+    for index, row in enumerate(sample):
+        if _names_both_halves(row):
+            return index
+    for index, row in enumerate(sample):
+        if any(row) and _filled(row) > 0.6 * widths[len(widths) * 2 // 3]:
+            return index if _is_header(row, [other for other in sample[index + 1 :] if any(other)]) else None
+    return None
+
+
+def read_rows(rows: Iterable[Row], where: Where, read_blob: BlobReader | None = None) -> Items:
+    """Rows are numbered as a spreadsheet shows them. After an empty row, a second table may start."""
+    rows = iter(rows)
+    sample = list(islice(rows, _SAMPLE))
+    header_at = _header_at(sample)
+    labels: Row = ()
+    previous: Row = ()
+    for index, row in enumerate(chain(sample, rows)):
+        place = f"row {index + 1}"
+        if index == header_at or (_filled(previous) < 2 and _names_both_halves(row)):
+            labels = row
+            # It may be a record all the same.
+            yield where.at(place, f"{place}: {render(('', cell) for cell in row)}").document()
+        elif any(row):
+            yield from read_record(Pairs(zip_longest(labels, row, fillvalue="")), where.at(place), read_blob)
+        previous = row
+
+
+def _delimiter(lines: Sequence[str]) -> str:
+    """The one that the most lines have equally often."""
+
+    def agreement(delimiter: str) -> tuple[int, int]:
+        counts = [count for line in lines if (count := re.sub(r'"[^"]*"', "", line).count(delimiter))]
+        return max(((counts.count(count), count) for count in counts), default=(0, 0))
+
+    return max(_DELIMITERS, key=agreement)
 
 
 def read_csv(entry: Entry) -> Items:
     try:
         lines = text_lines(entry, LONGEST_LINE)
-        first = next(lines, "")
-        rows = csv.reader(chain([first], lines), delimiter=max(",;\t|", key=first.count), strict=True)
-        yield from read_rows(rows, entry.where)
+        sample = list(islice(lines, _SAMPLE))
+        rows = csv.reader(chain(sample, lines), delimiter=_delimiter(sample), strict=True)
+        yield from read_rows(rows, entry.where, entry.read_blob)
     except (csv.Error, ValueError):
         entry.stream.seek(0)
         yield from read_text(entry)
 
 
-def read_json_lines(entry: Entry) -> Items:
-    try:
-        for number, line in enumerate(text_lines(entry, LONGEST_LINE), 1):
-            where = entry.where.at(f"line {number}")
-            try:
-                yield from read_record(parse_json(line), where)
-            except (ValueError, RecursionError):
-                yield from read_prose([line], where)
-    except ValueError:
-        entry.stream.seek(0)
-        yield from read_text(entry)
-
-
-@dataclass
-class Utf8Reader:
-    """Gives ijson the UTF-8 that it needs, whatever the file's encoding."""
-
-    blocks: Iterator[str]
-
-    def read(self, size: int) -> bytes:
-        return next(filter(None, self.blocks), "").encode(errors="replace") if size else b""
-
-
-def _json_records(events: Iterable[tuple[str, Any]]) -> Iterator[Pairs]:
-    """A record is an outermost object in a list or under an id-like key. What surrounds the records makes one more."""
-    outer, fields = Pairs(), Pairs()
-    opened: list[str] = []
-    key, record_depth = "", None
-    for event, value in events:
-        if event == "map_key":
-            key = value
-            continue
-        if event.startswith("end"):
-            opened.pop()
-            if len(opened) == record_depth:
-                yield fields
-                fields, record_depth = Pairs(), None
-            continue
-        if event.startswith("start"):
-            listed = not opened or opened[-1] == "start_array"
-            if record_depth is None and opened and (listed or (event == "start_map" and re.search(r"[\d@ ]", key))):
-                record_depth = len(opened)
-            opened.append(event)
-            if len(opened) > _DEEPEST:
-                raise ValueError("nested too deep")
-        target = outer if record_depth is None else fields
-        target.append((key, value))
-        key = ""
-        if len(target) > _MOST_FIELDS:
-            yield Pairs(target)
-            del target[:-10]  # Neighbours stay neighbours.
-    yield outer
-
-
-def read_json(entry: Entry) -> Items:
-    try:
-        events = ijson.basic_parse(Utf8Reader(text_blocks(entry)), multiple_values=True)
-        for number, fields in enumerate(_json_records(events), 1):
-            where = entry.where.at(f"record {number}")
-            if any(value is not None for _, value in fields):
-                yield from read_record(fields, where)
-            elif keys := " ".join(key for key, _ in fields).strip():
-                yield where.at("keys", f"keys {keys}").document()
-    except (ijson.JSONError, ValueError, ArithmeticError):
-        entry.stream.seek(0)
-        yield from read_text(entry)
+def _looks_like_a_table(head: Head) -> bool:
+    lines = [line.decode(errors="replace") for line in head.split(b"\n", _SAMPLE)[:_SAMPLE] if line.strip()]
+    if len(lines) < 2 or len(lines[0]) > 4000 or lines[0].startswith(("{", "[", "<", "#", "/")):
+        return False
+    for delimiter in _DELIMITERS:
+        if lines[0].count(delimiter) >= 2 and f"{delimiter} " not in lines[0]:
+            counts = {re.sub(r'"[^"]*"', "", line).count(delimiter) for line in lines}
+            if len(counts) == 1 and min(counts) >= 2:
+                return True
+    return False
 
 
 def recognises(name: str, head: Head) -> bool:
-    named = has_suffix(name, ".csv", ".tsv", ".json", ".jsonl", ".ndjson")
-    return head.is_text and (named or (not name and head.startswith((b"{", b"["))))
+    return head.is_text and (has_suffix(name, ".csv", ".tsv", ".psv") or _looks_like_a_table(head))
 
 
-def read(entry: Entry) -> Items:
-    if entry.suffix in (".csv", ".tsv"):
-        return read_csv(entry)
-    return read_json_lines(entry) if entry.suffix in (".jsonl", ".ndjson") else read_json(entry)
-
-
-def split(entry: Entry) -> list[Piece]:
-    """Not CSV, where a line's end may be inside a quoted value."""
-    if entry.suffix not in (".jsonl", ".ndjson"):
-        return []
-    return split_lines(entry, read_json_lines, read_raw, records=True)
+read = read_csv

@@ -5,14 +5,19 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import count
 
 from unlearn_audit.inputs.text import decode
+from unlearn_audit.stores.formats.chunks import Replies
 from unlearn_audit.stores.formats.entry import Entry
-from unlearn_audit.stores.formats.heads import Head, Rank, is_text
+from unlearn_audit.stores.formats.heads import Head, Rank, is_text, is_western
+from unlearn_audit.stores.formats.inline import with_joined_names
 from unlearn_audit.stores.formats.ranges import Piece, split_lines
 from unlearn_audit.stores.places import CannotRead, Items, Where
+from unlearn_audit.stores.wrapping import from_base64, wrapped_files
 
 BLOCK = 2**20
+LONGEST_LINE = 32 * 2**20
 STRETCH = 4000
 """The most characters in a document of running text."""
 OVERLAP = 400
@@ -72,6 +77,8 @@ def text_blocks(entry: Entry) -> Iterator[str]:
             block += byte
         if not is_text(block):
             raise CannotRead("it has binary data of no known format among its text")
+        if not entry.encoding and not is_western(block):
+            raise CannotRead("it is not text in UTF-8, UTF-16 or Windows-1252; if it is text, name its `encoding`")
         yield to_text(block.replace(b"\0", b"\n"), entry.encoding)
 
 
@@ -114,12 +121,59 @@ def stretches(blocks: Iterable[str]) -> Iterator[tuple[int, str]]:
 def read_prose(blocks: Iterable[str], where: Where) -> Items:
     """For text taken out of another format, whose line numbers would mean nothing."""
     for number, (_, text) in enumerate(stretches(blocks), 1):
-        yield (where.at(f"part {number}") if number > 1 else where).document(text)
+        yield (where.at(f"part {number}") if number > 1 else where).document(with_joined_names(text))
+
+
+def read_replies(replies: Replies, where: Where) -> Items:
+    for reply in replies.take():
+        yield from read_prose([reply], where.at("streamed reply"))
+
+
+class _Wrapped:
+    """Watches running text go by, and reads the files in base64 and the streamed replies that it holds."""
+
+    def __init__(self, entry: Entry, where: Where) -> None:
+        self._entry, self._where = entry, where
+        self._files: list[str] = []
+        self._replies = Replies()
+        self._numbers = count(1)
+
+    def watch(self, blocks: Iterable[str]) -> Iterator[str]:
+        unfinished = ""
+        for block in blocks:
+            self._replies.add_lines(block)
+            text, unfinished = unfinished + block, ""
+            for found in wrapped_files(text):
+                if found.end() == len(text) < LONGEST_LINE:
+                    unfinished = f";base64,{found[0]}"
+                else:
+                    self._files.append(found[0])
+            yield block
+        self._files += [found[0] for found in wrapped_files(f"{unfinished} ")]
+
+    def read(self, *, last: bool) -> Items:
+        while self._files:
+            where = self._where.at(f"embedded file {next(self._numbers)}")
+            yield from self._entry.read_blob(from_base64(self._files.pop(0)), where)
+        if last or self._replies.is_full:
+            yield from read_replies(self._replies, self._where)
+
+
+def read_running(blocks: Iterable[str], entry: Entry, where: Where) -> Items:
+    """As `read_prose`, for text that may wrap files."""
+    wrapped = _Wrapped(entry, where)
+    for document in read_prose(wrapped.watch(blocks), where):
+        yield document
+        yield from wrapped.read(last=False)
+    yield from wrapped.read(last=True)
 
 
 def read_text(entry: Entry) -> Items:
-    for line, text in stretches(text_blocks(entry)):
-        yield entry.where.at(f"from line {line}").document(text)
+    wrapped = _Wrapped(entry, entry.where)
+    for line, text in stretches(wrapped.watch(text_blocks(entry))):
+        yield entry.where.at(f"from line {line}").document(with_joined_names(text))
+        yield from wrapped.read(last=False)
+    yield from wrapped.read(last=True)
 
 
 def read_bytes(blocks: Iterable[bytes], where: Where) -> Items:
