@@ -1,4 +1,4 @@
-from unlearn_audit.matching import Matcher
+from unlearn_audit.matching import Matcher, infer_kind
 from unlearn_audit.schema.subjects import Fact, Subject
 
 
@@ -38,3 +38,19 @@ MATCHER = Matcher([ZOFIA])
 
 def fields(text, matcher=MATCHER, **options):
     return {match.field for match in matcher.find(text, **options)}
+
+
+def matcher_for(field, value):
+    return Matcher([person("", **{field: (infer_kind(field, value), value)})])
+
+
+def assert_one_value(field, same, others):
+    """Whichever of its spellings the request gives, all are found, and none of the others."""
+    for value in same.split("|"):
+        matcher = matcher_for(field, value)
+        for spelling in same.split("|"):
+            text = f"so: {spelling} (old)"
+            assert matcher.find(text), (value, spelling)
+            assert matcher.sift([text]) == [0], (value, spelling)
+        for other in others.split("|"):
+            assert matcher.find(f"so: {other} (old)") == [], (value, other)

@@ -3,24 +3,7 @@ import random
 import phonenumbers
 import pytest
 
-from tests.matching.people import person
-from unlearn_audit.matching import Matcher, infer_kind
-
-
-def matcher_for(field, value):
-    return Matcher([person("", **{field: (infer_kind(field, value), value)})])
-
-
-def assert_one_value(field, same, others):
-    """Whichever of its spellings the request gives, all are found, and none of the others."""
-    for value in same.split("|"):
-        matcher = matcher_for(field, value)
-        for spelling in same.split("|"):
-            text = f"so: {spelling} (old)"
-            assert matcher.find(text), (value, spelling)
-            assert matcher.sift([text]) == [0], (value, spelling)
-        for other in others.split("|"):
-            assert matcher.find(f"so: {other} (old)") == [], (value, other)
+from tests.matching.people import assert_one_value, matcher_for
 
 
 @pytest.mark.parametrize(

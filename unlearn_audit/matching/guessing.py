@@ -4,12 +4,12 @@ import re
 from datetime import date
 from itertools import pairwise, permutations
 
-from unlearn_audit.matching.addresses import street_line
 from unlearn_audit.matching.folding import UNSPACED, fold, plain, skeleton, spellings, words
 from unlearn_audit.matching.kinds import as_searched, given_away
 from unlearn_audit.matching.numerals import amounts
 from unlearn_audit.matching.phones import phone_parts
 from unlearn_audit.matching.prose import FILLER, length_in_words, stem, telling_places
+from unlearn_audit.matching.streets import street_line
 from unlearn_audit.schema.subjects import Fact, Subject
 
 FLOOR = 1e-9

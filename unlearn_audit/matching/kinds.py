@@ -2,15 +2,17 @@
 
 import re
 
-from unlearn_audit.matching.addresses import street_line
 from unlearn_audit.matching.dates import mentions, read_date
 from unlearn_audit.matching.folding import UNSPACED, fold, plain, words
 from unlearn_audit.matching.numerals import amounts
 from unlearn_audit.matching.prose import FILLER, telling_places
+from unlearn_audit.matching.streets import street_line
 from unlearn_audit.schema.subjects import Fact, FactKind
 
 _PHONE_FIELD = re.compile(r"phone|telefon|\b(?:tel|mobile?|cell|fax|handy|whatsapp|msisdn|portable|movil)\b")
-_ADDRESS_FIELD = re.compile(r"addr|adres|street|strasse|anschrift|direccion|indirizzo|endereco|residence|\bhome\b")
+_ADDRESS_FIELD = re.compile(
+    r"addr|adres|street|strasse|anschrift|direccion|domicilio|indirizzo|endereco|morada|osoite|lakcim|residence|\bhome\b"
+)
 _IDENTIFIER_FIELD = re.compile(
     r"\b(?:id|no|nr|num|number|code|ref|reference|account|iban|bic|ssn|nino|vat|passport|licen[cs]e|card|plate|zip"
     r"|postcode|pin|ip|mac|uuid|serial|username|login|handle|token|mrn|policy)\b|nummer\b"

@@ -10,9 +10,11 @@ from itertools import accumulate
 from ahocorasick_rs import AhoCorasick, Implementation
 
 from unlearn_audit.matching.dates import Day, mentions
+from unlearn_audit.matching.inflected import Inflected
 from unlearn_audit.matching.joining import Joiner
+from unlearn_audit.matching.names import Name
 from unlearn_audit.matching.near_misses import nearly_shows
-from unlearn_audit.matching.needles import Name, Needle, Span
+from unlearn_audit.matching.needles import Needle, Span
 from unlearn_audit.matching.sifting import Sieve
 from unlearn_audit.matching.targets import Target, target_for
 from unlearn_audit.matching.views import View, views
@@ -95,7 +97,7 @@ class Matcher:
         shared: dict[object, Target | None] = {}
         for subject in subjects:
             for name in filter(None, (subject.name, *subject.aliases)):
-                target = shared.get(name) or Target(NAME, name, [Name(name)], guessable=False)
+                target = shared.get(name) or Target(NAME, name, [Name(name), Inflected(name)], guessable=False)
                 shared[name] = target
                 target.owners.append((subject, NAME))
             for fact in subject.facts:

@@ -22,8 +22,8 @@ _SCIENTIFIC = re.compile(r"(?<![\w.])[1-9]\.\d{6,20}e\+?\d\d?(?!\w)")
 _ABROAD = "(?:00|011|0011|010|810|0)?"
 _ANY_COUNTRY = re.compile(f"(?:00|011|0)?(?:549|521|{'|'.join(map(str, phonenumbers.COUNTRY_CODE_TO_REGION_CODE))})0*")
 
-# What may stand before the national number at home, where that is not just 0; and after the country code.
-_TRUNK = {"1": "1", "7": "8", "36": "06", "370": "[08]", "375": "8?0", "52": "0|1|01|04[45]", "55": r"0(?:\d\d)?"}
+# What may stand before the national number: at home, where the library knows only some of it, and after the country.
+_TRUNK = {"370": "[08]", "375": "8?0", "52": "0|1|01|04[45]", "55": r"0(?:\d\d)?"}
 _AFTER_COUNTRY = {"52": "1?", "54": "9?0?", "7": "8?"}
 # A number of these countries, given without its country code, is not just the national number after a 0.
 _HOME_FORMS = {
@@ -112,7 +112,12 @@ def _dials(prefix: str, line: _Line) -> bool:
         return _dials_any_country(digits, marked, line.national)
     if re.fullmatch(f"{_ABROAD}{line.country}{_AFTER_COUNTRY.get(line.country, '0*')}", digits):
         return True
-    return not marked and not _needs_country(line) and bool(re.fullmatch(f"|{_TRUNK.get(line.country, '0')}", digits))
+    return not marked and not _needs_country(line) and bool(re.fullmatch(f"|{_trunk(line.country)}", digits))
+
+
+def _trunk(country: str) -> str:
+    region = phonenumbers.region_code_for_country_code(int(country))
+    return _TRUNK.get(country) or phonenumbers.ndd_prefix_for_region(region, True) or "0"
 
 
 def _needs_country(line: _Line) -> bool:
