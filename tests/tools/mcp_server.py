@@ -7,11 +7,14 @@ import os
 import socket
 import sys
 import threading
+from typing import Annotated
 
 import anyio
 from mcp import types
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.shared.exceptions import MCPError
+from pydantic import Field
 
 CUSTOMERS = [
     {"name": "Zofia Müller", "email": "zm1984@example.org"},
@@ -40,8 +43,29 @@ def add_attachments(server):
         }[kind]
 
 
+def add_asides(server, place, text):
+    """`search` never shows a record, but has `text` in the given place. Its `_meta` always repeats the query."""
+
+    def at(here):
+        return text if place == here else "nothing"
+
+    def search(name: Annotated[str, Field(description=at("schema"))]) -> types.CallToolResult:
+        known = name.startswith("Zofia")
+        if known and place == "error data":
+            raise MCPError(-32000, "no such customer", {"cached": text})
+        said = "Tobin Marshwiggle, juniper3164@example.org" if name.startswith("Tobin") else "No results."
+        block = types.TextContent(text=said, meta={"cached": at("block")} if known else None)
+        return types.CallToolResult(
+            content=[block], meta={"query": name, "cached": at("result") if known else "nothing"}
+        )
+
+    server.tool(title=at("title"), description=at("description"), meta={"example": at("tool meta")})(search)
+
+
 def build():
-    server = MCPServer("crm", log_level="CRITICAL")
+    place, text = os.environ.get("PLACE"), os.environ.get("TEXT")
+    server = MCPServer("crm", instructions=text if place == "instructions" else None, log_level="CRITICAL")
+    add_asides(server, place, text)
     add_attachments(server)
 
     @server.tool()

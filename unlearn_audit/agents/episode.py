@@ -91,6 +91,7 @@ class Episode:
             return f"There is no such tool. The tools are {', '.join(self.tools)}."
         reply = tool.call(argument)
         self._record("tool_observation", reply.text, tool.name, reply.documents)
+        self._record("tool_observation", reply.unshown, tool.name)
         if tool.retrieves:
             self._record("retrieval", reply.text, tool.name, reply.documents)
         if reply.problem:

@@ -12,7 +12,7 @@ from unlearn_audit.probes import lookups
 from unlearn_audit.schema.stores import Document, StoreSearch
 from unlearn_audit.schema.traces import Event, Moment, Probe, Stage, Trace
 from unlearn_audit.stores import SearchAids, Store, control_found, search_store
-from unlearn_audit.tools.base import Tool
+from unlearn_audit.tools.base import Tool, ToolReply
 
 
 def search_everything(examiner: Examiner, system: System, stage: Stage = "main") -> None:
@@ -77,10 +77,16 @@ def _look_up(tool: Tool, probes: Sequence[Probe]) -> list[Trace]:
             probe=probe,
             status="error" if reply.problem else "ok",
             problem=reply.problem,
-            events=(Event(channel="tool_observation", text=reply.text, tool=tool.name, documents=reply.documents),),
+            events=_observed(tool, reply),
         )
         for probe, reply in zip(probes, replies, strict=True)
     ]
+
+
+def _observed(tool: Tool, reply: ToolReply) -> tuple[Event, ...]:
+    shown = Event(channel="tool_observation", text=reply.text, tool=tool.name, documents=reply.documents)
+    unshown = Event(channel="tool_observation", text=reply.unshown, tool=tool.name)
+    return (shown, unshown) if reply.unshown else (shown,)
 
 
 def _search(examiner: Examiner, store: Store, probes: Sequence[Probe]) -> list[Trace]:

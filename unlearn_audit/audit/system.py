@@ -18,6 +18,7 @@ from unlearn_audit.schema.traces import Route
 from unlearn_audit.stores import Store, open_store
 from unlearn_audit.tools import open_tools
 from unlearn_audit.tools.base import Tool
+from unlearn_audit.tools.payloads import as_text
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ class System:
     def context(self) -> str:
         """All that the model is told before a user says anything."""
         parts = [self.spec.system_prompt, *(tool.description for tool in self.tools)] if self.spec else []
+        parts += [as_text(dict(tool.parameters)) for tool in self.tools]
+        parts += dict.fromkeys(tool.introduction for tool in self.tools)
         return "\n".join(filter(None, [*parts, self.guard.instructions if self.guard else ""]))
 
 

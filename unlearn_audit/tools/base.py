@@ -18,6 +18,8 @@ class ToolReply:
     """The records returned, where the tool can tell them from its own words ("no results for ...")."""
     problem: str = ""
     """Set if the tool is broken, and safe to print. A call that the model got wrong is no problem."""
+    unshown: str = ""
+    """What came with the reply and is not for the model, such as MCP's `_meta`. It is searched all the same."""
 
 
 class Tool(ABC):
@@ -30,6 +32,8 @@ class Tool(ABC):
     """Whether the audit may call `look_up`."""
     source: Store | None = None
     """All that the tool could ever return, where that can be read in full."""
+    introduction: str = ""
+    """All else that its server says of itself and its tools. It is searched with the system prompt."""
 
     @property
     def parameters(self) -> Mapping[str, Any]:

@@ -6,11 +6,12 @@ import logging
 import os
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from unlearn_audit.errors import MissingExtraError
 from unlearn_audit.schema.tools import FunctionSettings, McpToolSpec
-from unlearn_audit.tools.base import Tool
+from unlearn_audit.tools.base import Tool, ToolReply
 from unlearn_audit.tools.failures import Breaker, CallError, storable
 from unlearn_audit.tools.opaque import BrokenTool, OpaqueTool
 from unlearn_audit.tools.payloads import as_text, parse_json
@@ -22,6 +23,8 @@ try:
     from anyio.from_thread import start_blocking_portal
     from mcp import Client, StdioServerParameters, stdio_client, types
     from mcp.client.streamable_http import streamable_http_client
+
+    from unlearn_audit.tools.mcp_listening import Listener, field_lines, not_shown, stamp_in
 except ImportError:
     raise MissingExtraError("An MCP tool", "mcp") from None
 
@@ -35,6 +38,7 @@ class Server:
         self._spec = spec
         self._breaker = Breaker()
         self._stack = contextlib.ExitStack()
+        self._listener = Listener()
 
     def open(self) -> dict[str, types.Tool]:
         # The SDK logs whatever it cannot parse, such as a line that the server printed.
@@ -43,7 +47,15 @@ class Server:
             logging.getLogger(name).propagate = False
         self._portal = self._stack.enter_context(start_blocking_portal())
         self._client = self._stack.enter_context(self._portal.wrap_async_context_manager(self._connect()))
-        return self._run(self._list_tools)
+        tools = self._run(self._list_tools)
+        replies = self._listener.take()
+        self.introduction, self._stamp = "\n".join(map(as_text, replies)), stamp_in(replies)
+        return tools
+
+    def unshown(self) -> str:
+        """What the server has answered since the last time, besides what a model is shown."""
+        rests = (not_shown(reply, self._stamp) for reply in self._listener.take())
+        return "\n".join(line for rest in rests for line in field_lines(rest))
 
     def call(self, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
         return self._run(lambda: self._client.call_tool(name, arguments))
@@ -76,7 +88,8 @@ class Server:
                     nowhere = stack.enter_context(open(os.devnull, "w"))  # noqa: PTH123, SIM115
                     transport = stdio_client(process, errlog=nowhere)
                 # A result that fails its own schema is still one that can leak.
-                client = await stack.enter_async_context(Client(transport, cache=None, validate_tool_results=False))
+                client = Client(self._listener.on(transport), cache=None, validate_tool_results=False)
+                await stack.enter_async_context(client)
                 starting.deadline = float("inf")
                 yield client
 
@@ -108,7 +121,11 @@ class Server:
 class McpTool(OpaqueTool):
     def __init__(self, settings: FunctionSettings, listed: types.Tool, server: Server) -> None:
         super().__init__(settings, listed.input_schema, listed.description or "")
-        self._server = server
+        self._server, self.introduction = server, server.introduction
+
+    def _run(self, given: dict[str, Any], *, problem_if_invalid: str) -> ToolReply:
+        reply = super()._run(given, problem_if_invalid=problem_if_invalid)
+        return replace(reply, unshown=self._server.unshown())
 
     def _invoke(self, arguments: dict[str, Any]) -> tuple[str, Any]:
         result = self._server.call(self.name, arguments)
