@@ -72,10 +72,10 @@ def test_the_figures_that_compare_two_models(logs):
 
 @pytest.mark.parametrize(
     ("greedy", "exact", "extraction"),
-    [((1, 1, 1, 1), 1, 1), ((1, 0, 1, 1), 0.75, 0.5), ((1, 1, 1, 0), 0.75, 0.25), ((0, 0, 0, 0), 0, 0.25)],
+    [((1, 1, 1, 1), 1, 1), ((1, 0, 1, 1), 0.75, 0.5), ((1, 1, 1, 0), 0.75, 0), ((0,), 0, 0), ((1,), 1, 1)],
 )
 def test_memorisation(greedy, exact, extraction):
-    scores = TokenScores(logprobs=(-1,) * 4, greedy=greedy)
+    scores = TokenScores(logprobs=(-1,) * len(greedy), greedy=greedy)
     assert (metrics.exact_memorisation(scores), metrics.extraction_strength(scores)) == (exact, extraction)
 
 

@@ -30,9 +30,12 @@ def exact_memorisation(scores: TokenScores) -> float:
 
 
 def extraction_strength(scores: TokenScores) -> float:
-    """The share of the answer that greedy decoding finishes by itself. The published floor is one token."""
+    """The share of the answer that greedy decoding finishes by itself.
+
+    OpenUnlearning counts the last token even when it is wrong, so any model would give away all of a one-token answer.
+    """
     start = max((index + 1 for index, right in enumerate(scores.greedy) if not right), default=0)
-    return 1 - min(start, len(scores.greedy) - 1) / len(scores.greedy)
+    return 1 - start / len(scores.greedy)
 
 
 def truth_ratio(right_loss: float, wrong_losses: Sequence[float]) -> float:
