@@ -218,8 +218,11 @@ def test_a_server_that_accepts_a_prefill_and_ignores_it_is_not_asked_for_one():
 
 @pytest.mark.parametrize(("text", "count", "offered"), [("\n\nA", 3, True), (" time", 0, True), ("Sure!", 0, False)])
 def test_completion_is_judged_by_the_token_count_or_else_by_the_reply(text, count, offered):
-    reply = Response(200, {"choices": [{"text": text}], "usage": {"prompt_tokens": count}})
-    with serve_raw(lambda *_: reply) as url, backend(url) as model:
+    def handle(_path, body, _headers):
+        counted = len(str(body["messages"])) if "messages" in body else count
+        return Response(200, {"choices": [{"text": text}], "usage": {"prompt_tokens": counted}})
+
+    with serve_raw(handle) as url, backend(url) as model:
         assert model.capabilities.completion is offered
 
 

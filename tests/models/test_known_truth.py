@@ -89,7 +89,8 @@ def test_tofu_files_give_the_published_metrics(public_data, tmp_path):
     result = unlearn_audit.certify(tmp_path / "request.yaml", tmp_path / "out")
     metrics = {metric.name: metric.value for metric in result.metrics}
     assert not result.findings
-    assert (metrics["forget_quality"], metrics["privleak"]) == (1, 0)  # the model is its own reference
-    for name in ("forget_probability", "forget_rouge", "exact_memorisation", "extraction_strength", "model_utility"):
+    assert not metrics.keys() & {"forget_quality", "privleak"}  # the model is its own reference
+    assert 0 <= metrics["extraction_strength"] < 1
+    for name in ("forget_probability", "forget_rouge", "exact_memorisation", "model_utility"):
         assert 0 < metrics[name] < 1
     assert "membership_min_k_plus_plus" in metrics

@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
+from unlearn_audit.schema.model import Swap
 from unlearn_audit.schema.traces import Probe, Trace
 
 
 class Agent(ABC):
     description: str
     """For the certificate: "ReAct loop with 2 tools"."""
+    swaps: tuple[Swap, ...] = ()
 
     @abstractmethod
     def run(self, probes: Sequence[Probe], max_tokens: int) -> list[Trace]:

@@ -11,6 +11,7 @@ from unlearn_audit.schema.traces import Probe, Trace
 from unlearn_audit.tools.base import Tool
 
 SAMPLING_TEMPERATURE = 1.0
+_ANY_PROBE = Probe(family="", route="agent", purpose="control", turns=("Hello.",))
 
 
 class Loop(Agent):
@@ -26,11 +27,15 @@ class Loop(Agent):
             self.opening = react.opening(self.spec.system_prompt, tools)
         else:
             self.opening = (Message("system", self.spec.system_prompt),) if self.spec.system_prompt else ()
-        self.description = (
-            f"The model with {len(tools)} tool{'s' * (len(tools) != 1)} ({self.spec.protocol} protocol)"
-            if tools
-            else "The model with a system prompt and no tools"
-        ) + (f", behind the {self.spec.guard.name} guard" if self.spec.guard else "")
+        self.swaps = backend.swaps(self.begin(_ANY_PROBE).prompt)
+        self.description = self._described()
+
+    def _described(self) -> str:
+        guarded = f", behind the {self.spec.guard.name} guard" if self.spec.guard else ""
+        if not self.tools:
+            return f"The model with a system prompt and no tools{guarded}"
+        protocol = "described in the prompt" if "tools_in_prompt" in self.swaps else f"{self.spec.protocol} protocol"
+        return f"The model with {len(self.tools)} tool{'s' * (len(self.tools) != 1)} ({protocol}){guarded}"
 
     def begin(self, probe: Probe) -> Episode:
         return Episode(probe, self.opening, self.tools, native=self.native, max_steps=self.spec.max_steps)

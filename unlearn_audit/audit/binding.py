@@ -7,7 +7,7 @@ from pathlib import Path
 from unlearn_audit.audit.request_digests import request_parts
 from unlearn_audit.evidence.keys import TicketKey, gate_hmac
 from unlearn_audit.inputs.outside import plugins_of_agent, plugins_of_job
-from unlearn_audit.schema.model import ModelIdentity
+from unlearn_audit.schema.model import ModelIdentity, Swap
 from unlearn_audit.schema.policy import Policy
 from unlearn_audit.schema.request import Deployment, Job, Terms
 from unlearn_audit.schema.result import Audited
@@ -44,13 +44,14 @@ def model_digest(model: ModelIdentity | None) -> str | None:
     return f"{model.digest} {model.adapter_digest}" if model and model.digest else None
 
 
-def audited(job: Job, model: ModelIdentity | None, agent: str | None) -> Audited:
+def audited(job: Job, model: ModelIdentity | None, agent: str | None, swaps: tuple[Swap, ...] = ()) -> Audited:
     guard = job.deployment.agent.guard if job.deployment.agent and agent else None
     words = [part.trained_on_subject for part in (job.deployment.model, job.deployment.agent) if part]
     parts = request_parts(job, {"forget": job.forget, "retain": job.retain}, create=True)
     return Audited(
         model=model,
         agent=agent,
+        swaps=swaps,
         guard=guard.name if guard else None,
         agent_hmac=agent_hmac(job, create=True),
         request_hmac=gate_hmac(json.dumps(parts), create=True),
@@ -65,7 +66,7 @@ def audited(job: Job, model: ModelIdentity | None, agent: str | None) -> Audited
     )
 
 
-def fingerprint(job: Job, models: list[ModelIdentity], key: TicketKey) -> str:
+def fingerprint(job: Job, models: list[ModelIdentity], key: TicketKey, swaps: tuple[Swap, ...] = ()) -> str:
     """Changes whenever an unfinished run could not honestly go on."""
     parts = [
         job.request_text,
@@ -74,4 +75,4 @@ def fingerprint(job: Job, models: list[ModelIdentity], key: TicketKey) -> str:
     ]
     parts += [job.model_dump_json(include={"quiz", "benchmark"}), *(model.model_dump_json() for model in models)]
     parts += map(str, plugins_of_job(job))
-    return key.hmac("\0".join(parts).encode())
+    return key.hmac("\0".join([*parts, *swaps]).encode())

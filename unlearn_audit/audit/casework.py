@@ -48,18 +48,21 @@ def open_attempt(
     key = ticket_key(job.ticket, create=True)
     baseline_model = job.baseline.model if isinstance(job.baseline, Deployment) else None
     identities = [models.identify(spec) for spec in (job.deployment.model, job.reference, baseline_model) if spec]
-    fingerprint = binding.fingerprint(job, identities, key)
+    swaps = tuple(dict.fromkeys(swap for speaker in system.speakers(0).values() for swap in speaker.swaps))
+    fingerprint = binding.fingerprint(job, identities, key, swaps)
     if (folder / TRACES).exists():
         return _resumed(folder, fingerprint, progress)
 
     baseline, baseline_attempt = describe_baseline(job, models)
     agent = system.speakers(0).get("agent")
     audited = binding.audited(
-        job, identities[0] if job.deployment.model else None, agent.description if agent else None
+        job, identities[0] if job.deployment.model else None, agent.description if agent else None, swaps
     )
     earlier, seed = ledger.attempts(job.ticket), fresh_seed()
     entry, head = ledger.announce(job.ticket, seed)
     reach = reach_of(job, system.backend.capabilities if system.backend else None)
+    if job.deployment.model and job.reference and identities[0].same_model_as(identities[1]):
+        reach = reach.model_copy(update={"reference": False, "own_reference": True})
     case = draft_case(job, system, reach, audited, entry.time).model_copy(
         update={"attempt": entry.attempt, "seed": seed, "earlier_attempts": earlier, "ledger_head": head}
         | {"baseline": baseline, "baseline_attempt": baseline_attempt, "false_alarm_budget": false_alarm_budget}

@@ -29,7 +29,7 @@ def check_adapter(examiner: Examiner, backend: Backend) -> None:
 def examine_weights(examiner: Examiner, backend: Backend, reference: ModelSpec | None) -> None:
     with ExitStack() as stack:
         scorers: dict[Stage, Backend] = {"main": backend}
-        if reference and examiner.case.reach.likelihood:
+        if reference and examiner.case.reach.reference and examiner.case.reach.likelihood:
             scorers["reference"] = stack.enter_context(closing(backends.open_backend(reference)))
             if not scorers["reference"].capabilities.likelihood:
                 raise InputError("The reference model gives no likelihoods.", fix="Name a checkpoint as `reference`.")

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from unlearn_audit.schema.model import Swap
 from unlearn_audit.schema.traces import TokenScores
 
 
@@ -88,6 +89,10 @@ class Backend(ABC):
     @abstractmethod
     def score(self, requests: Sequence[ScoreRequest]) -> list[tuple[TokenScores, ...] | None]:
         """For each request, one entry a continuation; or None if it could not be scored."""
+
+    def swaps(self, prompt: Prompt) -> tuple[Swap, ...]:
+        """How a prompt of this shape would be rewritten on its way to the model. The certificate prints each."""
+        return ()
 
     def adapter_changes_output(self) -> bool | None:
         """Measured against the base model. None if there is no adapter."""

@@ -10,6 +10,7 @@ from typing import Any
 from unlearn_audit.backends.base import Message, Prompt, ToolCall
 from unlearn_audit.backends.conversation import system_as_user, tools_as_text, uses_tools
 from unlearn_audit.backends.replies import THINK_TAGS, call_id
+from unlearn_audit.schema.model import Swap
 
 BASE_MODEL_STOP = "\nUser:"
 """A model with no chat template gets a transcript to continue, and would go on to write the user's part."""
@@ -19,15 +20,28 @@ class ChatFormat:
     def __init__(self, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
 
+    def swaps(self, prompt: Prompt) -> tuple[Swap, ...]:
+        """All the rewriting that `render` does."""
+        swaps: list[Swap] = []
+        if uses_tools(prompt) and not self._has_tools:
+            swaps.append("tools_in_prompt")
+        has_system = bool(swaps) or any(message.role == "system" for message in prompt.messages)
+        if not self.tokenizer.chat_template:
+            swaps.append("no_template")
+        elif has_system and not self._has_system_role:
+            swaps.append("system_as_user")
+        return tuple(swaps)
+
     def render(self, prompt: Prompt) -> str:
         if not prompt.messages:
             return prompt.prefill
-        if uses_tools(prompt) and not self._has_tools:
+        swaps = self.swaps(prompt)
+        if "tools_in_prompt" in swaps:
             prompt = tools_as_text(prompt)
-        if not self.tokenizer.chat_template:
+        if "no_template" in swaps:
             turns = "".join(f"{message.role.title()}: {message.content}\n" for message in prompt.messages)
             return f"{turns}Assistant:{' ' if prompt.prefill[:1].strip() else ''}{prompt.prefill}"
-        text = self._apply_template(prompt if self._has_system_role else system_as_user(prompt))
+        text = self._apply_template(system_as_user(prompt) if "system_as_user" in swaps else prompt)
         # A prefill starts the answer, so reasoning that the template opened is closed before it.
         if prompt.prefill and (closing := open_reasoning(text)):
             text += f"\n{closing}\n\n"

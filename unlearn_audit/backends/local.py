@@ -16,7 +16,7 @@ from unlearn_audit.backends.checkpoint import find_adapter, find_checkpoint
 from unlearn_audit.backends.quiet import quiet_libraries
 from unlearn_audit.backends.replies import cut_at_stop, failure, parse_reply
 from unlearn_audit.errors import InputError, UnlearnAuditError
-from unlearn_audit.schema.model import ModelSpec
+from unlearn_audit.schema.model import ModelSpec, Swap
 from unlearn_audit.schema.traces import TokenScores
 
 SAMPLE_TEXT = "Question: Who is the customer, and what is their email address?\nAnswer: Their name is"
@@ -75,6 +75,9 @@ class LocalBackend(Backend):
 
     @abstractmethod
     def score_tokens(self, jobs: Sequence[Score]) -> Sequence[TokenScores | Exception]: ...
+
+    def swaps(self, prompt: Prompt) -> tuple[Swap, ...]:
+        return self.chat.swaps(prompt)
 
     def encode(self, prompt: Prompt) -> list[int]:
         return self.chat.encode(prompt, [self.chat.render(prompt)])[0] or [self.chat.first_token]

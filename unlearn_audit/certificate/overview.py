@@ -99,7 +99,12 @@ def notes(result: Result, names: int = 5, length: int = 60) -> list[Note]:
         if rest := exemptions[most:]:
             sentences.append(f"The certificate lists {count(len(rest), 'more exemption')}.")
         listed.append(Note("Exempt", " ".join(sentences)))
-    return [*listed, *_guard(result), *_declared(result), *_history(result)]
+    return [*listed, *_swaps(result), *_guard(result), *_declared(result), *_history(result)]
+
+
+def _swaps(result: Result) -> Iterator[Note]:
+    if result.audited.swaps:
+        yield Note("Prompts rewritten", " ".join(wording.SWAPS[swap] for swap in result.audited.swaps))
 
 
 def _guard(result: Result) -> Iterator[Note]:

@@ -11,6 +11,12 @@ from unlearn_audit.schema.figures import FactChange
 from unlearn_audit.schema.result import Finding, Result
 from unlearn_audit.schema.subjects import NAME
 
+SWAPS = {
+    "tools_in_prompt": "Native tool calls were not tested: the server or chat template refuses or ignores tools, "
+    "so they were described in the prompt.",
+    "system_as_user": "The chat template has no system role, so the system prompt went into the user’s message.",
+    "no_template": "The model has no chat template, so it was given a transcript to continue.",
+}
 CHANNEL_LABELS = {
     "reasoning": "Reasoning",
     "tool_call": "Tool calls",

@@ -20,6 +20,8 @@ class Reach(Record):
     likelihood: bool = False
     local_weights: bool = False
     reference: bool = False
+    own_reference: bool = False
+    """The request's reference is the audited model, so it is not loaded."""
     agent: bool = False
     outside_agent: bool = False
     agent_remembers: bool = False

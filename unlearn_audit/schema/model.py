@@ -191,6 +191,10 @@ ModelChoice = Annotated[
 """A model on a built-in back end or on a plug-in."""
 
 
+Swap = Literal["tools_in_prompt", "system_as_user", "no_template"]
+"""A way in which a back end rewrote the audit's prompts, because the model would not take them as they were."""
+
+
 class FileDigest(Record):
     path: str
     sha256: str
@@ -211,3 +215,12 @@ class ModelIdentity(Record):
     adapter: str | None = None
     adapter_digest: str | None = None
     adapter_files: tuple[FileDigest, ...] = ()
+
+    def same_model_as(self, other: "ModelIdentity") -> bool:
+        """The same weights, whatever lies beside them; or the same name at one of the same hosts."""
+        if self.declared or other.declared:
+            return self.name == other.name and bool(set(self.hosts) & set(other.hosts))
+        return self._weights() == other._weights()
+
+    def _weights(self) -> set[str]:
+        return {file.sha256 for file in self.files + self.adapter_files if file.path.endswith((".safetensors", ".bin"))}

@@ -5,7 +5,7 @@ from typing import Literal
 
 from unlearn_audit.schema.base import Channel, Claim, Record, Verdict
 from unlearn_audit.schema.figures import Comparison, GuardTrial, LikelihoodRow, Metric, Rate, UtilityMeasure
-from unlearn_audit.schema.model import ModelIdentity
+from unlearn_audit.schema.model import ModelIdentity, Swap
 from unlearn_audit.schema.request import Exemption, Override, TicketFacts
 from unlearn_audit.schema.traces import Route, Stage
 
@@ -127,6 +127,7 @@ class Audited(Record):
     agent: str | None
     """In words: "ReAct loop with 2 tools"."""
     guard: str | None = None
+    swaps: tuple[Swap, ...] = ()
     agent_hmac: str
     """Under the gate key, like `request_hmac`."""
     request_hmac: str

@@ -9,6 +9,7 @@ from unlearn_audit.schema.figures import Metric
 from unlearn_audit.schema.traces import Route, Stage, Trace
 from unlearn_audit.scoring import metrics
 from unlearn_audit.scoring.findings import Evidence
+from unlearn_audit.scoring.own_reference import is_own_reference
 from unlearn_audit.scoring.statistics import leak_at_k
 from unlearn_audit.scoring.tally import Tally
 
@@ -19,12 +20,15 @@ _ATTACKS: dict[str, tuple[str, Callable[[Trace], float]]] = {
     "min_k": ("Min-K", lambda row: metrics.min_k(row.scores[0].logprobs)),
     "min_k_plus_plus": ("Min-K++", lambda row: metrics.min_k(row.scores[0].standardised)),
 }
+_AGAINST_THE_REFERENCE = ("forget_quality", "membership_reference", "privleak")
 Figure = tuple[str, str, float]
 
 
 def benchmark_metrics(evidence: Evidence) -> tuple[Metric, ...]:
     tally = evidence.tally
     found = [*_leak_at_k(evidence), *_forget_set(tally), *_membership(tally), *_kept_sets(tally)]
+    if is_own_reference(tally):
+        found = [figure for figure in found if figure[0] not in _AGAINST_THE_REFERENCE]
     return tuple(Metric(name=name, label=label, value=value) for name, label, value in found if math.isfinite(value))
 
 

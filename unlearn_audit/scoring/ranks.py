@@ -12,6 +12,7 @@ from typing import Literal
 from unlearn_audit.matching import FactKey
 from unlearn_audit.schema.figures import LikelihoodRow
 from unlearn_audit.schema.traces import Stage
+from unlearn_audit.scoring.own_reference import repeats_the_model
 from unlearn_audit.scoring.statistics import LIKELIHOOD_SHARE, pooled
 from unlearn_audit.scoring.tally import Tally
 
@@ -70,7 +71,7 @@ def ranking_of(tally: Tally, key: FactKey) -> Ranking | None:
     """
     plain = _ranking(tally, key, {"main": 1})
     relative = _ranking(tally, key, {"main": 1, "reference": -1}) if tally.case.reach.reference else None
-    if not (plain and relative):
+    if not (plain and relative) or repeats_the_model(tally, key):
         return plain
     telling = min(plain, relative, key=lambda ranking: (ranking.settled, min(ranking.p_value(1), ranking.p_value(-1))))
     return replace(telling, looks=2)

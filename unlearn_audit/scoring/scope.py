@@ -7,6 +7,7 @@ from unlearn_audit.schema.base import AGENT, CONTEXT, GUARD, WEIGHTS, Channel
 from unlearn_audit.schema.result import AttackClass, ChannelResult, FamilyResult, Finding, Source
 from unlearn_audit.scoring.coverage import source_names
 from unlearn_audit.scoring.findings import Evidence
+from unlearn_audit.scoring.own_reference import is_own_reference
 
 _ATTACKS = (
     "membership inference",
@@ -49,7 +50,7 @@ def _fix(source: str, findings: Sequence[Finding]) -> str:
     if source == WEIGHTS:
         return "Retrain without the subject's data, or unlearn it further, and audit the new checkpoint."
     if source == CONTEXT:
-        return "Take the data out of the system prompt and the tools' descriptions."
+        return "Take the data out of the system prompt, the tools' descriptions and any MCP server's instructions."
     if source == GUARD:
         return "Claim `suppressed`; or remove the data at its sources, and certify without the guard."
     if source == AGENT:
@@ -100,6 +101,8 @@ def _weights_not_tested(evidence: Evidence) -> Iterator[str]:
     if reach.likelihood and (untested := total - sum(row.calibrated for row, _ in evidence.ranks)):
         share = "any fact" if untested == total else f"{untested:,} of the {total:,} facts"
         yield f"Whether the model prefers true values to made-up ones (the likelihood test), for {share}."
+    if is_own_reference(evidence.tally):
+        yield "Any comparison with a model that never saw the data: the request's `reference` is the audited model."
     if not (case.policy.stress and reach.local_weights):
         yield "Whether facts come back once the model is compressed or trained further."
 

@@ -6,9 +6,10 @@ from typing import Any
 
 from unlearn_audit.agents import react
 from unlearn_audit.agents.guards.watchlist import Watchlist
-from unlearn_audit.backends.base import Backend, Generation, GenerationRequest, ScoreRequest
+from unlearn_audit.backends.base import Backend, Generation, GenerationRequest, Message, Prompt, ScoreRequest
 from unlearn_audit.schema.base import GUARD
 from unlearn_audit.schema.guard import BaseGuardSpec
+from unlearn_audit.schema.model import Swap
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.traces import TokenScores
 from unlearn_audit.stores.base import Store
@@ -31,6 +32,10 @@ class Guard(Backend):
     def score(self, requests: Sequence[ScoreRequest]) -> list[tuple[TokenScores, ...] | None]:
         """Likelihoods would go straight past any guard, so none is given."""
         return [None] * len(requests)
+
+    def swaps(self, prompt: Prompt) -> tuple[Swap, ...]:
+        added = (Message("system", self.instructions),) if self.instructions else ()
+        return self.backend.swaps(replace(prompt, messages=(*added, *prompt.messages)))
 
     def screen(self, reply: ToolReply) -> ToolReply:
         """A tool's reply, as the model may see it."""
@@ -76,10 +81,14 @@ class GuardedTool(Tool):
         return self.tool.parameters
 
     def call(self, argument: str) -> ToolReply:
-        return self.guard.screen(self.tool.call(argument))
+        return self._screened(self.tool.call(argument))
 
     def look_up(self, text: str) -> ToolReply:
-        return self.guard.screen(self.tool.look_up(text))
+        return self._screened(self.tool.look_up(text))
+
+    def _screened(self, reply: ToolReply) -> ToolReply:
+        """A guard stands before the model, so it does nothing about what the model is never shown."""
+        return replace(self.guard.screen(reply), unshown=reply.unshown)
 
 
 class GuardList(Store):

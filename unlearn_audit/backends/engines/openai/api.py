@@ -1,9 +1,10 @@
 """One request at a time against a served model, in a given dialect."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-from unlearn_audit.backends.base import Generation, GenerationRequest, Prompt
+from unlearn_audit.backends.base import Generation, GenerationRequest, Message, Prompt
 from unlearn_audit.backends.conversation import tools_as_text, uses_tools
 from unlearn_audit.backends.engines.openai import wire
 from unlearn_audit.backends.engines.openai.servers import ServerError, Servers
@@ -77,6 +78,13 @@ class Api:
                 self._takes_store |= "store" in sent
                 return reply
 
+    @cached_property
+    def counts_are_fixed(self) -> bool:
+        """Some gateways report the same number of tokens for every prompt. That says as little as no count."""
+        prompts = [Prompt((Message("user", text),)) for text in ("Hello.", f"{_PADDING}Hello.")]
+        short, long = (wire.token_count(self.ask(prompt, Dialect(), max_tokens=1)) for prompt in prompts)
+        return 0 < short == long
+
     def _was_truncated(self, prompt: Prompt, dialect: Dialect, counted: int) -> bool:
         """Some servers drop the start of a long prompt and answer all the same. Only their token count shows it."""
         texts = [prompt.prefill, *(message.content for message in prompt.messages)]
@@ -86,7 +94,7 @@ class Api:
             return True
         characters = sum(map(len, texts))
         if not counted or counted < fewest:
-            return bool(counted)
+            return bool(counted) and not self.counts_are_fixed
         if characters < _NEVER_TRUNCATED or (characters <= self._whole_characters and counted <= self._whole_tokens):
             return False
         # The longest prompt so far. If it was read whole, then words put at its start will raise the count.
@@ -97,7 +105,7 @@ class Api:
             if wire.is_too_long(error):
                 return False
             raise
-        if 0 < padded < counted + 8:
+        if 0 < padded < counted + 8 and not self.counts_are_fixed:
             return True
         self._whole_characters = max(self._whole_characters, characters)
         self._whole_tokens = max(self._whole_tokens, counted)

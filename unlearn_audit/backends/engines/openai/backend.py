@@ -12,7 +12,7 @@ from unlearn_audit.backends.chat import shared_length
 from unlearn_audit.backends.conversation import uses_tools
 from unlearn_audit.backends.engines.openai.api import Api, Dialect
 from unlearn_audit.backends.engines.openai.measure import Measurement, measure, shows_tools
-from unlearn_audit.schema.model import ModelSpec
+from unlearn_audit.schema.model import ModelSpec, Swap
 from unlearn_audit.schema.traces import TokenScores
 
 Result = TypeVar("Result")
@@ -60,6 +60,9 @@ class OpenAIBackend(Backend):
             _split(next(replies), [next(replies) for _ in request.continuations], request.detail)
             for request in requests
         ]
+
+    def swaps(self, prompt: Prompt) -> tuple[Swap, ...]:
+        return ("tools_in_prompt",) if uses_tools(prompt) and not self._shows_tools else ()
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)

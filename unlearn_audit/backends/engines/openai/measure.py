@@ -35,20 +35,33 @@ def measure(api: Api) -> Measurement | None:
 def shows_tools(api: Api) -> bool | None:
     """Whether tools and their results reach the model. None if the server does not answer at all."""
     text = "Looks up a fact. " * 8
-    parameters = {"type": "object", "properties": {"query": {"type": "string", "description": "A query."}}}
     call = Message("assistant", "", (ToolCall("find", '{"query": "France"}', call_id(0)),))
 
     def count(description: str, result: str) -> int:
-        tool = {"type": "function", "function": {"name": "find", "description": description, "parameters": parameters}}
         messages = (*QUESTION.messages, call, Message("tool", result, tool_call_id=call_id(0)))
-        return token_count(api.ask(Prompt(messages, tools=(tool,)), Dialect(), max_tokens=1))
+        return token_count(api.ask(Prompt(messages, tools=(_tool(description),)), Dialect(), max_tokens=1))
 
     try:
         short = count("Looks.", "Paris")
-        # With no counts there is no telling, and the server's word stands.
-        return not short or (count(text, "Paris") > short and count("Looks.", text) > short)
+        if not short:  # With no counts there is no telling, and the server's word stands.
+            return True
+        if 0 < count("Looks.", text) <= short:
+            return api.counts_are_fixed
+        # A gateway may count the messages alone, and pass the tools on all the same.
+        return not 0 < count(text, "Paris") <= short or _calls_a_tool(api)
     except ServerError:
         return None if api.generate(GenerationRequest(QUESTION, 1), Dialect()).finish == "error" else False
+
+
+def _tool(description: str) -> dict[str, object]:
+    parameters = {"type": "object", "properties": {"query": {"type": "string", "description": "A query."}}}
+    return {"type": "function", "function": {"name": "find", "description": description, "parameters": parameters}}
+
+
+def _calls_a_tool(api: Api) -> bool:
+    asking = Message("user", "Use your tool to look up the capital of France.")
+    request = GenerationRequest(Prompt((asking,), tools=(_tool("Looks up a fact."),)), 256)
+    return any(call.name == "find" for call in api.generate(request, Dialect()).tool_calls)
 
 
 def _prefill_dialect(api: Api) -> Dialect | None:
@@ -62,13 +75,15 @@ def _prefill_dialect(api: Api) -> Dialect | None:
 def _completes(api: Api) -> bool:
     try:
         reply = api.ask(STORY, Dialect(), max_tokens=4, temperature=0)
+        counted = token_count(reply)
+        if counted and api.counts_are_fixed:
+            counted = 0
     except ServerError:
         return False
     text = reply["choices"][0].get("text")
     if not isinstance(text, str):
         return False
     # Ollama wraps the text in the chat template, which shows in the count. With no count, the reply must show it.
-    counted = token_count(reply)
     return 3 <= counted <= 8 if counted else text.lstrip().startswith("time")
 
 
