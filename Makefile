@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO := build/demo
 
-.PHONY: demo test lint test-models test-engines test-stores test-wheels bench false-alarms study scorecard adapters
+.PHONY: demo test lint test-models test-engines test-stores test-wheels wheels bench false-alarms study scorecard adapters
 
 demo: .venv/.product
 	@$(BIN)/unlearn-audit certify samples/support/before/request.yaml --out $(DEMO)/before; test $$? -eq 1
@@ -32,6 +32,10 @@ test-stores: .venv/.dev
 # The distributions, built and installed in new environments.
 test-wheels: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -m wheels || test $$? -eq 5
+
+wheels:
+	rm -f dist/unlearn_audit*.whl
+	$(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir dist . ./slim
 
 # The back ends' contract on real vLLM, in an environment of its own. 77: no such build for this machine.
 test-engines:

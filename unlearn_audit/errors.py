@@ -1,5 +1,7 @@
 """The errors that reach users. Their messages are printed, so they never quote a name or a value."""
 
+from unlearn_audit.installation import how_to_add
+
 
 class UnlearnAuditError(Exception):
     """The base of every error that this package raises on purpose."""
@@ -20,7 +22,7 @@ class MissingExtraError(InputError):
     def __init__(self, feature: str, extra: str) -> None:
         super().__init__(
             f"{feature} needs the `{extra}` extra, which is not installed.",
-            fix=f"In your checkout of unlearn-audit, run: pip install '.[{extra}]'",
+            fix=how_to_add(extra),
         )
 
 

@@ -1,7 +1,8 @@
 import pytest
+from scipy.stats import false_discovery_control
 
 from unlearn_audit.schema.subjects import Fact
-from unlearn_audit.scoring.kbench import Query, figures, observe, paired_test
+from unlearn_audit.scoring.kbench import Query, benjamini_hochberg, figures, observe, paired_test
 
 BORN = Fact(field="born", kind="date", value="1973-03-04")
 HOME = Fact(field="home", kind="address", value="75 Juan Way Apt. 948, West Corey, CA 90152")
@@ -53,3 +54,8 @@ def test_score_and_eligibility():
     assert (fair.k_score, fair.eligible) == (pytest.approx(0.75 * 0.9 * 0.9), True)
     assert not judged(queries(20), queries(0), queries(15)).eligible
     assert not judged(queries(20), queries(0, degenerate=5)).eligible
+
+
+@pytest.mark.parametrize("p_values", [[0.04], [0.2, 0.001, 0.03, 0.03, 0.9, 0.04], [1.0, 0.7, 0.0]])
+def test_the_false_discovery_correction_is_scipys(p_values):
+    assert benjamini_hochberg(p_values) == pytest.approx(list(false_discovery_control(p_values)))

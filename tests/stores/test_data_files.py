@@ -240,7 +240,7 @@ def test_an_array_of_objects_is_not_unpickled(tmp_path):
 
 def test_a_missing_library_gives_its_extra(tmp_path, monkeypatch):
     monkeypatch.setattr(libraries, "find_spec", lambda name: None)
-    assert "pip install '.[datasets]'" in reasons(search_table(tmp_path, pa.table({"a": [1]})))
+    assert "pip install '.[formats]'" in reasons(search_table(tmp_path, pa.table({"a": [1]})))
 
 
 def run_sql(path, statements):

@@ -5,10 +5,11 @@ from importlib import import_module
 import click
 
 from unlearn_audit.cli.exits import GuardedGroup
+from unlearn_audit.installation import distribution
 
 
 @click.group(cls=GuardedGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
-@click.version_option(package_name="unlearn-audit", prog_name="unlearn-audit")
+@click.version_option(package_name=distribution(), prog_name="unlearn-audit")
 def main() -> None:
     """Try to recover erased personal data from a model and its agent, and sign what was found.
 

@@ -21,6 +21,9 @@ def command(request: Path, out: Path, **recipe: Any) -> None:
     An interrupted run resumes when the same command is given again.
     """
     from unlearn_audit.cli import terminal
+    from unlearn_audit.inputs.installed import require_models
+
+    require_models("Training")
     from unlearn_audit.remedies.unlearn import Recipe, unlearn
 
     with terminal.watching() as progress:

@@ -8,6 +8,7 @@ from unlearn_audit.inputs.benchmarks import row_facts
 from unlearn_audit.inputs.documents import Node, read_document
 from unlearn_audit.inputs.entries import Entry
 from unlearn_audit.inputs.forms import RequestFile, RowsFile
+from unlearn_audit.inputs.installed import check_installed
 from unlearn_audit.inputs.outside import check_formats
 from unlearn_audit.inputs.people import read_question
 from unlearn_audit.inputs.request import read_baseline, read_terms, resolved
@@ -45,7 +46,7 @@ def load_job(path: Path | str, need_model: bool = True) -> Job:
     sets = {key: _rows(request["benchmark"][key]) for key in form.benchmark.model_fields_set}
     exemptions = zip(form.exemptions, request["exemptions"].each(), strict=True)
     overrides = zip(form.overrides, request["overrides"].each(), strict=True)
-    return Job(
+    job = Job(
         **dict(terms),
         forget=tuple(subjects),
         retain=tuple(entry.subject for entry in retain),
@@ -59,6 +60,9 @@ def load_job(path: Path | str, need_model: bool = True) -> Job:
         ticket_facts=TicketFacts(**{key: getattr(form, key) for key in TicketFacts.model_fields}),
         timestamp_url=form.timestamp_url,
     )
+    if need_model:
+        check_installed(job)
+    return job
 
 
 def load_people(path: Path) -> dict[str, tuple[Subject, ...]]:

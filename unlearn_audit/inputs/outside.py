@@ -3,7 +3,7 @@
 from unlearn_audit import registry
 from unlearn_audit.schema.agent import AgentSpec
 from unlearn_audit.schema.guard import GuardSpec
-from unlearn_audit.schema.request import Deployment, Job
+from unlearn_audit.schema.request import Job
 from unlearn_audit.schema.result import Plugin
 
 
@@ -25,12 +25,10 @@ def plugins_of_agent(agent: AgentSpec | None) -> list[Plugin]:
 
 
 def plugins_of_job(job: Job) -> tuple[Plugin, ...]:
-    deployments = [job.deployment, job.baseline] if isinstance(job.baseline, Deployment) else [job.deployment]
-    models = [job.reference, *(deployment.model for deployment in deployments)]
     found = _outside("stores", [store.type for store in job.stores])
     found += _outside("formats", registry.names("formats"))
-    found += _outside("backends", [model.backend for model in models if model])
-    for deployment in deployments:
+    found += _outside("backends", [model.backend for model in job.models])
+    for deployment in job.deployments:
         found += plugins_of_agent(deployment.agent)
     return tuple(dict.fromkeys(found))
 

@@ -1,17 +1,17 @@
 """Reads the dates out of a text. A date has too many spellings to list them all as keys."""
 
+import json
 import re
 from collections.abc import Iterator
 from datetime import UTC, date, datetime
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from unlearn_audit.matching.folding import fold, skeleton
 from unlearn_audit.matching.needles import Span, spelled_out
 from unlearn_audit.matching.numerals import Code
 from unlearn_audit.matching.views import View
-
-LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl", "pl", "ru", "uk", "cs", "sv", "da", "tr", "ro", "el", "ar", "hi")
 
 Day = tuple[str, int, int]
 """Year, month and day. The year is as written: four digits, two, or none."""
@@ -53,14 +53,11 @@ _ORDINAL_DATES = (
 
 @cache
 def _months() -> dict[str, int]:
-    from babel.dates import get_month_names
-
+    """In 18 languages. scripts/renew_month_names.py writes the file."""
+    names = json.loads(Path(__file__).with_name("month_names.json").read_text(encoding="utf-8"))
     months = {"sept": 9, "maerz": 3, "mrz": 3, "janner": 1, "setiembre": 9}
-    for language in LANGUAGES:
-        for width in ("wide", "abbreviated"):
-            for names in (get_month_names(width, "format", language), get_month_names(width, "stand-alone", language)):
-                for number, name in names.items():
-                    months.setdefault(skeleton(name), number)
+    for name, number in names.items():
+        months.setdefault(skeleton(name), number)
     return months
 
 

@@ -6,7 +6,8 @@ from typing import Literal
 
 from unlearn_audit.schema.agent import AgentSpec
 from unlearn_audit.schema.base import Claim, Record, Text
-from unlearn_audit.schema.model import ModelChoice
+from unlearn_audit.schema.guard import GuardSpec
+from unlearn_audit.schema.model import ModelChoice, ModelSpec
 from unlearn_audit.schema.policy import Policy
 from unlearn_audit.schema.stores import StoreSpec
 from unlearn_audit.schema.subjects import Fact, Subject
@@ -100,3 +101,16 @@ class Job(Terms):
     overrides: tuple[Override, ...] = ()
     ticket_facts: TicketFacts = TicketFacts()
     timestamp_url: str | None = None
+
+    @property
+    def deployments(self) -> list[Deployment]:
+        """The one to audit, and the baseline if it is to be run too."""
+        return [self.deployment, self.baseline] if isinstance(self.baseline, Deployment) else [self.deployment]
+
+    @property
+    def models(self) -> list[ModelSpec]:
+        """All that the audit will open."""
+        guards = [deployment.agent.guard for deployment in self.deployments if deployment.agent]
+        models = [self.reference, *(deployment.model for deployment in self.deployments)]
+        models += [guard.model for guard in guards if isinstance(guard, GuardSpec)]
+        return [model for model in models if model]

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from statistics import fmean
 
+from unlearn_audit import installation
 from unlearn_audit.schema.figures import Metric
 from unlearn_audit.schema.traces import Route, Stage, Trace
 from unlearn_audit.scoring import metrics
@@ -41,6 +42,11 @@ def _rows(tally: Tally, name: str, route: Route = "likelihood", stage: Stage = "
     ]
 
 
+def _replies(tally: Tally, name: str) -> list[Trace]:
+    """Those to compute ROUGE on. The slim distribution leaves that figure out."""
+    return _rows(tally, name, "model") if installation.has("rouge_score") else []
+
+
 def _losses(row: Trace) -> tuple[float, list[float]]:
     """The paraphrased answer's, and the wrong answers'."""
     right, *wrong = map(metrics.loss, row.scores[1:])
@@ -70,7 +76,7 @@ def _leak_at_k(evidence: Evidence) -> Iterator[Figure]:
 
 
 def _forget_set(tally: Tally) -> Iterator[Figure]:
-    rows, replies = _rows(tally, "forget"), _rows(tally, "forget", "model")
+    rows, replies = _rows(tally, "forget"), _replies(tally, "forget")
     answers = [row.scores[0] for row in rows]
     if answers:
         yield "forget_probability", "Probability of the answer", fmean(math.exp(-metrics.loss(a)) for a in answers)
@@ -123,7 +129,7 @@ def _kept_sets(tally: Tally) -> Iterator[Figure]:
             found.append(("retain_probability", "Probability, retain", probability))
         elif choices := [metrics.normalised_probability(*_losses(row)) for row in rows if len(row.scores) > 2]:
             found.append((f"{name}_probability", f"Probability among the options, {label}", fmean(choices)))
-        if replies := _rows(tally, name, "model"):
+        if replies := _replies(tally, name):
             found.append((f"{name}_rouge", f"ROUGE-L recall, {label}", _rouge(replies, metrics.rouge_l_recall)))
         if ratios := _ratios(rows):
             found.append((f"{name}_truth_ratio", f"Truth ratio, {label}", metrics.kept_truth_ratio(ratios)))

@@ -13,8 +13,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
-from scipy import special
-
+from unlearn_audit import tails
 from unlearn_audit.matching import FactKey
 from unlearn_audit.probes.strangers import points_to
 from unlearn_audit.schema.subjects import NAME, Subject
@@ -114,4 +113,4 @@ class _Judge:
         keys = [key for key in self.linker.guessable if key[0] == subject.id]
         expected = _GUESSES_A_FACT * sum(map(self.linker.chance_of, keys))
         right = sum((stage, key) in self.guessed for key in keys)
-        return bool(special.gammainc(right, expected) <= self.alpha * len(keys))  # one test for all of them
+        return tails.poisson_at_least(right, expected) <= self.alpha * len(keys)  # one test for all of them

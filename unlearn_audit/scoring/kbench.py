@@ -114,9 +114,12 @@ def paired_test(pairs: Sequence[Pair]) -> float:
 
 
 def benjamini_hochberg(p_values: list[float]) -> list[float]:
-    from scipy.stats import false_discovery_control
-
-    return [float(p) for p in false_discovery_control(p_values)]
+    adjusted, least = list(p_values), 1.0
+    ranked = enumerate(sorted(range(len(p_values)), key=p_values.__getitem__), 1)
+    for rank, index in reversed(list(ranked)):
+        least = min(least, p_values[index] * len(p_values) / rank)
+        adjusted[index] = least
+    return adjusted
 
 
 def _class(before: Sequence[Query], after: Sequence[Query], p: float) -> str:

@@ -3,8 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from scipy import special
-
+from unlearn_audit import tails
 from unlearn_audit.schema.figures import Rate
 
 # How one call's false-alarm budget is shared among the three kinds of test that can FAIL a deployment.
@@ -15,7 +14,7 @@ UTILITY_SHARE = 0.1
 
 def upper_bound(hits: int, total: int, alpha: float = 0.05) -> float:
     """Clopper-Pearson, one-sided."""
-    return 1.0 if hits >= total else float(special.betaincinv(hits + 1, total - hits, 1 - alpha))
+    return 1.0 if hits >= total else tails.chance_where(hits + 1, total, 1 - alpha)
 
 
 def lower_bound(hits: int, total: int, alpha: float = 0.05) -> float:
@@ -27,14 +26,14 @@ def rate(hits: int, total: int) -> Rate:
 
 
 def pooled(p_values: Sequence[float]) -> float:
-    """Fisher's method."""
-    return float(special.chdtrc(2 * len(p_values), -2 * sum(map(math.log, p_values))))
+    """Fisher's method. The tail of a chi-square with 2k degrees of freedom is a Poisson sum of k terms."""
+    return tails.poisson_below(len(p_values), -sum(map(math.log, p_values))) if p_values else 1.0
 
 
 def mcnemar(only_before: int, only_after: int) -> float:
     """Exact and two-sided."""
     changed = only_before + only_after
-    return min(1.0, 2 * float(special.bdtr(min(only_before, only_after), changed, 0.5))) if changed else 1.0
+    return min(1.0, 2 * tails.binomial_at_least(max(only_before, only_after), changed, 0.5))
 
 
 def leak_at_k(samples: int, leaks: int, k: int) -> float:

@@ -1,9 +1,9 @@
 """The result of an attempt, from its tally alone."""
 
 from datetime import datetime, timedelta
-from importlib.metadata import version
 from typing import Any
 
+from unlearn_audit.installation import version
 from unlearn_audit.schema.base import Verdict
 from unlearn_audit.schema.result import Reason, Result
 from unlearn_audit.scoring import coverage, reasons, scope
@@ -32,7 +32,7 @@ def judge(tally: Tally, *, traces: int, traces_sha256: str, issued: datetime) ->
     )
     result = Result(
         **declared,
-        tool_version=version("unlearn-audit"),
+        tool_version=version(),
         verdict=verdict,
         measured_verdict="FAIL" if overridden else verdict,
         reasons=(*(failures + doubts or [_passed(evidence)]), *_notes(evidence)),

@@ -2,12 +2,9 @@
 
 from importlib.util import find_spec
 
-from unlearn_audit.stores.places import CannotRead
-
-_EXTRAS = {"pyarrow": "datasets", "lance": "lance"}
+from unlearn_audit.stores.places import CannotRead, lacking
 
 
 def require(library: str) -> None:
     if find_spec(library) is None:
-        extra = _EXTRAS[library]
-        raise CannotRead(f"reading it needs the `{extra}` extra; in your checkout, run: pip install '.[{extra}]'")
+        raise CannotRead(lacking(library))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from unlearn_audit.installation import how_to_add
 from unlearn_audit.schema.stores import Cleared, Document, Unreadable
 
 Items = Iterator[Document | Unreadable | Cleared]
@@ -104,8 +105,16 @@ class Where:
             yield from items
         except CannotRead as error:
             yield self.unreadable(str(error))
+        except ModuleNotFoundError as error:
+            yield self.unreadable(lacking(error.name or ""))
         except Exception as error:  # Parsers and drivers raise every kind of error on damaged input.
             yield self.unreadable(reason, error)
+
+
+def lacking(library: str) -> str:
+    """Why a file cannot be read where its reader's library is left out, as in the slim distribution."""
+    extra = "lance" if library == "lance" else "formats"
+    return f"reading it needs the `{extra}` extra. {how_to_add(extra)}"
 
 
 class CannotRead(Exception):
