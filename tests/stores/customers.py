@@ -51,13 +51,13 @@ def searched(folder):
 
 
 def assert_clean(result):
-    assert (result.matches, result.unreadable) == ((), ())
+    assert (result.matches, result.unreadable) == ((), ()), (result.matches[:3], result.unreadable[:3])
     assert result.control_found
 
 
 def assert_holds_her(result):
-    assert found(result) == {"name", "email"}
-    assert result.unreadable == ()
+    assert found(result) == {"name", "email"}, result
+    assert result.unreadable == (), result.unreadable[:3]
 
 
 def reasons(result):

@@ -29,15 +29,15 @@ def read_metadata(metadata: Mapping[bytes, bytes] | None, where: Where, read_blo
             yield from read_record({to_text(key): value}, where.at("metadata"), read_blob)
 
 
-def _fields(fields: Iterable[pa.Field]) -> Iterator[pa.Field]:
+def all_fields(fields: Iterable[pa.Field]) -> Iterator[pa.Field]:
     for field in fields:
         yield field
-        yield from _fields(field.type.field(index) for index in range(field.type.num_fields))
+        yield from all_fields(field.type.field(index) for index in range(field.type.num_fields))
 
 
 def read_schema(schema: pa.Schema, where: Where, read_blob: BlobReader) -> Items:
     """A pivoted table has people for column names, and a writer may put anything in the metadata."""
-    for field in _fields(schema):
+    for field in all_fields(schema):
         yield where.at("a column's name", f"column {field.name}").document()
         yield from read_metadata(field.metadata, where, read_blob)
     yield from read_metadata(schema.metadata, where, read_blob)

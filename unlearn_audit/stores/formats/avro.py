@@ -1,8 +1,5 @@
 """Avro container files: the header, then every record."""
 
-from collections.abc import Callable
-from typing import Any
-
 from unlearn_audit.stores.formats.entry import Entry
 from unlearn_audit.stores.formats.heads import Head
 from unlearn_audit.stores.number_lists import NumberLists
@@ -14,13 +11,12 @@ def recognises(name: str, head: Head) -> bool:
     return head.startswith(b"Obj\x01")
 
 
-def read(entry: Entry, decoded: Callable[[Any], Any] = lambda record: record) -> Items:
-    """`decoded` is for a caller who knows what a record's bytes stand for."""
+def read(entry: Entry) -> Items:
     import fastavro
 
     records = fastavro.reader(entry.stream, handle_unicode_errors="replace")
     yield from read_record(records.metadata, entry.where.at("metadata"))
     numbers = NumberLists()
     for number, record in enumerate(records, 1):
-        yield from read_record(numbers.searchable(decoded(record)), entry.where.at(f"record {number}"), entry.read_blob)
+        yield from read_record(numbers.searchable(record), entry.where.at(f"record {number}"), entry.read_blob)
     yield from numbers.report(entry.where)

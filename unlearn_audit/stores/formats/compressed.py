@@ -31,7 +31,7 @@ _SKIPPABLE = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")
 _SEEK_TABLE = b"\x5e"
 _SNAPPY = b"\xff\x06\0\0sNaPpY"
 _GZIP = b"\x1f\x8b\x08"
-_GIT_OBJECT = re.compile(rb"(blob|tree|commit|tag) \d+\0")
+GIT_OBJECT = re.compile(rb"(blob|tree|commit|tag) (\d+)\0")
 _CUT_SHORT = "it is cut short"
 
 
@@ -176,7 +176,7 @@ def _unpacking_of(name: str, head: Head) -> Blocks | None:
     if has_suffix(name, ".lz4") and head.startswith(b"\0"):
         return partial(_hadoop, _lz4_block)
     start = zlib_start(head)
-    return _zlib if start and not _GIT_OBJECT.match(start) else None
+    return _zlib if start and not GIT_OBJECT.match(start) else None
 
 
 def recognises(name: str, head: Head) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from unlearn_audit.schema.stores import Cleared
 from unlearn_audit.stores.formats.entry import Entry
-from unlearn_audit.stores.formats.heads import Head, Rank
+from unlearn_audit.stores.formats.heads import Head, Rank, has_suffix
 from unlearn_audit.stores.formats.text import BLOCK, read_raw
 from unlearn_audit.stores.places import CannotRead, Items
 
@@ -42,7 +42,8 @@ def _type_of(head: Head) -> str | None:
 
 
 def recognises(name: str, head: Head) -> bool:
-    return not head.is_text and _type_of(head) is not None
+    # A Lance file has its signature at its end, and may start with a column of vectors.
+    return not head.is_text and not has_suffix(name, ".lance") and _type_of(head) is not None
 
 
 def read(entry: Entry) -> Items:

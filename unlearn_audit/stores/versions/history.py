@@ -1,7 +1,7 @@
 """What a table or repository knows about one of its files."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,8 +26,12 @@ class Kept:
         return with_remedy(items, self.remedy) if self.remedy else items
 
 
+def span(first: int, last: int) -> str:
+    return f"versions {first} to {last}" if first < last else f"version {first}"
+
+
 class History(ABC):
-    """A folder that keeps old versions. It reads its own metadata once, when first asked."""
+    """A folder that keeps old versions. It reads its own metadata once, and may raise if that is damaged."""
 
     def __init__(self, root: Path, source: Path) -> None:
         self.root, self.source = root, source
@@ -40,3 +44,12 @@ class History(ABC):
     @abstractmethod
     def about(self, path: Path) -> Kept:
         """Of any file below `root`, also one that no version lists."""
+
+    def check_present(self, current: Iterable[Path], where: Where) -> Items:
+        """A shallow clone, or a table whose data lies apart from its metadata, has rows that a search never meets."""
+        if not all(map(self._is_searched, current)):
+            yield where.unreadable("the table has data files that are missing, or lie outside of this store")
+
+    def _is_searched(self, path: Path) -> bool:
+        below = path.is_relative_to(self.root) and ".." not in path.relative_to(self.root).parts
+        return path.is_file() and (below or path.resolve().is_relative_to(self.source.resolve()))
