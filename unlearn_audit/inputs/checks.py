@@ -3,13 +3,14 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from unlearn_audit.inputs.columns import header_key
 from unlearn_audit.inputs.documents import Node
 from unlearn_audit.inputs.entries import Entry
+from unlearn_audit.inputs.labels import KnownNames, listed_names
 from unlearn_audit.inputs.validation import choices
 from unlearn_audit.matching import Matcher, fold, is_guessable, unmatchable
 from unlearn_audit.schema.agent import AgentSpec
@@ -77,7 +78,7 @@ def refuse_missing_paths(specs: tuple[Record, ...], node: Node) -> None:
                 raise where[key].error(f"There is no file or folder at the path in `{key}`.", fix)
 
 
-def refuse_personal(subjects: list[Subject], printed: Iterator[tuple[str, str, Node]]) -> None:
+def refuse_personal(subjects: list[Subject], printed: Iterable[tuple[str, str, Node]]) -> None:
     """`printed` gives what each text is, the text, and its place."""
     matcher, seen = Matcher(subjects), set()
     facts = {(subject.id, fact.field): (fact, subject) for subject in subjects for fact in subject.facts}
@@ -90,6 +91,24 @@ def refuse_personal(subjects: list[Subject], printed: Iterator[tuple[str, str, N
             if match.field == NAME or not is_guessable(*facts[match.subject, match.field]):
                 problem = f"{what} holds the name or a value of subject {match.subject}, and it would be printed."
                 raise where.error(problem, "Reword it to hold no personal data.")
+
+
+def refuse_part_of_a_name(known: KnownNames, printed: Iterable[tuple[str, str, Node]]) -> None:
+    """These labels are in the ledger, folders' names or the traces' clear columns too, where no mask could follow."""
+    for what, text, where in printed:
+        for _, owner in known.owners(text):
+            problem = f"{what} holds part of the name of subject {owner}, and it would be printed."
+            raise where.error(problem, "Reword it to hold no personal data.")
+
+
+def refuse_listed_names(ticket: Node, sources: dict[str, Node]) -> None:
+    """A bystander's name, as far as lists can tell. A tracker's project key, as in ATLAS-12, is anything but that."""
+    fix = "It would be printed, and would outlive `purge`. Use a number or a neutral word in its place."
+    if listed_names(re.sub(r"^[A-Z]+-(?=\d)", "", ticket.value), alone=True):
+        raise ticket.error("The ticket id seems to hold a person's name.", fix)
+    for name, where in sources.items():
+        if listed_names(name, alone=False):
+            raise where.error("This tool's or store's name seems to hold a person's name.", fix)
 
 
 def checked_exemption(exemption: Exemption, node: Node, forget: list[Subject], sources: list[str]) -> Exemption:

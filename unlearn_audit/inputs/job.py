@@ -9,6 +9,7 @@ from unlearn_audit.inputs.documents import Node, read_document
 from unlearn_audit.inputs.entries import Entry
 from unlearn_audit.inputs.forms import RequestFile, RowsFile
 from unlearn_audit.inputs.installed import check_installed
+from unlearn_audit.inputs.labels import KnownNames
 from unlearn_audit.inputs.outside import check_formats
 from unlearn_audit.inputs.people import read_question
 from unlearn_audit.inputs.request import read_baseline, read_terms, resolved
@@ -38,8 +39,7 @@ def load_job(path: Path | str, need_model: bool = True) -> Job:
     group = read_subjects(request["forget"])
     forget, retain = _sides(request, group)
     subjects = [entry.subject for entry in forget]
-    labels = _labels(request, terms.policy.name, sources, forget + retain)
-    checks.refuse_personal([entry.subject for entry in forget + retain], labels)
+    _refuse_personal_labels(request, terms.policy.name, sources, forget, retain)
     if notes := list(_notes(request)):
         checks.refuse_personal(subjects, iter(notes))
 
@@ -95,16 +95,27 @@ def _sides(request: Node, group: Group) -> tuple[list[Entry], list[Entry]]:
     return checks.with_namesakes(forget, retain), retain
 
 
-def _labels(
-    request: Node, policy: str, sources: dict[str, Node], entries: list[Entry]
-) -> Iterator[tuple[str, str, Node]]:
-    yield "The ticket id", request["ticket"].value, request["ticket"]
-    yield "The policy's name", policy, request["policy"]
-    for name, where in sources.items():
-        yield "This tool's or store's name", name, where
+def _refuse_personal_labels(
+    request: Node, policy: str, sources: dict[str, Node], forget: list[Entry], retain: list[Entry]
+) -> None:
+    subjects, retained = [entry.subject for entry in forget], [entry.subject for entry in retain]
+    labels = [("The ticket id", request["ticket"].value, request["ticket"])]
+    labels += [("The policy's name", policy, request["policy"])]
+    labels += [("This tool's or store's name", name, where) for name, where in sources.items()]
+    fields = _field_names(forget + retain)
+    checks.refuse_personal(subjects + retained, labels + fields)
+    checks.refuse_part_of_a_name(KnownNames(subjects, retained), labels)
+    # A field's name is made of everyday words: Della Street has a street, too.
+    checks.refuse_part_of_a_name(KnownNames((), subjects), fields)
+    checks.refuse_listed_names(request["ticket"], sources)
+
+
+def _field_names(entries: list[Entry]) -> list[tuple[str, str, Node]]:
+    first_at: dict[str, Node] = {}
     for entry in (entry for entry in entries if entry.published_id is None):
         for fact, where in zip(entry.subject.facts, entry.places, strict=True):
-            yield "This field's name", fact.field, where
+            first_at.setdefault(fact.field, where)
+    return [("This field's name", field, where) for field, where in first_at.items()]
 
 
 def _notes(request: Node) -> Iterator[tuple[str, str, Node]]:

@@ -1,0 +1,78 @@
+"""Which words are people's names, and which of those are something else as well. All words here are folded."""
+
+from functools import cache
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any
+
+from unlearn_audit.matching import fold
+
+_PARTICLES = "al bin da de del della den der di dos du el la mac mc st ten ter van von dr jr sr mr mrs ms the of and"
+_IN_TOOLS = """
+ai api app bill case code com core crm data date day db dev doc eu file hr id io it key link list log long mail main
+mark max min name net new note org page part post price prod read sale sales search store test text user web
+"""
+_IN_TICKETS = """
+dsar dsr gdpr ccpa priv privacy erasure request ticket antrag anfrage auskunft kunde demande solicitud richiesta verzoek
+"""
+_IN_MODELS = """
+adapter added alpaca aya base bert bloom chat claude command config dolly dolphin ernie falcon gemini gemma granite
+haiku hermes instruct jamba json kimi llama lora marin merges meta mini mistral model nano nemo neo nova olmo opus orca
+phi pythia qwen roberta safetensors salamandra solar sonnet titan tokenizer tulu vicuna yi zephyr
+"""
+_IN_SYSTEMS = "azure cassandra chroma django hugo jenkins jira kafka localhost mariadb redis"
+
+TECHNICAL = frozenset(f"{_PARTICLES} {_IN_TOOLS} {_IN_TICKETS} {_IN_MODELS} {_IN_SYSTEMS}".split())
+"""In a label these point to nobody, whoever bears them. To mask `gemma-2b` would only tell that a Gemma is meant."""
+
+
+def first_names(locale: str | None = None) -> frozenset[str]:
+    """Of one of Faker's locales, or of all."""
+    return _faker_names("first_names", locale)
+
+
+def surnames(locale: str | None = None) -> frozenset[str]:
+    return _faker_names("last_names", locale)
+
+
+def is_everyday(word: str) -> bool:
+    """A common English word, a month, or a large city or a country."""
+    return word in _everyday() or word.removesuffix("s") in _everyday()
+
+
+@cache
+def is_in_dictionary(word: str) -> bool:
+    """In small letters, as no mere name is."""
+    return bool(english_dictionary().lookup(word))
+
+
+@cache
+def english_dictionary() -> Any:
+    from spylls.hunspell import Dictionary
+
+    return Dictionary.from_files("en_US")
+
+
+@cache
+def _faker_names(kind: str, only: str | None) -> frozenset[str]:
+    from faker.providers import person
+
+    names: set[str] = set()
+    for locale in [only] if only else [module.name for module in iter_modules(person.__path__)]:
+        provider = import_module(f"{person.__name__}.{locale}").Provider
+        for attribute, listed in vars(provider).items():
+            # The Polish surnames are `male_last_names` and `unisex_last_names`.
+            if kind in attribute and isinstance(listed, tuple | list | dict):
+                names.update(fold(name) for name in listed if isinstance(name, str))
+    return frozenset(names)
+
+
+@cache
+def _everyday() -> frozenset[str]:
+    from babel.core import Locale, get_global
+    from faker.providers.lorem.en_US import Provider
+
+    english = Locale("en")
+    words = [*Provider.word_list, *english.months["format"]["wide"].values(), *english.territories.values()]
+    words += [zone.rpartition("/")[2] for zone in get_global("zone_territories")]
+    return frozenset(map(fold, words))
