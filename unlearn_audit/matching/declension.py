@@ -10,9 +10,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
-from unlearn_audit.matching.folding import skeleton
+from unlearn_audit.matching.folding import skeleton, words
 
 Table = dict[str, list[list[str]]]
+
+
+# Names come here without their soft signs.
+_MENS_NAMES = set(words("Никита Микита Лука Иля Ілля Кузма Фома Хома Олекса Микола Савва Данила Nikola Kuba Ilija"))
+_HIS_SURNAME = re.compile(r"(?:ov|ev|sk[iy]i?)\Z")
+_HER_SURNAME = re.compile(r"(?:ova|eva|ska|skaya)\Z")
 
 
 def _table(text: str) -> Table:
@@ -48,8 +54,15 @@ class Declension:
         given_cases = _cases(given, self.nouns)
         if given_cases is None:
             return
+        if given.endswith(self.her_endings) and given not in _MENS_NAMES and not _HIS_SURNAME.search(surname):
+            yield from self._pairs(given_cases, surname, hers=True)
+            return
+        yield from self._pairs(given_cases, surname, hers=False)
+        if _HER_SURNAME.search(surname):  # Ingrid Nováková, Любовь Андреева
+            yield from self._pairs([[given, given + "i", given + "yu"]] * len(given_cases), surname, hers=True)
+
+    def _pairs(self, given_cases: list[list[str]], surname: str, *, hers: bool) -> Iterator[tuple[str, str]]:
         barrels = surname.split()
-        hers = given.endswith(self.her_endings) and not barrels[-1].endswith(("ov", "ev", "ski", "sky", "skii"))
         table = self.her_surnames if hers else self.nouns | self.his_surnames
         barrel_cases = [_cases(barrel, table) or [[barrel]] * len(given_cases) for barrel in barrels]
         for case in zip(given_cases, *barrel_cases, strict=True):
@@ -63,17 +76,21 @@ class Declension:
 _POLISH_A = """
 a: y/i ie ę ą ie; ka: ki ce kę ką ce; ga: gi dze gę gą dze; ta: ty cie tę tą cie; da: dy dzie dę dą dzie
 ra: ry rze rę rą rze; la: li/ły li/le lę lą li/le; ia: ii/i ii/i ię ią ii/i; ja: ji/i ji/i ję ją ji/i
+cha: chy sze chę chą sze
 """
 _POLISH = Declension(
     "Polish",
     _table(f"""{_POLISH_A}
         *: a owi a em ie/u; k: ka kowi ka kiem ku; g: ga gowi ga giem gu; r: ra rowi ra rem rze; t: ta towi ta tem cie
-        ek: ka kowi ka kiem ku; el: la/ela lowi/elowi la/ela lem/elem le/lu/elu; ec: ca cowi ca cem cu
+        ek: ka kowi ka kiem ku; el: la/ela lowi/elowi la/ela lem/elem le/lu/elu; ec: ca/eca cowi/ecowi ca/eca cem/ecem cu/ecu
+        s: sa/sia sowi/siowi sa/sia sem/siem sie/siu; o: a owi a em ie/u; iec: ca cowi ca cem cu; l: la lowi la lem le/lu
         der: dra drowi dra drem drze; per: pra prowi pra prem prze; d: da dowi da dem dzie
-        i: iego iemu iego im im; y: ego emu ego ym ym"""),
-    {},
+        n: na/nia nowi/niowi na/nia nem/niem nie/niu; i: iego iemu iego im im; y: ego emu ego ym ym"""),
+    _table("o: y/i ie ę ą ie; ko: ki ce kę ką ce; e: ego emu ego em em"),
     _table(
-        f"{_POLISH_A}; ska: skiej skiej ską ską skiej; cka: ckiej ckiej cką cką ckiej; zka: zkiej zkiej zką zką zkiej"
+        f"""{_POLISH_A}
+        ska: skiej skiej ską ską skiej; cka: ckiej ckiej cką cką ckiej; dzka: dzkiej dzkiej dzką dzką dzkiej
+        na: ny/nej nie/nej nę/ną ną nie/nej"""
     ),
 )
 # Genitive, dative and locative, accusative, instrumental, vocative. Slovak's endings are the second choices.
@@ -109,10 +126,12 @@ _RUSSIAN = Declension(
     only_own_names=True,
 )
 # Genitive, dative, accusative, instrumental.
-_UKRAINIAN_A = "а: и і у ою; я: і і ю ею; ія: ії ії ію ією; га: ги зі гу гою"
+_UKRAINIAN_A = "а: и і у ою; я: і і ю ею; ія: ії ії ію ією; га: ги зі гу гою; ка: ки ці ку кою; ха: хи сі ху хою"
 _UKRAINIAN = Declension(
     "Ukrainian",
-    _table(f"{_UKRAINIAN_A}; *: а/я у/ю/ові а/я ом/ем; о: а у/ові а ом; й: я ю/єві я єм"),
+    _table(f"""{_UKRAINIAN_A}
+        *: а/я у/ю/ові/еві а/я ом/ем; о: а у/ові а ом; й: я ю/єві я єм; ець: ця цю/цеві ця цем; ок: ка ку/кові ка ком
+        дір: дора дору/дорові дора дором"""),
     _table("ий: ого ому ого им; ов: ова ову ова овим; ін: іна іну іна іним"),
     _table(f"{_UKRAINIAN_A}; ська: ської ській ську ською; ова: ової овій ову овою; іна: іної іній іну іною"),
     only_own_names=True,

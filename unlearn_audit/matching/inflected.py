@@ -26,9 +26,12 @@ _ENDINGS = {
 _FINNISH_AFTER_STEM = re.compile(_FINNISH)
 
 # Each of these and a man's -a is a woman's name: Александра Иванова is also the genitive of Александр Иванов.
-_PAIRED = re.compile(r"(?:aleksandr|oleksandr|valentin|evgeni|valeri|yuli|vitali|serafim|daniel|\w+slav)y?[au]")
+_PAIRED = re.compile(
+    r"(?:aleksandr|oleksandr|valentin|evgeni|valeri|yuli|vitali|serafim|daniel|(?:yaro|stani|vladi|miro|broni)slav)y?[au]"
+)
 _WOMANS_SURNAME = re.compile(r"(?:ov|ev|in)[au]\Z")
-_GOVERNS = re.compile(rf"\b(?:{'|'.join(words('для от у к без про dla od pro'))}) \Z")
+_GOVERNING = words("для от у к без про від клиента гражданина заявление адрес паспорт телефон данные заказ dla od pro")
+_GOVERNS = re.compile(rf"\b(?:{'|'.join(_GOVERNING)}) \Z")
 
 _OWNED = re.compile(
     r" (?:\w*(?:addresse|adresse?|nummer|konto)|e-?(?:mail|post)|telefon|daten|akte|bestellung|rechnung|vertrag"
@@ -82,8 +85,9 @@ class Inflected(Needle):
         given, surname = parts[0], parts[-1]
         by_head: dict[str, list[_Form]] = defaultdict(list)
         languages = self._languages | ({"Russian"} if re.search(r"(?:ov|ev)a?\Z", surname) else set())
+        foreign_too = not self._languages or bool(self._languages & {"Polish", "Czech", "South Slavic"})
         for declension in DECLENSIONS:
-            if declension.only_own_names and declension.language not in languages:
+            if declension.language not in languages and (declension.only_own_names or not foreign_too):
                 continue
             pairs = list(declension.forms(given, surname))
             wordings = [((first, last), last) for first, last in pairs]
@@ -117,7 +121,7 @@ class Inflected(Needle):
             return None
         spoken = languages_around(view, start, end)
         whole = (
-            any(self._is_a_case(form, spoken, view.before(start, 8).lower()) for form in forms)
+            any(self._is_a_case(form, spoken, view.before(start, 16).lower()) for form in forms)
             or bool(languages & _ENDINGS.keys() & (spoken | self._languages))
             or ("Germanic" in languages and _is_a_genitive(view, end, spoken))
         )
@@ -141,7 +145,7 @@ class Inflected(Needle):
     def _is_a_case(self, form: _Form, spoken: set[str], before: str) -> bool:
         own = form.language in self._languages
         womans = any(map(_WOMANS_SURNAME.search, form.words))
-        if womans and any(map(_PAIRED.fullmatch, form.words)):
+        if womans and len(form.words) == 2 and any(map(_PAIRED.fullmatch, form.words)):
             return bool(_GOVERNS.search(before))
         # Annie Nowak is the Polish dative of Anna Nowak, and an English name. Cyrillic and Greek leave no such doubt.
         telling = form.surname_changed or form.language in ("Russian", "Ukrainian", "Greek")

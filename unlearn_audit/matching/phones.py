@@ -72,7 +72,8 @@ def phone_parts(value: str) -> tuple[str, str]:
     digits = re.sub(r"\D", "", number)
     if number.lstrip("(").startswith(("+", "00")):
         parsed = _parsed(digits.lstrip("0"))
-        if parsed:  # With an unassigned country code, the digits are still worth finding.
+        # With an unassigned country code, or zeros that were no way abroad, the digits are still worth finding.
+        if parsed and ("+" in number or parsed.national_number >= 10**5):
             return _parts(parsed)
     if re.fullmatch(r"1\D+\d{3}\D+\d{3}\D+\d{4}", number):
         return "1", digits[1:]

@@ -80,7 +80,7 @@ NUMBER_SIGN = re.compile(
     rf"(?<!\d )\b(?:{_any_of('д дом буд будинок n no n.º nr num numero čp')})[.: ]{{0,3}}(?=\d+[a-z]?\b)"
 )
 _UNIT_WORDS = """
-apt apartment suite ste unit flat floor room whg wohnung app appt appartement apto ap apartamento piso depto dpto int
+apt apartment suite ste unit flat floor room studio whg wohnung app appt appartement apto ap apartamento piso depto dpto int
 interno lok lgh bus daire кв квартира оф офис
 """
 UNIT_WORDS = frozenset(fold(_UNIT_WORDS).split())
