@@ -1,9 +1,11 @@
 import base64
 import json
 import quopri
+import random
 import subprocess
 import textwrap
 from email.header import Header
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
@@ -13,6 +15,7 @@ from hypothesis import strategies as st
 from tests.matching.people import MATCHER, fields, person
 from unlearn_audit.matching import Matcher
 from unlearn_audit.matching.syntaxes import MARKS, rewrites
+from unlearn_audit.matching.views import views
 
 NAMES = ["Zofia Müller", "Frédéric Šimůnek", "Дарья Ветлугина", "𠮷田 花子", "Søren Großmann", "Nguyễn Thảo"]
 PEOPLE = Matcher([person(name, id=name) for name in NAMES])
@@ -113,7 +116,8 @@ def test_what_grep_highlights_is_still_whole():
 
 
 def test_a_change_of_colour_parts_two_fields():
-    assert fields("\x1b[32m17\x1b[0m\x1b[36m015129384756\x1b[0m") == {"phone"}
+    line = "\x1b[32m17\x1b[0m\x1b[36m015129384756\x1b[0m"
+    assert fields(line) == fields(json.dumps(line)) == {"phone"}
 
 
 def test_a_domain_in_punycode():
@@ -137,3 +141,15 @@ def test_broken_escapes_raise_nothing_and_every_rewrite_has_a_mark(text):
     assert MATCHER.find(text) == []
     if list(rewrites(text)):
         assert not text.isascii() or any(mark in text for mark in MARKS)
+
+
+def test_a_text_with_every_syntax_has_few_views():
+    noise = random.Random(1).randbytes(20_000).decode("latin-1")
+    for text, most in ((noise, 25), (Path(__file__).read_text("utf-8"), 80)):
+        assert sum(len(view.text) for view in views(text)) < most * len(text)
+    assert fields(f"{noise} {json.dumps('Zofia Müller')} {noise}") == {"name"}
+
+
+def test_a_coloured_value_is_not_read_as_an_escape():
+    assert fields("iban=\x1b[36mDE44500105175407324931\x1b[0m") == {"iban"}
+    assert fields("\x1b]8;;mailto:zm1984%40example.org\x1b\\write\x1b]8;;\x1b\\") == {"email"}

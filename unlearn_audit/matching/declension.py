@@ -82,8 +82,10 @@ _POLISH = Declension(
     "Polish",
     _table(f"""{_POLISH_A}
         *: a owi a em ie/u; k: ka kowi ka kiem ku; g: ga gowi ga giem gu; r: ra rowi ra rem rze; t: ta towi ta tem cie
-        ek: ka kowi ka kiem ku; el: la/ela lowi/elowi la/ela lem/elem le/lu/elu; ec: ca/eca cowi/ecowi ca/eca cem/ecem cu/ecu
-        s: sa/sia sowi/siowi sa/sia sem/siem sie/siu; o: a owi a em ie/u; iec: ca cowi ca cem cu; l: la lowi la lem le/lu
+        ek: ka kowi ka kiem ku; el: la/ela lowi/elowi la/ela lem/elem le/lu/elu
+        ec: ca/eca cowi/ecowi ca/eca cem/ecem cu/ecu
+        s: sa/sia sowi/siowi sa/sia sem/siem sie/siu; o: a owi a em ie/u
+        iec: ca cowi ca cem cu; l: la lowi la lem le/lu
         der: dra drowi dra drem drze; per: pra prowi pra prem prze; d: da dowi da dem dzie
         n: na/nia nowi/niowi na/nia nem/niem nie/niu; i: iego iemu iego im im; y: ego emu ego ym ym"""),
     _table("o: y/i ie ę ą ie; ko: ki ce kę ką ce; e: ego emu ego em em"),

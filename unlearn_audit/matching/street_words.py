@@ -76,12 +76,11 @@ COMPOUND = re.compile(rf"(\w{{3,}}?)({'|'.join(word for word in _words_in(_GLUED
 SHORT_COMPOUND = re.compile(r"(?<=[a-z]{3})(g|v|vn|gt|pl|ln|gr|k)\.(?= ?\d)")
 """As in `Storg. 12`. Only the dot tells it from any other word."""
 
-NUMBER_SIGN = re.compile(
-    rf"(?<!\d )\b(?:{_any_of('д дом буд будинок n no n.º nr num numero čp')})[.: ]{{0,3}}(?=\d+[a-z]?\b)"
-)
+_NUMBER_SIGNS = "д дом буд будинок n no n.º nr num numero čp"
+NUMBER_SIGN = re.compile(rf"(?<!\d )\b(?:{_any_of(_NUMBER_SIGNS)})[.: ]{{0,3}}(?=\d+[a-z]?\b)")
 _UNIT_WORDS = """
-apt apartment suite ste unit flat floor room studio whg wohnung app appt appartement apto ap apartamento piso depto dpto int
-interno lok lgh bus daire кв квартира оф офис
+apt apartment suite ste unit flat floor room studio whg wohnung app appt appartement apto ap apartamento piso
+depto dpto int interno lok lgh bus daire кв квартира оф офис
 """
 UNIT_WORDS = frozenset(fold(_UNIT_WORDS).split())
 UNIT = re.compile(rf"(?:\b(?:{_any_of(_UNIT_WORDS)})(?![a-z])[. #:]*|# ?|(?<=\d )m\.? ?(?=\d))(\d\w*|[a-z]\d*\b)")

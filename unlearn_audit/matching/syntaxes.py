@@ -1,7 +1,7 @@
-r"""The syntaxes by which a text hides a value. `rewrites` undoes one layer of each that a text has.
+r"""The syntaxes by which a text hides a value. `rewrites` undoes one layer of them.
 
 Some read the same characters in different ways: `\'ed` is í in RTF, éd in LaTeX and 'ed in Python. Nothing says which
-one a text is in, so each gives a reading of its own.
+one a text is in, so those give readings of their own.
 """
 
 import re
@@ -25,26 +25,40 @@ class Syntax(NamedTuple):
     """What a match that needed it is called."""
 
 
-# Logs and terminals show the escape character in many ways, or drop it. `escapes` undoes `\u001b`, `\x1b` and `\033`.
-_SHOWN_ESCAPE = r"(?:\^\[|\\[eE]|#033|ESC|<0x1[bB]>|[␛←\ufffd])"
+# Logs and terminals show the escape character in many ways, or drop it.
+_SHOWN_ESCAPES = r"""
+\\\\{0,7}(?:u001[bB]|x1[bB]|033|[eE]) \^\[ #033 ESC <0x1[bB]> &#(?:27|x1[bB]); _x001[bB]_ =1B ␛ ← \ufffd
+"""
 _COLOUR = r"\[\d[\d;:]{0,40}m"
+# Each choice starts with a literal character, as in `escapes`.
 _CONTROL = re.compile(
-    r"(?:\x1b\[|\x9b)[0-?]{0,60}[ -/]{0,4}[@-~]"
-    r"|\x1b[\]P_^][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)"  # a link or a window's title
-    r"|\x1b[ -/]{0,2}[0-~]"
-    rf"|{_SHOWN_ESCAPE}(?:{_COLOUR}|\[m|\[[012]?K|\(B)|{_COLOUR}(?:\[K)?|\[m(?:\[K|(?![a-z]))"
-    r"|[^\n]\x08(?: \x08)?"  # a letter that is struck over, or rubbed out
+    "|".join(
+        [
+            *(start + r"[0-?]{0,60}[ -/]{0,4}[@-~]" for start in (r"\x1b\[", r"\x9b")),
+            r"\x1b[\]P_^][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)",  # a link or a window's title
+            r"\x1b[ -/]{0,2}[0-~]",
+            *(rf"{shown}(?:{_COLOUR}|\[m|\[[012]?K|\(B)" for shown in _SHOWN_ESCAPES.split()),
+            rf"{_COLOUR}(?:\[K)?",
+            r"\[m(?:\[K|(?![a-z]))",
+        ]
+    )
 )
+_STRUCK_OVER = re.compile(r"[^\n\x08]\x08(?: \x08)?")
 _COLOUR_END = re.compile(r"\[[\d;:]{1,41}m")
 _MOVES_CURSOR = re.compile(r"(?:\x1b\[|\x9b)[\d;]*[A-Hdf]")
-_NEXT_COLOUR = re.compile(r"\x1b(?<=\w\x1b)\[0{0,2}m(?:\x1b\[[\d;]{1,40}m){1,4}(?=\w)")
+_AFTER_BACKSLASH = r"(?:\\{0,7}(?:u001[bB]|x1[bB]|033))?"
+_NEXT_COLOUR = re.compile(
+    rf"[\x1b\\](?<=\w.){_AFTER_BACKSLASH}\[0{{0,2}}m(?:[\x1b\\]{_AFTER_BACKSLASH}{_COLOUR}){{1,4}}(?=\w)"
+)
 
 
 def _may_hold_controls(text: str) -> bool:
-    return "\x1b" in text or "\x08" in text or "\x9b" in text or ("[" in text and bool(_COLOUR_END.search(text)))
+    return "\x1b" in text or "\x9b" in text or ("[" in text and bool(_COLOUR_END.search(text)))
 
 
 def _control(found: re.Match[str]) -> str:
+    if re.search("[%&]", found[0]) and found[0].startswith("\x1b]"):  # The link's own escapes are still to be read.
+        return f" {found[0][2:-1]} ".replace("\x1b", "")
     return " " if _MOVES_CURSOR.match(found[0]) else ""
 
 
@@ -67,9 +81,12 @@ def _rtf(found: re.Match[str]) -> str:
 _BASE_LETTER = r"(?:\\[ij]\b ?|[A-Za-z])"
 _ACCENT = rf"""(?:["'`^~=.]|[cvuHkrdb](?=[ {{]) ?)(?:\{{{_BASE_LETTER}\}}|{_BASE_LETTER})"""
 _LATEX_LETTER = r"(?:ss|aa|AA|ae|AE|oe|OE|[oOlLi])(?![A-Za-z])(?:\{\}| )?"
-# In JSON, `\"` before a word is a quotation mark.
-_LATEX_COMMAND = re.compile(rf"""\\(?!(?<![A-Za-z{{]\\)"[A-Za-z])(?:{_ACCENT}|{_LATEX_LETTER})""")
-_LATEX = re.compile(rf"\{{{_LATEX_COMMAND.pattern}\}}|{_LATEX_COMMAND.pattern}")
+_LATEX_COMMAND = rf"\\(?:{_ACCENT}|{_LATEX_LETTER})"
+_LATEX = re.compile(rf"\{{{_LATEX_COMMAND}\}}|{_LATEX_COMMAND}")
+# Before a word, `\"` is JSON's quotation mark; and `\.` is a pattern's dot.
+_LATEX_SIGN = re.compile(
+    rf"""\\(?!(?<![A-Za-z{{]\\)["'`^~][A-Za-z]|(?<!\{{\\)[.=][A-Za-z])(?:{_ACCENT}|{_LATEX_LETTER})"""
+)
 
 
 @lru_cache(maxsize=1024)
@@ -106,27 +123,65 @@ def _read_as_utf8(found: re.Match[str]) -> str:
 
 _MAILBOX_TAG = re.compile(r"\+(?<=\w\+)[\w.+=-]{0,64}(?=@\w)")
 
-_COMMON = [
-    Syntax(escapes.may_hold_escapes, escapes.ESCAPE, escapes.unescape),
+# These leave escapes as they are, so they go first.
+_CLUTTER = [
     Syntax(_may_hold_controls, _CONTROL, _control),
-    # Nothing but a change of colour may part one field of a log from the next.
-    Syntax(lambda text: "\x1b" in text, _NEXT_COLOUR, lambda _: " "),
+    Syntax(lambda text: "\x08" in text, _STRUCK_OVER, lambda _: ""),
     Syntax(_may_be_misread, _MISREAD, _read_as_utf8),
     Syntax(lambda text: "+" in text and "@" in text, _MAILBOX_TAG, lambda _: "", "respelled"),
 ]
-_WITH_BACKSLASHES = [
-    *_COMMON,
-    Syntax(_RTF.search, _RTF, _rtf),
-    Syntax(_LATEX_COMMAND.search, _LATEX, lambda found: _latex_letter(found[0])),
-    Syntax(_CSS.search, _CSS, _code_point),
-    Syntax(_SQL.search, _SQL, _code_point),
+_ESCAPES = Syntax(escapes.may_hold_escapes, escapes.ESCAPE, escapes.unescape)
+# Nothing but a change of colour may part one field of a log from the next.
+_FIELDS = Syntax(_may_hold_controls, _NEXT_COLOUR, lambda _: " ")
+# The two of a pair do not clash, and share a reading.
+_DIALECTS = [
+    [Syntax(_RTF.search, _RTF, _rtf), Syntax(_SQL.search, _SQL, _code_point)],
+    [Syntax(_LATEX_SIGN.search, _LATEX, lambda found: _latex_letter(found[0])), Syntax(_CSS.search, _CSS, _code_point)],
 ]
+# Once a dialect has read the backslashes, no other may: the readings would multiply.
+_REST_OF_DIALECT = [_ESCAPES, Syntax(lambda text: "\\" in text, re.compile(r"\\"), lambda _: " ")]
+_CLUTTER_ROUNDS = 4
+
+Steps = list[tuple[Syntax, str]]
+"""Each syntax that was undone, with the text that it was undone in."""
 
 
-def rewrites(text: str) -> Iterator[tuple[Syntax, str]]:
-    """Each syntax that the text may be in, and the text with one layer of it undone."""
-    for syntax in _WITH_BACKSLASHES if "\\" in text else _COMMON:
-        if syntax.may_be_in(text):
-            rewritten = syntax.pattern.sub(syntax.meaning, text)
-            if rewritten != text:
-                yield syntax, rewritten
+def _undo(syntaxes: list[Syntax], text: str) -> tuple[Steps, str]:
+    steps = []
+    for syntax in syntaxes:
+        rewritten = syntax.pattern.sub(syntax.meaning, text) if syntax.may_be_in(text) else text
+        if rewritten != text:
+            steps.append((syntax, text))
+            text = rewritten
+    return steps, text
+
+
+def _without_clutter(text: str) -> tuple[Steps, str]:
+    steps: Steps = []
+    for _ in range(_CLUTTER_ROUNDS):
+        more, text = _undo(_CLUTTER, text)
+        if not more:
+            break
+        steps += more
+    return steps, text
+
+
+def _then(first: list[Syntax], second: list[Syntax], text: str) -> Iterator[tuple[Steps, str]]:
+    """The reading that both give, if the first changes anything."""
+    steps, text = _undo(first, text)
+    if steps:
+        more, text = _undo(second, text)
+        yield steps + more, text
+
+
+def rewrites(text: str) -> Iterator[tuple[Steps, str]]:
+    """The readings that lie one layer down. Most texts have none or one, and no order of syntaxes is tried twice."""
+    steps, cleaned = _without_clutter(text)
+    if steps:
+        yield steps, cleaned
+        yield from _then([_FIELDS], _CLUTTER, text)
+        return
+    yield from _then([_ESCAPES], [], text)
+    if "\\" in text:
+        for dialect in _DIALECTS:
+            yield from _then(dialect, _REST_OF_DIALECT, text)

@@ -15,7 +15,7 @@ from unlearn_audit.matching.syntaxes import rewrites
 Offsets = tuple[int, int]
 Back = Callable[[int, int], Offsets]
 
-MAX_LAYERS = 4
+MAX_LAYERS = 5
 """How many encodings, one inside the other, are undone."""
 
 _NON_ASCII_CHARACTER = re.compile(r"[^\x00-\x7f]")
@@ -77,27 +77,15 @@ def _whole_blob(span: Offsets, back: Back) -> Back:
 
 def views(text: str, back: Back = _same, encoding: str | None = None, layers: int = MAX_LAYERS) -> Iterator[View]:
     """`sifting.sift` takes the same steps for a whole batch: change the two together."""
-    # Layer by layer, since two syntaxes undone in either order mostly give one text, which is read once.
-    layer, seen = [(text, back, encoding)], {text}
-    for left in range(layers, -1, -1):
-        deeper: list[tuple[str, Back, str | None]] = []
-        for source, source_back, form in layer:
-            yield from _folded(source, source_back, form)
-            if not left:
-                continue
-            for syntax, rewritten in rewrites(source):
-                if rewritten not in seen:
-                    seen.add(rewritten)
-                    way_back = _Rewrite(syntax.pattern, syntax.meaning, source, source_back)
-                    deeper.append((rewritten, way_back, form or syntax.form))
-            for start, end, name, content in blobs(source.encode("ascii", "replace")):
-                yield from views(content, _whole_blob((start, end), source_back), name, left - 1)
-        if not deeper:
-            return
-        layer = deeper
-
-
-def _folded(text: str, back: Back, encoding: str | None) -> Iterator[View]:
     yield View(text, back, encoding)
     if not text.isascii() and UMLAUT.search(text):
         yield View(UMLAUT.sub(write_out, text), _Rewrite(UMLAUT, write_out, text, back), encoding)
+    if not layers:
+        return
+    for steps, rewritten in rewrites(text):
+        way_back = back
+        for syntax, source in steps:
+            way_back = _Rewrite(syntax.pattern, syntax.meaning, source, way_back)
+        yield from views(rewritten, way_back, encoding or steps[0][0].form, layers - 1)
+    for start, end, name, content in blobs(text.encode("ascii", "replace")):
+        yield from views(content, _whole_blob((start, end), back), name, layers - 1)
