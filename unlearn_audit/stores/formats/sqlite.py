@@ -1,6 +1,5 @@
 """SQLite files: every table, then the raw bytes, where deleted rows linger."""
 
-import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
@@ -12,6 +11,7 @@ from unlearn_audit.stores.formats.entry import Entry
 from unlearn_audit.stores.formats.heads import Head
 from unlearn_audit.stores.formats.rows import read_table
 from unlearn_audit.stores.formats.text import BLOCK, read_bytes, read_raw, to_text
+from unlearn_audit.stores.full_text import full_text_indexes, read_full_text
 from unlearn_audit.stores.places import CannotRead, Items, Where, as_residue
 from unlearn_audit.stores.records import BlobReader
 
@@ -19,7 +19,6 @@ MAGIC = b"SQLite format 3\0"
 SIDE_FILES = ("-wal", "-journal")
 _WAL_MAGIC = (b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83")
 _WAL_MODE = b"\2\2"
-_FULL_TEXT_INDEX = re.compile(r"(.*)_(data|idx|segments|segdir|docsize|stat)")
 
 
 def connect(path: Path) -> sqlite3.Connection:
@@ -52,16 +51,36 @@ def read_sqlite_table(connection: sqlite3.Connection, name: str, where: Where, r
 
 
 def _read_tables(connection: sqlite3.Connection, entry: Entry) -> Items:
-    virtual = {
-        name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND NOT rootpage")
-    }
+    shadows = {name for index in full_text_indexes(connection) for name in index.shadows}
     for number, name in enumerate(table_names(connection), 1):
-        index = _FULL_TEXT_INDEX.fullmatch(name)
-        # Indexes and statistics are not records. The raw bytes cover them.
-        if not name.startswith("sqlite_") and not (index and index[1] in virtual):
+        # SQLite's own statistics are not records. The raw bytes cover them.
+        if not name.startswith("sqlite_") and name not in shadows:
             where = entry.where.named("table", number, name)
             yield where.document()
             yield from where.guard(read_sqlite_table(connection, name, where, entry.read_blob), "it is damaged")
+    yield from read_full_text(connection, entry.where)
+    entry.stream.seek(0)
+    if shadows and _has_used_free_pages(entry.random_access()):
+        yield entry.where.unreadable("its free pages may hold pieces of a full-text index; run `VACUUM`")
+
+
+def _has_used_free_pages(stream: IO[bytes]) -> bool:
+    """Terms are stored with their shared beginnings cut off, so a search of the raw bytes would miss them."""
+    header = stream.read(40)
+    size = 2**16 if header[16:18] == b"\0\1" else int.from_bytes(header[16:18])
+
+    def page(number: int) -> bytes:
+        stream.seek((number - 1) * size)
+        return stream.read(size)
+
+    trunk, seen = int.from_bytes(header[32:36]), set()
+    while trunk and trunk not in seen:
+        seen.add(trunk)
+        data = page(trunk)
+        trunk, count = int.from_bytes(data[:4]), min(int.from_bytes(data[4:8]), size // 4)
+        if any(page(int.from_bytes(data[at : at + 4])).strip(b"\0") for at in range(8, 8 + 4 * count, 4)):
+            return True
+    return False
 
 
 def _pages(stream: IO[bytes]) -> Iterator[bytes]:

@@ -10,6 +10,7 @@ from urllib.parse import quote
 from unlearn_audit.schema.stores import ChromaStoreSpec
 from unlearn_audit.stores.base import Store
 from unlearn_audit.stores.formats import read_blob, read_file, sqlite
+from unlearn_audit.stores.full_text import read_full_text
 from unlearn_audit.stores.places import CannotRead, Items, Where, as_residue
 from unlearn_audit.stores.records import Pairs, read_record
 from unlearn_audit.stores.vectors import PAGE, Ask, VectorStore
@@ -79,6 +80,7 @@ class ChromaStore(VectorStore):
             for number, row in enumerate(connection.execute(_LOG), 1):
                 where = Where().at("file chroma.sqlite3, table embeddings_queue").at(f"row {number}")
                 yield from as_residue(read_record(row, where, read_blob))
+            yield from as_residue(read_full_text(connection, Where().at("file chroma.sqlite3")))
         yield from sqlite.read_residue(path, Where().at("file chroma.sqlite3"))
         # A vector index lists its ids, and keeps deleted ones until it is next saved.
         for number, index in enumerate(sorted(path.parent.glob("*/index_metadata.pickle")), 1):
