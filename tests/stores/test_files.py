@@ -148,11 +148,8 @@ def damaged_page():
 
 UNREADABLE = {
     "locked.pdf": (lambda: build.pdf_bytes(f"<p>{LINE}</p>", password="secret"), "encrypted"),
-    "scan.pdf": (lambda: build.picture_bytes("PDF"), "picture"),
     "cut.pdf": (lambda: build.pdf_bytes(f"<p>{LINE}</p>")[:900], "damaged"),
     "page.pdf": (damaged_page, "damaged"),
-    "scan.jpg": (lambda: build.picture_bytes("JPEG"), "picture"),
-    "photo.eml": (lambda: build.email_bytes("Hello", attachments={"a.png": build.picture_bytes()}), "picture"),
     "pgp.eml": (lambda: build.email_bytes("-----BEGIN PGP MESSAGE-----\nabc"), "encrypted"),
     "locked.zip": (lambda: with_encrypted_flag(build.zip_bytes({"a": "Hello"})), "encrypted"),
     "cut.zip": (lambda: build.zip_bytes({"a": LINE})[:-30], "damaged"),

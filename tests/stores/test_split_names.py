@@ -4,8 +4,11 @@ import csv
 import io
 import json
 import random
+import sqlite3
+from contextlib import closing
 
 import pytest
+import yaml
 
 from tests.stores import builders as build
 from tests.stores.people import KEPT_NAME, found, search
@@ -55,6 +58,52 @@ def by_column(records):
     return json.dumps({key: {n: record[key] for n, record in enumerate(records)} for key in records[0]})
 
 
+def tagged(records, record, field):
+    return "".join(record.format("".join(field.format(*pair) for pair in each.items())) for each in records)
+
+
+def mysql_dump(records):
+    columns = ", ".join(f"`{key}` varchar(40)" for key in records[0])
+    rows = ",".join(str(tuple(record.values())).replace(", ", ",") for record in records)
+    return f"-- MySQL dump\nCREATE TABLE `people` ({columns});\nINSERT INTO `people` VALUES {rows};\n"
+
+
+def sqlite_dump(records):
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.execute(f"CREATE TABLE people ({', '.join(records[0])})")
+        connection.executemany("INSERT INTO people VALUES (?, ?, ?, ?, ?)", cells(records)[1:])
+        return "\n".join(connection.iterdump())
+
+
+def copy_dump(records):
+    rows = delimited(cells(records)[1:], "\t")
+    return f"COPY public.people ({', '.join(records[0])}) FROM stdin;\n{rows}\\.\n"
+
+
+def word_table(records):
+    from docx import Document
+
+    document = Document()
+    table = document.add_table(0, len(records[0]))
+    for row in cells(records):
+        for cell, value in zip(table.add_row().cells, row, strict=True):
+            cell.text = value
+    document.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def old_workbook(records):
+    import xlwt
+
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Data")
+    for number, row in enumerate(TITLE + cells(records)):
+        for column, value in enumerate(row):
+            sheet.write(number, column, value)
+    book.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
 TITLE = [["Customers, spring"], []]
 WRITERS = {
     "plain.csv": lambda records: delimited(cells(records)),
@@ -70,6 +119,18 @@ WRITERS = {
     "logged.log": lambda records: "".join(f"INFO saved {record!r}\n" for record in records),
     "logfmt.log": lambda records: lines(records, '{}="{}"', " "),
     "forms.txt": lambda records: lines(records, "{}: {}", "\n", "\n\n"),
+    "list.yaml": lambda records: yaml.safe_dump({"people": records}, sort_keys=False),
+    "elements.xml": lambda records: f"<a><b>{tagged(records, '<p>{}</p>', '<{0}>{1}</{0}>')}</b></a>",
+    "attributes.xml": lambda records: "<a>" + tagged(records, "<p{}/>", ' {}="{}"') + "</a>",
+    "fields.xml": lambda records: "<a>" + tagged(records, "<row>{}</row>", '<field name="{}">{}</field>') + "</a>",
+    "table.html": lambda records: f"<table>{tagged(records, '<tr>{}', '<td><b>{1}</b>')}</table>",
+    "table.eml": lambda records: build.email_bytes(f"<table>{tagged(records, '<tr>{}', '<td>{1}')}", subtype="html"),
+    "table.docx": word_table,
+    "old.xls": old_workbook,
+    "mysql.sql": mysql_dump,
+    "sqlite.sql": sqlite_dump,
+    "copy.sql": copy_dump,
+    "people.ldif": lambda records: "dn: o=shop\n\n" + lines(records, "{}: {}", "\n", "\n\n"),
     "table.md": lambda records: "# People\n" + "".join(f"| {' | '.join(row)} |\n" for row in cells(records)),
 }
 

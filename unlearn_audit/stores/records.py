@@ -16,6 +16,7 @@ BlobReader = Callable[[bytes, Where], Items]
 
 _MOST_BLOB_TEXT = 2**20
 _NAMING_KEYS = frozenset({"key", "name", "label", "field", "title", "question", "attribute", "id", "k"})
+_VALUE_KEYS = frozenset({"", "value", "answer", "v"})
 
 
 class Pairs(list[tuple[Any, Any]]):
@@ -47,8 +48,9 @@ def _unwrapped(value: Any) -> Any:
 def _members(holder: _Leaf, members: list[tuple[str, Any]], new_scope: int) -> list[_Leaf]:
     if len(members) <= 4:
         # {"key": "surname", "value": "Holm"} is one field of the object around it.
+        is_pair = len(members) == 2 and any(key.lower() in _VALUE_KEYS for key, _ in members)
         for naming, name in members:
-            if isinstance(name, str) and naming.lower() in _NAMING_KEYS and is_half(name):
+            if isinstance(name, str) and naming.lower() in _NAMING_KEYS and (is_pair or is_half(name)):
                 return [_Leaf(key, value, "type" if key == naming else name, holder.scope) for key, value in members]
     if is_half(holder.label) and not any(is_half(key) for key, _ in members):
         return [_Leaf(key, value, holder.label, holder.scope) for key, value in members]

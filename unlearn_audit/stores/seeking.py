@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from unlearn_audit.matching import Match, Matcher
 from unlearn_audit.schema.stores import Cleared, Document, Unreadable
+from unlearn_audit.stores.ocr.misreadings import doubts_in
 from unlearn_audit.stores.parts import Part
 from unlearn_audit.stores.picking import Picker
 from unlearn_audit.stores.places import Items, without_ordinals
@@ -70,6 +71,7 @@ class Seeker:
             hits = list(self.sought.matcher.sift([document.text for document in documents]))
             yield from (item for item in batch if not isinstance(item, Document))
             yield from _matching(documents, hits, self.sought)
+            yield from doubts_in(documents, self.sought.matcher)
             yield from (documents[index] for index in hits if documents[index].residue)
         found.records += picker.passed_over
         found.numbered = picker.numbered

@@ -129,3 +129,12 @@ class Entry:
         holder = replace(self, allowance=Allowance.for_size(len(data))) if self.path else self
         holder = replace(holder, picker=None)  # All of its text joins the record that holds it.
         return where.guard(holder.read_member(io.BytesIO(data), "", where), "a blob in it is damaged")
+
+    def read_part(self, data: bytes, where: Where, name: str = "part") -> Items:
+        """A file inside this one. If it is damaged, the rest is still read."""
+        return where.guard(self.read_member(io.BytesIO(data), name, where), "it is damaged")
+
+    def read_rest(self, data: bytes) -> Items:
+        """What follows the end that its format gives it. No viewer shows that, so it is a file of its own."""
+        if data.strip(b"\0\r\n "):
+            yield from self.read_part(data.lstrip(b"\0"), self.where.at("data after its end"))

@@ -25,8 +25,12 @@ _NEAR_ONE_ANOTHER = re.compile(rb"[\0-\6\x10-\x19][^\0-\6\x10-\x19]{0,200}[\4-\6
 _BYTES_FOR_A_STRAY = 200
 _STRAYS_IN_A_ROW = re.compile("[\udc80-\udcff]{4,}")
 # Polish letters, in Windows-1250 and Latin-2.
-_SIGN_IN_A_WORD = re.compile("[a-z][\udcb1\udcb3\udcb6\udcb9\udcbc\udcbe\udcbf][a-z]")
-_RARE_SIGN = re.compile("[\udc81-\udc83\udc86-\udc89\udc8d\udc8f\udc90\udc98\udc9d\udca4-\udca6\udca8\udcaf\udcb8]")
+_SIGN_IN_A_WORD = re.compile(
+    "[a-z]{3}[\udcb1\udcb3\udcb9]|[a-z][\udcb1\udcb3\udcb6\udcb9\udcbc\udcbe\udcbf][a-z\udcea]"
+)
+_RARE_SIGN = re.compile(
+    "[\udc81-\udc83\udc86-\udc89\udc8b-\udc8d\udc8f\udc90\udc98\udc9d\udca4-\udca6\udca8\udcaf\udcb8]"
+)
 _MOSTLY_LATIN = {
     "utf-16-le": re.compile(rb"(?:[\t\n\r\x20-\xff]\0|.[\1-\6\x1e\x20])+", re.S),
     "utf-16-be": re.compile(rb"(?:\0[\t\n\r\x20-\xff]|[\1-\6\x1e\x20].)+", re.S),

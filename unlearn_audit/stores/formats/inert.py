@@ -19,8 +19,9 @@ from unlearn_audit.stores.places import CannotRead, Items
 Measure = Callable[[IO[bytes]], int]
 """Where the file ends, by its own account."""
 
-# libmagic's rules name each release's bytecode, and so miss the newest.
+# libmagic's rules name each release's bytecode, and so miss the newest. Their port misses TrueType.
 _BYTECODE = re.compile(rb".[\x0d-\x10]\r\n[\0\1\3]\0\0\0.{8}[\xe3c]", re.S)
+_FONT = re.compile(rb"(\0\1\0\0|OTTO|true)\0[\4-\x40].{6}[A-Za-z]{2}|ttcf\0[\1\2]\0\0", re.S)
 
 
 def _end_of_elf(stream: IO[bytes]) -> int:
@@ -61,6 +62,15 @@ def _end_of_catalogue(stream: IO[bytes]) -> int:
     return int(max((length + offset for length, offset in entries), default=28))
 
 
+def _end_of_bytecode(stream: IO[bytes]) -> int:
+    """Python's loader is not safe on damaged data. But code ends with a table of bytes, or a reference to one."""
+    data = stream.read()
+    if re.fullmatch(rb"r...\0", data[-5:], re.S):
+        return len(data)
+    tables = re.finditer(rb"[s\xf3](?=(...\0))", data, re.S)
+    return len(data) if any(table.end(1) + int.from_bytes(table[1], "little") == len(data) for table in tables) else 0
+
+
 def _end_of_profile(stream: IO[bytes]) -> int:
     return int.from_bytes(stream.read(4))
 
@@ -69,7 +79,8 @@ _TYPES: list[tuple[str, str, Measure | None]] = [
     (r"application/x-(sharedlib|executable|pie-executable|object)", "program", _end_of_elf),
     (r"application/vnd\.microsoft\.portable-executable", "program", _end_of_windows_program),
     (r"application/(x-mach-binary|wasm)", "program", None),
-    (r"application/x-(java-applet|bytecode\.python)", "bytecode", None),
+    (r"application/x-bytecode\.python", "bytecode", _end_of_bytecode),
+    (r"application/x-java-applet", "bytecode", None),
     (r"font/(sfnt|ttf|otf|woff2?|collection)|application/vnd\.ms-opentype", "font", _end_of_font),
     (r"application/vnd\.ms-fontobject", "font", None),
     (r"application/x-gettext-translation", "message catalogue", _end_of_catalogue),
@@ -82,7 +93,9 @@ def _type_of(name: str, head: Head) -> tuple[str, Measure | None] | None:
     if head.is_text:
         return None
     if has_suffix(name, ".pyc") and _BYTECODE.match(head):
-        return "bytecode", None
+        return "bytecode", _end_of_bytecode
+    if _FONT.match(head):
+        return "font", _end_of_font
     if re.match(rb"TZif[\x002-4]\0{15}", head):
         return "time zone", None
     # An `ar` archive may hold anything. One that opens with a table of symbols is a static library.

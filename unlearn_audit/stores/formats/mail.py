@@ -1,6 +1,5 @@
 """Email and mbox files: a document a message, and each attachment read as a file."""
 
-import io
 import re
 from collections.abc import Iterator
 from email import message_from_bytes
@@ -9,7 +8,7 @@ from email.header import decode_header
 from email.message import Message
 
 from unlearn_audit.stores.formats.entry import MAX_WHOLE, Entry
-from unlearn_audit.stores.formats.heads import Head, Rank, has_suffix
+from unlearn_audit.stores.formats.heads import Head, Rank, has_suffix, is_text
 from unlearn_audit.stores.formats.markup import markup_text
 from unlearn_audit.stores.formats.text import read_running, read_text, to_text
 from unlearn_audit.stores.places import CannotRead, Items, Where, as_residue
@@ -32,6 +31,8 @@ def _decoded(data: bytes | str, charset: str | None) -> str:
 
 
 def _header(value: str) -> str:
+    if isinstance(value, str):
+        value = re.sub(r"\r?\n(?=[ \t])", "", value)
     try:
         return "".join(_decoded(*piece) for piece in decode_header(value))
     except HeaderParseError:
@@ -48,10 +49,11 @@ def _read_message(data: bytes, entry: Entry, where: Where) -> Items:
             yield where.unreadable("it is encrypted")
         if part.is_multipart():
             continue
-        if part.get_filename() or part.get_content_type() not in ("text/plain", "text/html"):
+        is_body = part.get_content_type() in ("text/plain", "text/html") and not part.get_filename()
+        if not is_body or not (part.get_content_charset() or is_text(_payload(part))):
             attachments.append(part)
             continue
-        body = _decoded(_payload(part), part.get_content_charset())
+        body = _body(part)
         if "-----BEGIN PGP MESSAGE-----" in body:
             yield where.unreadable("it is encrypted")
         text += ["\n", *(markup_text([body]) if part.get_content_subtype() == "html" else [body]), "\n"]
@@ -60,7 +62,14 @@ def _read_message(data: bytes, entry: Entry, where: Where) -> Items:
         name = _header(part.get_filename() or "attachment")
         inside = where.named("attachment", number, name)
         yield inside.document()
-        yield from inside.guard(entry.read_member(io.BytesIO(_payload(part)), name, inside), "it is damaged")
+        yield from entry.read_part(_payload(part), inside, name)
+
+
+def _body(part: Message) -> str:
+    body = _decoded(_payload(part), part.get_content_charset())
+    # Such a message may be folded inside a word, and marks the fold with a space that is not part of it.
+    is_flowed = str(part.get_param("delsp")).lower() == "yes"
+    return re.sub(r" \r?\n", "", body) if is_flowed else body
 
 
 def _payload(part: Message) -> bytes:

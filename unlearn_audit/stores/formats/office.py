@@ -7,13 +7,22 @@ from datetime import datetime
 from typing import IO, Any
 from zipfile import ZipFile
 
+from unlearn_audit.schema.stores import Cleared
+from unlearn_audit.stores.formats.changes import read_office_xml
 from unlearn_audit.stores.formats.entry import MAX_WHOLE, Entry
-from unlearn_audit.stores.formats.markup import read_markup
+from unlearn_audit.stores.formats.markup import OFFICE_ATTRIBUTES
+from unlearn_audit.stores.formats.pictures import without_doubts
 from unlearn_audit.stores.formats.tables import read_rows
+from unlearn_audit.stores.formats.text import read_prose, read_raw, to_text
 from unlearn_audit.stores.places import CannotRead, Items, as_residue
 
-_LAYOUT = re.compile(r"(^|/)(theme\d*|styles\w*|fontTable|numbering|webSettings|\[Content_Types\])\.xml$|printerSett")
-_PICTURE = re.compile(r"\.(png|jpe?g|gif|tiff?|bmp|webp|emf|wmf|odttf|fntdata)$", re.I)
+_LAYOUT = re.compile(r"(^|/)(theme\d*|styles\w*|fontTable|numbering|webSettings|\[Content_Types\])\.xml$")
+_LAYOUT_NAMES = re.compile(rf'\b(?:{OFFICE_ATTRIBUTES})="([^"]*)"'.encode())
+_PREVIEW = re.compile(r"[Tt]humbnail|ObjectReplacements/")
+_NO_RECORDS = {
+    re.compile(r"\.(odttf|fntdata)$"): "font",
+    re.compile(r"printerSettings\d*\.bin$|^layout-cache$"): "page layout",
+}
 _MANIFEST = "META-INF/manifest.xml"
 _BODY = ("word/document.xml", "content.xml")
 # These repeat the cells, and also keep what no cell shows: formulas, print headers, strings no longer in use.
@@ -46,34 +55,46 @@ def _read_sheets(entry: Entry, stream: IO[bytes]) -> Items:
     from openpyxl import load_workbook
 
     for number, sheet in enumerate(load_workbook(stream, read_only=True, data_only=True).worksheets, 1):
-        yield from read_rows(_rows(sheet), entry.where.named("sheet", number, sheet.title))
+        yield from read_rows(_rows(sheet), entry.where.named("sheet", number, sheet.title), entry.read_blob)
 
 
-def _read_part(entry: Entry, name: str, has_pictures: bool) -> Items:
-    if not name.endswith((".xml", ".rels", ".vml")):
+def _read_layout(entry: Entry) -> Items:
+    """These parts are large and seldom have text. OpenDocument's styles do: they hold the headers and footers."""
+    data = entry.whole()
+    entry.stream.seek(0)
+    if re.search(rb">\s*[^<\s]|<!--", data):
+        return read_office_xml(entry)
+    names = dict.fromkeys(_LAYOUT_NAMES.findall(data))
+    return as_residue(read_prose([to_text(b"\n".join(names))], entry.where))
+
+
+def _read_part(entry: Entry, name: str) -> Items:
+    kind = next((kind for pattern, kind in _NO_RECORDS.items() if pattern.search(name)), None)
+    if kind:
+        yield from as_residue(read_raw(entry))
+        yield Cleared(kind=kind)
+    elif _PREVIEW.search(name):
+        yield from without_doubts(entry.where.guard(entry.reader(entry), "it is damaged"))
+    elif not name.endswith((".xml", ".rels", ".vml")):
         yield from entry.reader(entry)
-        return
-    items = read_markup(entry, office=True)
-    if name in _BODY and has_pictures:
-        entry.stream.seek(0)
-        if not re.search(rb"<(w:t|text:p|text:span)( [^>]*)?>[^<]", entry.stream.read(2**24)):
-            yield entry.where.unreadable("it is a picture with no text to search; run OCR on it")
-        entry.stream.seek(0)
-    yield from as_residue(items) if _BEHIND_CELLS.fullmatch(name) else items
+    elif _LAYOUT.search(name):
+        yield from _read_layout(entry)
+    else:
+        items = read_office_xml(entry)
+        yield from as_residue(items) if _BEHIND_CELLS.fullmatch(name) else items
 
 
 def read_office(entry: Entry, archive: ZipFile, stream: IO[bytes]) -> Items:
     names = archive.namelist()
-    has_pictures = any(_PICTURE.search(name) and "humbnail" not in name for name in names)
     if _MANIFEST in names and b"encryption-data" in archive.open(_MANIFEST).read(2**20):
         raise CannotRead("it is encrypted")
     for number, info in enumerate(archive.infolist(), 1):
         name = info.filename
-        if info.is_dir() or _LAYOUT.search(name) or _PICTURE.search(name):
+        if info.is_dir():
             continue
         where = entry.where if name in _BODY else entry.where.named("part", number, name.rpartition("/")[2])
         with archive.open(info) as part:
-            yield from where.guard(_read_part(entry.member(part, name, where), name, has_pictures), "it is damaged")
+            yield from where.guard(_read_part(entry.member(part, name, where), name), "it is damaged")
     if "xl/workbook.xml" in names:
         # openpyxl streams the sheets, and holds the other parts in memory.
         if any(info.file_size > MAX_WHOLE for info in archive.infolist() if "worksheets/" not in info.filename):

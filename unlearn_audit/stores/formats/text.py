@@ -63,6 +63,15 @@ def to_text(data: bytes, encoding: str | None = None) -> str:
         return _mixed(data)
 
 
+def checked_text(data: bytes, encoding: str | None) -> str:
+    """Raises CannotRead for bytes that would only pass for text."""
+    if not is_text(data):
+        raise CannotRead("it has binary data of no known format among its text")
+    if not encoding and not is_western(data):
+        raise CannotRead("it is not text in UTF-8, UTF-16 or Windows-1252; if it is text, name its `encoding`")
+    return to_text(data.replace(b"\0", b"\n"), encoding)
+
+
 def text_blocks(entry: Entry) -> Iterator[str]:
     """Raises CannotRead where the text turns into binary data."""
     if wide := entry.head().wide_encoding:
@@ -75,11 +84,7 @@ def text_blocks(entry: Entry) -> Iterator[str]:
             if block[-1] < 0x80 or not (byte := entry.stream.read(1)):
                 break
             block += byte
-        if not is_text(block):
-            raise CannotRead("it has binary data of no known format among its text")
-        if not entry.encoding and not is_western(block):
-            raise CannotRead("it is not text in UTF-8, UTF-16 or Windows-1252; if it is text, name its `encoding`")
-        yield to_text(block.replace(b"\0", b"\n"), entry.encoding)
+        yield checked_text(block, entry.encoding)
 
 
 def text_lines(entry: Entry, longest: int) -> Iterator[str]:
