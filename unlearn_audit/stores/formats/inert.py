@@ -21,7 +21,7 @@ Measure = Callable[[IO[bytes]], int]
 
 # libmagic's rules name each release's bytecode, and so miss the newest. Their port misses TrueType.
 _BYTECODE = re.compile(rb".[\x0d-\x10]\r\n[\0\1\3]\0\0\0.{8}[\xe3c]", re.S)
-_FONT = re.compile(rb"(\0\1\0\0|OTTO|true)\0[\4-\x40].{6}[A-Za-z]{2}|ttcf\0[\1\2]\0\0", re.S)
+_FONT = re.compile(rb"(\0\x01\0\0|OTTO|true)\0[\4-\x40].{6}[A-Za-z]{2}|ttcf\0[\1\2]\0\0", re.S)
 
 
 def _end_of_elf(stream: IO[bytes]) -> int:
