@@ -49,9 +49,9 @@ class ServerStore(Store):
         """Its parts. What this raises makes the whole store unreadable."""
 
     @staticmethod
-    @abstractmethod
     def cause(error: Exception) -> str | None:
         """Our own words for a driver's error, if it is a known one."""
+        return None
 
     def part(self, where: Where, read: Callable[..., Items], *arguments: Any, size: int = 0, version: str = "") -> Part:
         """`read` is called with the arguments and then `where`."""
