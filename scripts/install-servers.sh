@@ -24,9 +24,11 @@ fi
 
 rm -rf "$SERVERS"
 create="micromamba create --yes --quiet --override-channels --channel conda-forge --prefix"
-$create "$SERVERS" mongodb=8 opensearch=3 seaweedfs=4
-# Apart, so that a test run by root can copy it to where the server's own user may read it.
+$create "$SERVERS" mongodb=8 seaweedfs=4
+# These two refuse to run as root. Each is apart, so that a test can copy it to where another user may read it.
+$create "$SERVERS/opensearch" opensearch=3
 $create "$SERVERS/pgvector" pgvector postgresql
+mkdir -p "$SERVERS/opensearch/libexec/opensearch/plugins"  # The package lacks it, and that user may not make it.
 # Debian's redis-server package adds a service and this link. The program goes by the name that it is called by.
 ln -s /usr/bin/redis-check-rdb "$SERVERS/bin/redis-server"
 

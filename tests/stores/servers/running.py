@@ -3,6 +3,7 @@
 import os
 import shutil
 import socket
+import stat
 import subprocess
 import tempfile
 import time
@@ -37,6 +38,14 @@ def free_ports(count):
     return ports
 
 
+def is_free(port):
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        return False
+    return True
+
+
 @contextmanager
 def dead_port():
     """A port that is ours, and refuses every connection."""
@@ -60,12 +69,29 @@ def wait_for(ready, seconds=240, gave_up=lambda: False):
 
 
 @contextmanager
-def running(command, ready, **variables):
+def installed_for_anyone(name):
+    """The folder of a server that refuses root, and so runs as `nobody`, who may have no way into this checkout."""
+    prefix = INSTALLED / name
+    if not prefix.is_dir():
+        missing(name)
+    if os.geteuid() or all(folder.stat().st_mode & stat.S_IXOTH for folder in prefix.parents):
+        yield prefix
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(prefix, folder, symlinks=True, ignore=shutil.ignore_patterns("include"), dirs_exist_ok=True)
+        yield Path(folder)
+
+
+@contextmanager
+def running(command, ready, *, refuses_root=False, **variables):
     """Runs the command in a folder of its own, until the block ends."""
     with tempfile.TemporaryDirectory(prefix="server") as folder, Path(folder, "log").open("w") as log:
         arguments = [str(part).replace("{folder}", folder) for part in command]
-        environment = os.environ | variables
-        process = subprocess.Popen(arguments, cwd=folder, stdout=log, stderr=log, env=environment)
+        environment = os.environ | {name: str(value).replace("{folder}", folder) for name, value in variables.items()}
+        user = "nobody" if refuses_root and not os.geteuid() else None
+        if user:
+            shutil.chown(folder, user)
+        process = subprocess.Popen(arguments, cwd=folder, stdout=log, stderr=log, env=environment, user=user)
         try:
             try:
                 wait_for(ready, gave_up=lambda: process.poll() is not None)

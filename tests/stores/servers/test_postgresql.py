@@ -1,15 +1,13 @@
 """PostgreSQL with pgvector. `tests/stores/test_sql.py` has the rest, on Debian's server."""
 
 import itertools
-import shutil
-import tempfile
 from pathlib import Path
 
 import pytest
 
 from tests.stores import builders as build
 from tests.stores.people import EMAIL, KEPT_NAME, NAME, places, search
-from tests.stores.servers.running import INSTALLED, PASSWORD, dead_port, missing, printed, reasons, search_at
+from tests.stores.servers.running import PASSWORD, dead_port, installed_for_anyone, printed, reasons, search_at
 from unlearn_audit.stores.servers import failures
 
 pytestmark = pytest.mark.stores
@@ -18,15 +16,8 @@ _databases = itertools.count()
 
 @pytest.fixture(scope="module")
 def server():
-    if not (INSTALLED / "pgvector").is_dir():
-        missing("pgvector")
-    # Under root the server runs as `nobody`, who may have no way into this checkout.
-    with tempfile.TemporaryDirectory() as folder:
-        skipped = shutil.ignore_patterns("include", "*.a", "terminfo", "man", "doc")
-        shutil.copytree(INSTALLED / "pgvector", folder, symlinks=True, ignore=skipped, dirs_exist_ok=True)
-        Path(folder).chmod(0o755)
-        with build.postgres_server(Path(folder, "bin", "initdb")) as url:
-            yield url
+    with installed_for_anyone("pgvector") as prefix, build.postgres_server(prefix / "bin" / "initdb") as url:
+        yield url
 
 
 @pytest.fixture
