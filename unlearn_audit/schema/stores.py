@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self
 from urllib.parse import parse_qs
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, PlainValidator, TypeAdapter, ValidationInfo, field_validator, model_validator
 
 from unlearn_audit.schema.base import LocalPath, Record, Text
 from unlearn_audit.schema.registered import Registered
@@ -42,9 +42,16 @@ class BaseStoreSpec(Record):
         return ()
 
 
+def _path_or_bucket(source: object, info: ValidationInfo) -> Path | str:
+    if isinstance(source, str) and re.match(r"\w+://", source):
+        return source
+    return TypeAdapter[Path](LocalPath).validate_python(source, context=info.context)
+
+
 class FilesStoreSpec(BaseStoreSpec):
     type: Literal["files"]
-    source: LocalPath
+    source: Annotated[Path | str, PlainValidator(_path_or_bucket, json_schema_input_type=str)]
+    """A file or folder, or a bucket such as s3://bucket/prefix."""
     encoding: Text | None = None
     """Of the text files that are neither UTF-8 nor UTF-16, if it is not Windows-1252."""
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from unlearn_audit.schema.stores import Document, FilesStoreSpec, Unreadable
+from unlearn_audit.schema.stores import Document, Unreadable
 from unlearn_audit.stores import parts
 from unlearn_audit.stores.base import Store
 from unlearn_audit.stores.formats import Reader, read_entry, read_file, split_file, sqlite
@@ -15,6 +15,7 @@ from unlearn_audit.stores.formats.ranges import Piece
 from unlearn_audit.stores.parts import Part
 from unlearn_audit.stores.picking import Picker
 from unlearn_audit.stores.places import CannotRead, Items, Where
+from unlearn_audit.stores.servers.buckets import FilesOrBucketSpec
 from unlearn_audit.stores.versions import Histories
 from unlearn_audit.stores.versions.history import Kept
 
@@ -138,8 +139,10 @@ class FilesStore(Store):
         ] or [whole]
 
 
-Spec = FilesStoreSpec
+Spec = FilesOrBucketSpec
 
 
-def from_spec(spec: FilesStoreSpec) -> Store:
+def from_spec(spec: FilesOrBucketSpec) -> Store:
+    if not isinstance(spec.source, Path):
+        return spec.open_bucket()
     return FilesStore(spec.name, spec.source, spec.check, spec.encoding)
