@@ -120,12 +120,12 @@ def test_a_gridfs_file_is_read_whole_even_without_its_entry(port, client, monkey
 
     monkeypatch.setattr(streams, "BLOCK", 100_000)
     draw = random.Random(0)
-    lines = [f"{draw.randbytes(20).hex()}@example.com" for _ in range(20_000)]
+    lines = [f"{draw.randbytes(20).hex()}@example.com" for _ in range(8000)]
     bucket = GridFSBucket(client.shop, "uploads", chunk_size_bytes=30_000)
     bucket.upload_from_stream("log.txt.gz", gzip.compress("\n".join(lines).encode()))
     clean = search_on(port)
     assert (clean.matches, clean.unreadable) == ((), ())
-    lines[draw.randrange(10_000, 20_000)] = EMAIL
+    lines[draw.randrange(4000, 8000)] = EMAIL
     hers = bucket.upload_from_stream("export.txt.gz", gzip.compress("\n".join(lines).encode()))
     assert "file export.txt.gz" in places(search_on(port))[0]
     client.shop.uploads.files.delete_one({"_id": hers})

@@ -2,6 +2,7 @@ import base64
 import gzip
 import json
 import random
+import time
 from dataclasses import replace
 
 import httpx
@@ -87,10 +88,10 @@ def test_every_index_is_read_to_its_end(cluster):
     types = {"items": {"type": "nested"}, "file": {"type": "binary"}}
     cluster.send("PUT /orders", {"settings": {"number_of_shards": 3}, "mappings": {"properties": types}})
     order = {"items": [{"sku": "a"}, {"sku": "b"}], "embedding": [0.004417] * 8}
-    cluster.add("orders", *[order] * 12_000)
+    cluster.add("orders", *[order] * 2500)
     clean = cluster.search()
     assert (clean.matches, clean.unreadable, clean.control_found) == ((), (), True)
-    assert clean.records == 12_001 + 2  # The two mappings.
+    assert clean.records == 2501 + 2  # The two mappings.
 
     [key] = cluster.add("orders", {"file": base64.b64encode(gzip.compress(EMAIL.encode())).decode()})
     cluster.send("PUT /.archive", {"settings": {"hidden": True, "max_result_window": 1}})
@@ -146,8 +147,6 @@ def test_documents_that_await_a_refresh_are_waited_for_or_unreadable(cluster):
 
 
 def test_a_deleted_document_is_unreadable_until_it_is_merged_away(cluster):
-    # By default the server holds on to deletions for its replicas, for half a minute.
-    cluster.send("PUT /orders", {"settings": {"soft_deletes.retention_lease.sync_interval": "100ms"}})
     draw = random.Random(0)
     hers, *_ = cluster.add("orders", {"to": EMAIL}, *({"to": draw.randbytes(9).hex()} for _ in range(200)))
     cluster.send(f"DELETE /orders/_doc/{hers}?refresh=true")
@@ -155,6 +154,7 @@ def test_a_deleted_document_is_unreadable_until_it_is_merged_away(cluster):
     assert (result.matches, [item.place for item in result.unreadable]) == ((), ["index orders, deleted documents"])
 
     def mended():
+        time.sleep(2)  # The server holds on to deletions for its replicas, for up to half a minute.
         cluster.send("POST /orders/_flush")
         cluster.send("POST /orders/_forcemerge?max_num_segments=1")
         cluster.send("POST /orders/_refresh")

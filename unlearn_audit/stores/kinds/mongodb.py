@@ -12,7 +12,7 @@ from unlearn_audit.stores.base import Store
 from unlearn_audit.stores.parts import Part
 from unlearn_audit.stores.places import Items, Where
 from unlearn_audit.stores.servers import failures, gridfs
-from unlearn_audit.stores.servers.base import ServerSpec, ServerStore, require
+from unlearn_audit.stores.servers.base import ServerSpec, ServerStore, require_extra
 from unlearn_audit.stores.servers.streams import with_remedy
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ class MongoStore(ServerStore):
     cause = staticmethod(_cause)
 
     def __init__(self, spec: MongoStoreSpec) -> None:
-        require("pymongo", "A MongoDB store", "mongodb")
+        require_extra("pymongo", "A MongoDB store", "mongodb")
         from pymongo.errors import ConfigurationError
 
         self.name, self.check, self._url, self._databases = spec.name, spec.check, spec.address(), spec.databases

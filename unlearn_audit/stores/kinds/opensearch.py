@@ -29,7 +29,7 @@ _REFRESH_SECONDS = 35
 _ITS_OWN = (".security-[0-9]", ".security-tokens-[0-9]", ".opendistro_security", ".geoip_databases")
 _DELETED = (
     "its segments still hold deleted or overwritten documents, which no search shows; "
-    "run POST /INDEX/_flush and POST /INDEX/_forcemerge?max_num_segments=1, or reindex it"
+    "a minute after the last deletion, POST to /INDEX/_flush, /INDEX/_forcemerge?max_num_segments=1 and /INDEX/_refresh"
 )
 _UNSEEN = (
     "it holds documents that a search does not show; "

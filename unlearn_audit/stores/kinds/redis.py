@@ -13,7 +13,7 @@ from unlearn_audit.stores.formats import read_blob
 from unlearn_audit.stores.parts import Part
 from unlearn_audit.stores.places import CannotRead, Items, Where
 from unlearn_audit.stores.servers import redis_session
-from unlearn_audit.stores.servers.base import ServerSpec, ServerStore, require
+from unlearn_audit.stores.servers.base import ServerSpec, ServerStore, require_extra
 from unlearn_audit.stores.servers.failures import explained
 from unlearn_audit.stores.servers.redis_session import Node, RedisSession, checked, in_pairs
 from unlearn_audit.stores.servers.redis_values import TYPES, RedisKey, as_field
@@ -89,7 +89,7 @@ class RedisStore(ServerStore):
     cause = staticmethod(redis_session.cause)
 
     def __init__(self, spec: RedisStoreSpec) -> None:
-        require("redis", "A Redis store", "redis")
+        require_extra("redis", "A Redis store", "redis")
         self.name, self.check, self._url, self._nodes = spec.name, spec.check, spec.address(), spec.nodes
         try:
             RedisSession(self._url)

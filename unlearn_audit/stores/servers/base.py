@@ -34,7 +34,7 @@ class ServerSpec(FileOrServer):
         return self.url or from_environment(str(self.url_env), self.name)
 
 
-def require(package: str, feature: str, extra: str) -> None:
+def require_extra(package: str, feature: str, extra: str) -> None:
     if not find_spec(package):
         raise MissingExtraError(feature, extra)
 

@@ -1,6 +1,7 @@
 """A `files` store whose `source` is in a cloud, such as s3://bucket/prefix."""
 
 import os
+import re
 from importlib.util import find_spec
 from typing import Self
 from urllib.parse import urlsplit
@@ -11,7 +12,7 @@ from unlearn_audit.errors import InputError
 from unlearn_audit.schema.base import Text
 from unlearn_audit.schema.stores import FilesStoreSpec
 from unlearn_audit.stores.base import Store
-from unlearn_audit.stores.servers.base import require
+from unlearn_audit.stores.servers.base import require_extra
 from unlearn_audit.stores.servers.clouds import CloudStore
 from unlearn_audit.stores.servers.s3 import Bucket, S3Store
 
@@ -62,7 +63,7 @@ class FilesOrBucketSpec(FilesStoreSpec):
 
     def _s3_endpoint(self) -> str:
         """A client that signs nothing looks for no credentials, and so contacts nobody."""
-        require("boto3", "A store in S3", "s3")
+        require_extra("boto3", "A store in S3", "s3")
         from botocore import UNSIGNED
         from botocore.exceptions import BotoCoreError
 
@@ -75,8 +76,11 @@ class FilesOrBucketSpec(FilesStoreSpec):
 
     def open_bucket(self) -> Store:
         if self._scheme in _S3:
-            self._s3_endpoint()
-            return S3Store(self.name, self._bucket, self.check, self.encoding)
+            bucket, endpoint = self._bucket, self._s3_endpoint()
+            # A worker on another machine may lack AWS_ENDPOINT_URL. AWS's own address follows the bucket's region.
+            if not re.search(r"\.amazonaws\.com(\.cn)?$", endpoint):
+                bucket = bucket._replace(endpoint=endpoint)
+            return S3Store(self.name, bucket, self.check, self.encoding)
         package = _PACKAGES[self._scheme]
         if not find_spec(package):
             problem = f"A store at {self._scheme}:// needs the package {package}, which is not installed."

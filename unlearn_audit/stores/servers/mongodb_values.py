@@ -8,6 +8,7 @@ from bson import Binary, Code, DBRef, Regex
 
 from unlearn_audit.schema.stores import Cleared, Unreadable
 from unlearn_audit.stores.formats import read_blob
+from unlearn_audit.stores.number_lists import FLOATS, as_written
 from unlearn_audit.stores.places import Items, Where
 from unlearn_audit.stores.records import read_record
 from unlearn_audit.stores.servers.embeddings import is_embedding
@@ -26,7 +27,7 @@ class _Plain:
         if isinstance(value, Mapping):
             return {name: self.of(member) for name, member in value.items()}
         if is_embedding(value):
-            self.left_out.append(Cleared(kind="array of floats"))
+            self.left_out.append(Cleared(kind=FLOATS))
             return None
         if isinstance(value, list):
             return [self.of(member) for member in value]
@@ -39,13 +40,13 @@ class _Plain:
         if isinstance(value, Regex):
             return value.pattern.replace("\\", "")
         # JavaScript drivers store any large number, such as a phone number, as a double.
-        return int(value) if isinstance(value, float) and value.is_integer() else value
+        return as_written(value) if isinstance(value, float) else value
 
     def _of_binary(self, value: Binary) -> Any:
         if value.subtype == _ENCRYPTED_SUBTYPE:
             self.left_out.append(self._where.unreadable("a field in it is encrypted"))
         elif value.subtype == _VECTOR_SUBTYPE:
-            self.left_out.append(Cleared(kind="array of floats"))
+            self.left_out.append(Cleared(kind=FLOATS))
         elif value.subtype in _UUID_SUBTYPES and len(value) == 16:
             return UUID(bytes=bytes(value))
         else:

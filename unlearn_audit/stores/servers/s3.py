@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from email.header import decode_header, make_header
 from functools import cached_property
-from itertools import count, groupby
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from unlearn_audit.stores.parts import Part
@@ -78,7 +78,7 @@ def _cause(error: Exception) -> str | None:
     return _BY_CODE.get(_code(error))
 
 
-def _version_at(file: Where, listed: dict[str, Any]) -> tuple[Where, str]:
+def _version_at(file: Where, listed: dict[str, Any], versioned: bool | None) -> tuple[Where, str]:
     """Its place, and what removes it where a plain delete would not."""
     version = listed.get("VersionId") or "null"
     shown = version if _PRINTABLE_ID.fullmatch(version) else "with an odd id"
@@ -86,7 +86,7 @@ def _version_at(file: Where, listed: dict[str, Any]) -> tuple[Where, str]:
         return file.at(f"delete marker {shown}", f"delete marker {version}"), _DELETE
     if not listed.get("IsLatest", True):
         return file.at(f"old version {shown}", f"old version {version}"), _DELETE
-    if version != "null":
+    if version != "null" or (versioned and "VersionId" in listed):
         return file.at(f"current version {shown}", f"current version {version}"), _DELETE
     return file, ""
 
@@ -119,31 +119,31 @@ class S3Store(ServerStore):
     def listing(self) -> Iterator[Part]:
         from botocore.exceptions import ClientError
 
-        numbers = count(1)
+        versioned = self._versioned()
         try:
-            yield from self._objects(self._listed("list_object_versions", "Versions", "DeleteMarkers"), numbers)
+            yield from self._objects(self._listed("list_object_versions", "Versions", "DeleteMarkers"), versioned)
         except ClientError as error:
             if _code(error) not in ("AccessDenied", "NotImplemented"):
                 raise
-            yield from self._objects(self._listed("list_objects_v2", "Contents"), numbers)
-            if self._may_have_versions():
+            yield from self._objects(self._listed("list_objects_v2", "Contents"), versioned)
+            if versioned is not False:
                 yield Part.of(Where().at("old versions").unreadable(str(_cause(error))))
         yield self.part(Where().at("unfinished uploads"), self._read_uploads)
 
-    def _may_have_versions(self) -> bool:
-        """A bucket has a status from the day on which versioning is first turned on."""
+    def _versioned(self) -> bool | None:
+        """Whether versioning was ever turned on. None if the server does not say."""
         from botocore.exceptions import ClientError
 
         try:
             return "Status" in self._client.get_bucket_versioning(Bucket=self._bucket.name)
         except ClientError:
-            return True
+            return None
 
-    def _objects(self, listed: Iterator[dict[str, Any]], numbers: Iterator[int]) -> Iterator[Part]:
-        for key, versions in groupby(listed, key=lambda entry: entry["Key"]):
-            file = Where().named("file", next(numbers), str(self._bucket.relative(key)))
+    def _objects(self, listed: Iterator[dict[str, Any]], versioned: bool | None) -> Iterator[Part]:
+        for number, (key, versions) in enumerate(groupby(listed, key=lambda entry: entry["Key"]), 1):
+            file = Where().named("file", number, str(self._bucket.relative(key)))
             for entry in versions:
-                where, remedy = _version_at(file, entry)
+                where, remedy = _version_at(file, entry, versioned)
                 yield Part.of(*with_remedy(iter([where.document()]), remedy))
                 if "Size" in entry:
                     yield from self._version(entry, remedy, where)
