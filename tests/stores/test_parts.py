@@ -101,6 +101,7 @@ def test_a_wrong_number_of_workers_is_refused(folder, with_workers, monkeypatch)
         run(FilesStore("files", folder))
 
 
+@pytest.mark.stores
 def test_workers_find_what_one_process_finds_though_one_is_killed(folder, tmp_path, with_workers):
     alone = run(FilesStore("files", folder))
     with_workers()

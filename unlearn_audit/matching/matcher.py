@@ -128,7 +128,7 @@ class Matcher:
     def sieve(self) -> Sieve:
         """All that `sift` needs, and small enough to send to another process."""
         needles = (needle for target in self._targets if not target.guessable for needle in target.needles)
-        return Sieve({key for needle in needles if not needle.partial for key in needle.keys})
+        return Sieve(needle for needle in needles if not needle.partial)
 
     @cached_property
     def _joiner(self) -> Joiner:

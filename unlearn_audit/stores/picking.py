@@ -1,7 +1,39 @@
-"""Lets a reader sift its records in bulk, and build documents only of those that may matter."""
+"""Lets a reader sift its records in bulk, and build documents only of those that may matter.
 
+The reader gives a sketch of each record: its labels and values in order, with anything that is no letter or digit
+between them. That is far cheaper than the record's text. A record is then read if its sketch
+
+- may hold a name or a value, in any spelling that the matcher knows, or has both halves of a name anywhere;
+- may wrap a file or a stream, which only a reader can take out; or
+- is empty, which is how a reader says that it cannot sketch this one.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from ahocorasick_rs import BytesAhoCorasick
+
+from unlearn_audit.matching.sifting import Batch, Sieve
 from unlearn_audit.schema.stores import Document
+from unlearn_audit.stores.places import Items, Where, without_ordinals
+from unlearn_audit.stores.records import leaves
 from unlearn_audit.stores.sought import Control, Sought
+from unlearn_audit.stores.wrapping import SIGNS
+
+LONGEST_SKETCH = 2000
+"""For a longer record, building its document costs little beside sifting it."""
+_CHUNK_CHARACTERS = 2**19
+_RECORD_COSTS = 3000
+"""To build a record's document takes as long as to sift this many characters the plain way."""
+_CONTROL_ROWS = 16
+_SIGNS = BytesAhoCorasick([sign.encode() for sign in SIGNS])
+# A record's text has a JSON list's strings on lines of their own, where base64 runs on from one to the next.
+_LISTED_LINE = re.compile(rb'",(?<=[\w+/-]{40}",)')
+
+T = TypeVar("T")
+ReadSome = Callable[[list[int]], Items]
+"""Reads the records at these indices, which rise."""
 
 
 class Picker:
@@ -15,3 +47,75 @@ class Picker:
     def look_for_control(self, documents: list[Document]) -> None:
         if self._control and self._control.shows_in(documents):
             self._control, self.control_found = None, True
+
+    def pays(self, where: Where, records: int) -> bool:
+        """Not for a few records, nor in a place that is named after a subject, where every record matters."""
+        matcher = self._sought.matcher
+        if not matcher.sieve.expect(records * _RECORD_COSTS) or (self._control and not self._control.sieve):
+            return False
+        return not matcher.sift([without_ordinals(where.locator)])
+
+    def read_records(self, sketches: Batch, read: ReadSome, *, escaped: bool = False) -> Items:
+        """With `escaped`, a value may be JSON whose escapes the sketch has not undone."""
+        unsure = sketches.texts_at([end - 1 for _, _, end in _SIGNS.find_matches_as_indexes(sketches.data)])
+        if b"[" in sketches.data and (listed := [found.start() for found in _LISTED_LINE.finditer(sketches.data)]):
+            unsure |= sketches.texts_at(listed) & sketches.texts_with(b"[")
+        if escaped and (with_escapes := sketches.texts_with(b"\\")):
+            unsure |= with_escapes & (sketches.texts_with(b"{") | sketches.texts_with(b"["))
+        return self._read(len(sketches), lambda sieve: unsure | sieve.sift_records(sketches), read)
+
+    def read_stretches(self, texts: Sequence[str], field_marks: str, read: ReadSome) -> Items:
+        """Of running text, where the halves of a name count only in lines that have one of `field_marks`."""
+        batch = Batch.of(texts)
+        return self._read(len(texts), lambda sieve: sieve.sift_records(batch, field_marks), read)
+
+    def _read(self, count: int, sift: Callable[[Sieve], set[int]], read: ReadSome) -> Items:
+        picked = sift(self._sought.matcher.sieve)
+        self.passed_over += count - len(picked)
+        if picked:
+            yield from read(sorted(picked))
+        # What is read only to find the control is not passed on, so that no outcome depends on who found it first.
+        likely = sorted(sift(self._control.sieve) - picked) if self._control and self._control.sieve else []
+        for first in range(0, len(likely), _CONTROL_ROWS):
+            if self._control:
+                items = read(likely[first : first + _CONTROL_ROWS])
+                self.look_for_control([item for item in items if isinstance(item, Document)])
+
+
+def chunks(records: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
+    """If `records` fails part-way, those before the failure still come."""
+    chunk: list[T] = []
+    size = 0
+    try:
+        for record in records:
+            chunk.append(record)
+            size += size_of(record) + 50
+            if size >= _CHUNK_CHARACTERS:
+                yield chunk
+                chunk, size = [], 0
+    except Exception:
+        yield chunk
+        raise
+    yield chunk
+
+
+def read_chunk(
+    picker: Picker | None, where: Where, chunk: list[T], sketch: Callable[[T], str], read: Callable[[T], Items]
+) -> Items:
+    def read_some(indices: Iterable[int]) -> Items:
+        for index in indices:
+            yield from read(chunk[index])
+
+    if picker and chunk and picker.pays(where, len(chunk)):
+        return picker.read_records(Batch.of(list(map(sketch, chunk))), read_some)
+    return read_some(range(len(chunk)))
+
+
+def sketch_of(record: Any) -> str:
+    """Of any nested value, through the JSON that its strings hold."""
+    lines = []
+    for key, value in leaves(record):
+        if isinstance(value, bytes | bytearray | memoryview):
+            return ""
+        lines.append(f"{key} {value}" if key else str(value))
+    return "\n".join(lines)

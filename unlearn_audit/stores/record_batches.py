@@ -7,8 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from unlearn_audit.stores.batch_sketches import is_flat, sketches, taken
 from unlearn_audit.stores.formats.text import read_bytes, to_text
 from unlearn_audit.stores.number_lists import NumberLists, as_written, may_be_ids
+from unlearn_audit.stores.picking import Picker
 from unlearn_audit.stores.places import Items, Where, as_residue
 from unlearn_audit.stores.records import BlobReader, Pairs, read_record
 
@@ -127,7 +129,8 @@ class Leftovers:
 class BatchReader:
     """Numbers the rows of one file across its batches."""
 
-    def __init__(self, where: Where, read_blob: BlobReader, first_row: int = 1) -> None:
+    def __init__(self, where: Where, read_blob: BlobReader, first_row: int = 1, picker: Picker | None = None) -> None:
+        self._picker = picker
         self._where, self._read_blob, self._row = where, read_blob, first_row
         self._numbers, self._leftovers = NumberLists(), Leftovers(where)
 
@@ -136,19 +139,47 @@ class BatchReader:
         batch.validate(full=True)  # Arrow trusts a file's offsets, and a damaged one would crash the process.
         step = rows_at_once(batch.num_rows, batch.nbytes)
         for start in range(0, batch.num_rows, step):
-            records = _records(batch.schema.names, batch.slice(start, step).columns, self._numbers)
-            for number, record in enumerate(records, self._row + start):
-                yield from read_record(record, self._where.at(f"row {number}"), self._read_blob)
+            yield from self._read_slice(batch.slice(start, step), self._row + start)
         self._row += batch.num_rows
         yield from self._leftovers.read(batch)
+
+    def _read_slice(self, rows: pa.RecordBatch, first: int) -> Items:
+        names = rows.schema.names
+        # Nested columns are looked at in every row, picked or not, since they may hold vectors or token ids.
+        others = {
+            at: _values(column, names[at], self._numbers)
+            for at, column in enumerate(rows.columns)
+            if not is_flat(column)
+        }
+
+        def read_some(indices: list[int]) -> Items:
+            columns = [
+                [others[at][index] for index in indices]
+                if at in others
+                else _values(taken(column, indices), names[at], self._numbers)
+                for at, column in enumerate(rows.columns)
+            ]
+            for index, row in zip(indices, zip(*columns, strict=True), strict=False):
+                record = Pairs(zip(names, row, strict=True))
+                yield from read_record(record, self._where.at(f"row {first + index}"), self._read_blob)
+
+        if self._picker and names and self._picker.pays(self._where, len(rows)):
+            return self._picker.read_records(sketches(rows, others), read_some, escaped=True)
+        return read_some(list(range(len(rows))))
 
     def finish(self) -> Items:
         yield from self._leftovers.finish()
         yield from self._numbers.report(self._where)
 
 
-def read_batches(batches: Iterable[pa.RecordBatch], where: Where, read_blob: BlobReader, first_row: int = 1) -> Items:
-    reader = BatchReader(where, read_blob, first_row)
+def read_batches(
+    batches: Iterable[pa.RecordBatch],
+    where: Where,
+    read_blob: BlobReader,
+    first_row: int = 1,
+    picker: Picker | None = None,
+) -> Items:
+    reader = BatchReader(where, read_blob, first_row, picker)
     for batch in batches:
         yield from reader.read(batch)
     yield from reader.finish()

@@ -63,6 +63,7 @@ class Seeker:
 
     def search(self, part: Part, found: Found, *, with_control: bool) -> Items:
         """Gives the items one by one, and leaves the counts in `found`."""
+        self.sought.matcher.sieve.expect(part.size)
         picker = Picker(self.sought, self.control if with_control else None)
         for batch in batches(part.where.guard(_read(part, picker), "it could not be read")):
             documents = [item for item in batch if isinstance(item, Document)]

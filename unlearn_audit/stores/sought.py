@@ -1,6 +1,9 @@
 """The names and non-guessable values of some subjects: what makes a document worth keeping."""
 
-from unlearn_audit.matching import FactKey, Match, Matcher, is_guessable, key_of
+from functools import cached_property
+
+from unlearn_audit.matching import FactKey, Match, Matcher, Sieve, is_guessable, key_of
+from unlearn_audit.matching.needles import Verbatim
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.subjects import NAME
 
@@ -26,6 +29,12 @@ class Control:
 
     def __init__(self, retained: Matcher, check: str | None) -> None:
         self.retained, self.check = Sought(retained), check
+
+    @cached_property
+    def sieve(self) -> Sieve | None:
+        """None for a `check` with no letter or digit, which no sieve can look for."""
+        checks = [Verbatim(self.check)] if self.check else []
+        return Sieve([*self.retained.matcher.sieve.needles, *checks]) if all(all(c.keys) for c in checks) else None
 
     def shows_in(self, documents: list[Document]) -> bool:
         texts = [document.text for document in documents if document.text and not document.residue]

@@ -45,7 +45,7 @@ def read(entry: Entry) -> Items:
 
     from unlearn_audit.stores.record_batches import BatchReader, read_metadata, read_schema
 
-    rows = BatchReader(entry.where, entry.read_blob)
+    rows = BatchReader(entry.where, entry.read_blob, picker=entry.picker)
     for part, metadata in _with_notes(entry):
         yield from read_metadata(metadata, entry.where, entry.read_blob)
         if isinstance(part, pa.Schema):

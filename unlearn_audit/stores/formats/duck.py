@@ -74,7 +74,7 @@ def _read_table(connection: "DuckDBPyConnection", oid: int, table: str, where: W
     query = "SELECT column_name FROM duckdb_columns() WHERE table_oid = ? AND NOT is_generated ORDER BY column_index"
     columns = ", ".join(_quoted(name) for (name,) in connection.execute(query, [oid]).fetchall())
     batches = connection.sql(f"SELECT {columns} FROM {table}").to_arrow_reader(2048)
-    yield from read_batches(batches, where, entry.read_blob)
+    yield from read_batches(batches, where, entry.read_blob, picker=entry.picker)
 
 
 def _read_database(connection: "DuckDBPyConnection", entry: Entry, written_once: bool) -> Items:

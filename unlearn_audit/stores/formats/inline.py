@@ -14,7 +14,8 @@ _FORM_LINE = re.compile(r"""[\s>*#-]*["']?([^\W\d][\w ()'./-]{0,50}?)["'*]*\s*[:
 _CELL_EDGE = re.compile(r"[|\t│\x01]")
 _LISTED = re.compile(r"\s*(- |[\[\]{}]|---|BEGIN|END)")
 # Without one of these there is no label's value, nor any cell.
-_WORTH_A_LOOK = re.compile(r"[:=：|\t│\x01]")
+FIELD_MARKS = ":=：|\t│\x01"
+_WORTH_A_LOOK = re.compile(f"[{FIELD_MARKS}]")
 
 
 def _keyed_fields(line: str) -> list[Field]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import ijson
@@ -21,6 +22,7 @@ from unlearn_audit.stores.formats.text import (
     text_blocks,
     text_lines,
 )
+from unlearn_audit.stores.picking import LONGEST_SKETCH, chunks, read_chunk, sketch_of
 from unlearn_audit.stores.places import Items
 from unlearn_audit.stores.records import Pairs, parse_json, read_record
 from unlearn_audit.stores.wrapping import may_hold_chunks
@@ -43,22 +45,40 @@ class _Utf8Reader:
         return next(filter(None, self.blocks), "").encode(errors="replace") if size else b""
 
 
+def _read_line(entry: Entry, replies: Replies, numbered: tuple[int, str]) -> Items:
+    number, line = numbered
+    where = entry.where.at(f"line {number}")
+    try:
+        record = parse_json(line)
+    except (ValueError, RecursionError):
+        replies.add_lines(line)
+        yield from read_running([line], entry, where)
+        return
+    yield from read_record(record, where, entry.read_blob)
+    if may_hold_chunks(line):
+        replies.add(record)
+    if replies.is_full:
+        yield from read_replies(replies, entry.where)
+
+
+def _sketch(numbered: tuple[int, str]) -> str:
+    """An object with no escape is its own sketch."""
+    _, line = numbered
+    if len(line) > LONGEST_SKETCH or not line.startswith("{"):
+        return ""
+    if "\\" not in line:
+        return line
+    try:
+        return "" if may_hold_chunks(line) else sketch_of(parse_json(line))
+    except (ValueError, RecursionError):
+        return ""
+
+
 def read_json_lines(entry: Entry) -> Items:
     replies = Replies()
     try:
-        for number, line in enumerate(text_lines(entry, LONGEST_LINE), 1):
-            where = entry.where.at(f"line {number}")
-            try:
-                record = parse_json(line)
-            except (ValueError, RecursionError):
-                replies.add_lines(line)
-                yield from read_running([line], entry, where)
-                continue
-            yield from read_record(record, where, entry.read_blob)
-            if may_hold_chunks(line):
-                replies.add(record)
-            if replies.is_full:
-                yield from read_replies(replies, entry.where)
+        for chunk in chunks(enumerate(text_lines(entry, LONGEST_LINE), 1), lambda numbered: len(numbered[1])):
+            yield from read_chunk(entry.picker, entry.where, chunk, _sketch, partial(_read_line, entry, replies))
         yield from read_replies(replies, entry.where)
     except ValueError:
         entry.stream.seek(0)

@@ -17,5 +17,5 @@ def read(entry: Entry) -> Items:
     from unlearn_audit.stores.record_batches import read_batches, read_schema
 
     file = ORCFile(entry.random_access())
-    yield from read_schema(file.schema, entry.where, entry.read_blob)
+    yield from read_schema(file.schema, entry.where, entry.read_blob, picker=entry.picker)
     yield from read_batches(file.iter_batches(batch_size=1024), entry.where, entry.read_blob)

@@ -29,9 +29,14 @@ def _read_row(row: dict[str, Any], where: Where, read_blob: BlobReader) -> Items
 
 
 def read_table(
-    rows: Iterable[Sequence[Any]], columns: Sequence[str], key: Sequence[str], table: Where, read_blob: BlobReader
+    rows: Iterable[Sequence[Any]],
+    columns: Sequence[str],
+    key: Sequence[str],
+    table: Where,
+    read_blob: BlobReader,
+    first: int = 1,
 ) -> Items:
-    for number, values in enumerate(rows, 1):
+    for number, values in enumerate(rows, first):
         row = dict(zip(columns, values, strict=True))
         named = ", ".join(f"{column} = {row[column]}" for column in key)
         where = table.at(f"row {number}", named or None)

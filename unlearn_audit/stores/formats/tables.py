@@ -2,19 +2,23 @@
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice, zip_longest
 
 from unlearn_audit.stores.formats.entry import Entry
 from unlearn_audit.stores.formats.heads import Head, Rank, has_suffix
 from unlearn_audit.stores.formats.text import LONGEST_LINE, read_text, text_lines
 from unlearn_audit.stores.labels import is_half, understand
+from unlearn_audit.stores.picking import Picker, chunks, read_chunk, sketch_of
 from unlearn_audit.stores.places import Items, Where
 from unlearn_audit.stores.records import BlobReader, Pairs, read_record, render
 
 RANK = Rank.GUESS
 
 Row = Sequence[str]
+_Labelled = tuple[int, Row | None, Row]
+"""A row's number, its labels or None for a header, and its cells."""
 
 _DELIMITERS = "\t;,|\x01"
 _SAMPLE = 30
@@ -64,7 +68,7 @@ def _header_at(sample: Sequence[Row]) -> int | None:
     return None
 
 
-def read_rows(rows: Iterable[Row], where: Where, read_blob: BlobReader | None = None) -> Items:
+def _labelled(rows: Iterable[Row]) -> Iterator[_Labelled]:
     """Rows are numbered as a spreadsheet shows them. After an empty row, a second table may start."""
     rows = iter(rows)
     sample = list(islice(rows, _SAMPLE))
@@ -72,14 +76,37 @@ def read_rows(rows: Iterable[Row], where: Where, read_blob: BlobReader | None = 
     labels: Row = ()
     previous: Row = ()
     for index, row in enumerate(chain(sample, rows)):
-        place = f"row {index + 1}"
         if index == header_at or (_filled(previous) < 2 and _names_both_halves(row)):
             labels = row
-            # It may be a record all the same.
-            yield where.at(place, f"{place}: {render(('', cell) for cell in row)}").document()
+            yield index + 1, None, row
         elif any(row):
-            yield from read_record(Pairs(zip_longest(labels, row, fillvalue="")), where.at(place), read_blob)
+            yield index + 1, labels, row
         previous = row
+
+
+def _read_row(where: Where, read_blob: BlobReader | None, labelled: _Labelled) -> Items:
+    number, labels, row = labelled
+    place = f"row {number}"
+    if labels is None:
+        # A header may be a record all the same.
+        yield where.at(place, f"{place}: {render(('', cell) for cell in row)}").document()
+    else:
+        yield from read_record(Pairs(zip_longest(labels, row, fillvalue="")), where.at(place), read_blob)
+
+
+def _sketch(labelled: _Labelled) -> str:
+    _, labels, row = labelled
+    if labels is None:
+        return ""
+    text = "\n".join(map(" ".join, zip_longest(labels, row, fillvalue=""))) if labels else "\n".join(row)
+    return sketch_of(Pairs(zip_longest(labels, row, fillvalue=""))) if "\\" in text else text
+
+
+def read_rows(
+    rows: Iterable[Row], where: Where, read_blob: BlobReader | None = None, picker: Picker | None = None
+) -> Items:
+    for chunk in chunks(_labelled(rows), lambda labelled: sum(map(len, labelled[2]))):
+        yield from read_chunk(picker, where, chunk, _sketch, partial(_read_row, where, read_blob))
 
 
 def _delimiter(lines: Sequence[str]) -> str:
@@ -97,7 +124,7 @@ def read_csv(entry: Entry) -> Items:
         lines = text_lines(entry, LONGEST_LINE)
         sample = list(islice(lines, _SAMPLE))
         rows = csv.reader(chain(sample, lines), delimiter=_delimiter(sample), strict=True)
-        yield from read_rows(rows, entry.where, entry.read_blob)
+        yield from read_rows(rows, entry.where, entry.read_blob, entry.picker)
     except (csv.Error, ValueError):
         entry.stream.seek(0)
         yield from read_text(entry)

@@ -11,8 +11,9 @@ from unlearn_audit.inputs.text import decode
 from unlearn_audit.stores.formats.chunks import Replies
 from unlearn_audit.stores.formats.entry import Entry
 from unlearn_audit.stores.formats.heads import Head, Rank, is_text, is_western
-from unlearn_audit.stores.formats.inline import with_joined_names
+from unlearn_audit.stores.formats.inline import FIELD_MARKS, with_joined_names
 from unlearn_audit.stores.formats.ranges import Piece, split_lines
+from unlearn_audit.stores.picking import chunks
 from unlearn_audit.stores.places import CannotRead, Items, Where
 from unlearn_audit.stores.wrapping import from_base64, wrapped_files
 
@@ -173,10 +174,19 @@ def read_running(blocks: Iterable[str], entry: Entry, where: Where) -> Items:
     yield from wrapped.read(last=True)
 
 
+def _read_stretches(chunk: list[tuple[int, str]], where: Where, indices: Iterable[int]) -> Items:
+    for line, text in map(chunk.__getitem__, indices):
+        yield where.at(f"from line {line}").document(with_joined_names(text))
+
+
 def read_text(entry: Entry) -> Items:
     wrapped = _Wrapped(entry, entry.where)
-    for line, text in stretches(wrapped.watch(text_blocks(entry))):
-        yield entry.where.at(f"from line {line}").document(with_joined_names(text))
+    for chunk in chunks(stretches(wrapped.watch(text_blocks(entry))), lambda stretch: len(stretch[1])):
+        read_some = partial(_read_stretches, chunk, entry.where)
+        if entry.picker and entry.picker.pays(entry.where, 4 * len(chunk)):  # A stretch costs as much as four rows.
+            yield from entry.picker.read_stretches([text for _, text in chunk], FIELD_MARKS, read_some)
+        else:
+            yield from read_some(range(len(chunk)))
         yield from wrapped.read(last=False)
     yield from wrapped.read(last=True)
 

@@ -1,7 +1,9 @@
 """A SQL database: every table and materialised view of every schema."""
 
 import os
-from contextlib import closing
+from collections.abc import Container, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,12 +13,19 @@ from unlearn_audit.schema.stores import Cleared, FileOrServer
 from unlearn_audit.stores.base import Store
 from unlearn_audit.stores.formats import read_blob, read_file, sqlite
 from unlearn_audit.stores.formats.rows import read_table
+from unlearn_audit.stores.parts import Part
+from unlearn_audit.stores.picking import Picker
 from unlearn_audit.stores.places import CannotRead, Items, Where
 from unlearn_audit.stores.servers import mysql, postgresql
 from unlearn_audit.stores.servers.failures import explained
 
 if TYPE_CHECKING:
     from sqlalchemy import URL, Connection
+
+    from unlearn_audit.stores.servers.postgresql_ranges import PageRange
+
+Table = tuple[str | None, str]
+"""Its schema and its name."""
 
 _SYSTEM_SCHEMAS = {"information_schema", "pg_catalog", "performance_schema", "mysql", "sys"}
 _ROWS_AT_ONCE = 200
@@ -61,8 +70,11 @@ def _parsed(url: str, store: str) -> "URL":
 class SqlStore(Store):
     """`database` is a SQLAlchemy URL or a SQLite file. Lacking the table `expects`, it is the wrong database."""
 
+    most_workers = 8
+
     def __init__(self, name: str, database: str | Path, check: str | None = None, expects: str | None = None) -> None:
         self.name, self.check, self.expects = name, check, expects
+        self._ranges: dict[Table, list[PageRange]] = {}
         self.database = database if isinstance(database, Path) else _parsed(database, name)
         if not isinstance(self.database, Path) and self.database.get_backend_name() == "sqlite":
             # SQLAlchemy would create a missing file, and cannot see the raw bytes.
@@ -77,6 +89,37 @@ class SqlStore(Store):
                 return explained(items, Where(), server.cause)
         return Where().guard(items, "it cannot be opened; check its address and credentials")
 
+    @contextmanager
+    def held_still(self) -> Iterator[None]:
+        """Takes a snapshot of PostgreSQL, if it has large tables. Whatever fails here, `read` will meet and explain."""
+        with ExitStack() as held:
+            held.callback(self._ranges.clear)
+            if not isinstance(self.database, Path) and self.database.get_backend_name() == "postgresql":
+                from unlearn_audit.stores.servers.postgresql_ranges import page_ranges
+
+                with suppress(Exception):
+                    connection = _connect(self.database)
+                    held.callback(connection.invalidate)  # Unlike closing, this cannot fail if the server has gone.
+                    self._ranges.update({table: [] for table in _list_tables(connection)})
+                    for span in page_ranges(connection):
+                        self._ranges.get((span.schema, span.name), []).append(span)
+                if not any(self._ranges.values()):
+                    held.close()
+            yield
+
+    def parts(self) -> Iterator[Part]:
+        url, large = self.database, {table for table, spans in self._ranges.items() if spans}
+        if isinstance(url, Path) or not large:
+            yield from super().parts()
+            return
+        yield Part(
+            Where(), lambda _: explained(self._read_server(url, large), Where(), postgresql.cause), portable=False
+        )
+        for number, (table, spans) in enumerate(self._ranges.items(), 1):
+            where = _table_at(number, table)
+            for piece, span in enumerate(spans):
+                yield Part(where, partial(_read_range, url, span, where), span.size, piece=piece)
+
     def _expect(self, tables: list[str]) -> Items:
         if self.expects and self.expects not in tables:
             yield Where().unreadable(f"it has no table named {self.expects}; check that this is the right database")
@@ -89,21 +132,18 @@ class SqlStore(Store):
             with closing(sqlite.connect(path)) as connection:
                 yield from self._expect(sqlite.table_names(connection))
 
-    def _read_server(self, url: "URL") -> Items:
-        from sqlalchemy import NullPool, create_engine
-
-        timed = url.get_driver_name() in ("psycopg", "psycopg2", "pymysql", "mysqldb")
-        arguments = {"connect_timeout": _CONNECT_SECONDS} if timed and "connect_timeout" not in url.query else {}
-        engine = create_engine(url, poolclass=NullPool, hide_parameters=True, connect_args=arguments)
+    def _read_server(self, url: "URL", but: Container[Table] = ()) -> Items:
         server = _KNOWN.get(url.get_backend_name())
-        with engine.connect() as connection:
+        with _connect(url) as connection:
             if server is mysql:
                 connection.exec_driver_sql(mysql.SESSION)
             tables = _list_tables(connection)
             if server:
                 yield from server.gaps(connection)
             for number, (schema, name) in enumerate(tables, 1):
-                where = Where().named("table", number, f"{schema}.{name}" if schema else name)
+                if (schema, name) in but:
+                    continue
+                where = _table_at(number, (schema, name))
                 yield where.document()
                 rows = _read_table(connection, schema, name, where)
                 yield from explained(rows, where, server.cause if server else lambda _: None)
@@ -111,6 +151,28 @@ class SqlStore(Store):
                 where = Where().at("large objects")
                 yield from where.guard(_read_large_objects(connection, where), "the audit's role may not read them")
         yield from self._expect([name for _, name in tables])
+
+
+def _connect(url: "URL") -> "Connection":
+    from sqlalchemy import NullPool, create_engine
+
+    timed = url.get_driver_name() in ("psycopg", "psycopg2", "pymysql", "mysqldb")
+    arguments = {"connect_timeout": _CONNECT_SECONDS} if timed and "connect_timeout" not in url.query else {}
+    return create_engine(url, poolclass=NullPool, hide_parameters=True, connect_args=arguments).connect()
+
+
+def _table_at(number: int, table: Table) -> Where:
+    return Where().named("table", number, ".".join(filter(None, table)))
+
+
+def _read_range(url: "URL", span: "PageRange", where: Where, picker: Picker | None) -> Items:
+    from unlearn_audit.stores.servers.postgresql_ranges import read_range
+
+    def rows() -> Items:
+        with _connect(url) as connection:
+            yield from read_range(connection, span, where, picker)
+
+    return explained(rows(), where, postgresql.cause)
 
 
 def _begin_read_only(connection: "Connection") -> None:

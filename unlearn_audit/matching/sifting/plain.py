@@ -1,4 +1,4 @@
-"""Picks, from a large batch, the few texts that are worth a close look."""
+"""The sieve for a little text: it starts at once, and calls the matcher's own steps."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -10,15 +10,14 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from unlearn_audit.matching.decoding import blobs
 from unlearn_audit.matching.folding import LOWER, SEPARATORS, UMLAUT, skeleton, write_out
+from unlearn_audit.matching.sifting.batch import BETWEEN_TEXTS, groups
 from unlearn_audit.matching.syntaxes import rewrites
 from unlearn_audit.matching.views import MAX_LAYERS
 
-_BETWEEN_TEXTS = b"\xff"  # never part of UTF-8
-_LARGEST_DFA = 1_000_000  # bytes of keys; a DFA is twice as fast but takes up to 256 bytes for each
-_AT_A_TIME = 2**18  # characters; so many stay in the processor's cache from one step to the next
+_LARGEST_DFA = 50_000  # bytes of keys; a DFA is twice as fast, but slow to build and up to 256 bytes for each
 
 
-class Sieve:
+class PlainSieve:
     def __init__(self, keys: set[str]) -> None:
         self._keys = keys
         patterns = [key.encode() for key in sorted(keys)]  # Sorted, the states of like keys lie together.
@@ -27,16 +26,13 @@ class Sieve:
         self._automaton = BytesAhoCorasick(patterns, implementation=kind)
         self._longest = max(map(len, patterns), default=1)
 
-    def __reduce__(self) -> tuple[type["Sieve"], tuple[set[str]]]:
-        return Sieve, (self._keys,)
-
     def sift(self, texts: Sequence[str], layers: int = MAX_LAYERS) -> set[int]:
         """Takes the steps of `views.views`, many texts at a time."""
         skeletons: list[tuple[int, bytes]] = []
         inner: list[tuple[int, str]] = []
-        for first, group in _groups(texts):
+        for first, group in groups(texts):
             encoded = [text.encode(errors="replace") for text in group]
-            batch = _BETWEEN_TEXTS.join(encoded)
+            batch = BETWEEN_TEXTS.join(encoded)
             skeletons += [(first, joined) for joined in self._skeletons(batch)]
             if layers:
                 ends = list(accumulate(len(data) + 1 for data in encoded))
@@ -53,7 +49,7 @@ class Sieve:
     def _holding_a_key(self, skeletons: bytes, index: int) -> Iterator[int]:
         counted = 0
         for _, start, _ in self._automaton.find_matches_as_indexes(skeletons):
-            index += skeletons.count(_BETWEEN_TEXTS, counted, start)
+            index += skeletons.count(BETWEEN_TEXTS, counted, start)
             counted = start
             yield index
 
@@ -69,20 +65,10 @@ class Sieve:
             yield b"".join(pieces)
 
 
-def _groups(texts: Sequence[str]) -> Iterator[tuple[int, Sequence[str]]]:
-    """Each with the index of its first text."""
-    first = size = 0
-    for end, text in enumerate(texts, 1):
-        size += len(text)
-        if size >= _AT_A_TIME or end == len(texts):
-            yield first, texts[first:end]
-            first, size = end, 0
-
-
 def _split_at_non_ascii(data: bytes) -> list[bytes]:
     """Stretches of ASCII, which may be empty, at the even places, and runs of other characters at the odd ones."""
     codes = np.frombuffer(data, np.uint8)
-    other = (codes > 127) & (codes != ord(_BETWEEN_TEXTS))
+    other = (codes > 127) & (codes != ord(BETWEEN_TEXTS))
     edges = np.diff(other, prepend=False, append=False).nonzero()[0].tolist()
     return [data[start:end] for start, end in pairwise([0, *edges, len(data)])]
 
@@ -100,4 +86,4 @@ def _ends(piece: bytes, reach: int) -> bytes:
     """Without its middle, but for the marks between texts."""
     if len(piece) <= 2 * reach:
         return piece
-    return piece[:reach] + _BETWEEN_TEXTS * piece.count(_BETWEEN_TEXTS, reach, -reach) + piece[-reach:]
+    return piece[:reach] + BETWEEN_TEXTS * piece.count(BETWEEN_TEXTS, reach, -reach) + piece[-reach:]
