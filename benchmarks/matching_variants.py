@@ -1,6 +1,6 @@
 """Counts the matcher's hits and false matches on people as their own countries write them.
 
-Usage: python -m benchmarks.matching_variants [--seed 1] [--folder /usr/share/doc] [--show]
+Usage: python -m benchmarks.matching_variants [--seed 2] [--folder /usr/share/doc] [--show]
 
 The people are Faker's. Their names are declined by two dictionaries that share nothing with the matcher's tables:
 pymorphy3 (Russian, Ukrainian) and Morfeusz (Polish). Both come with the `bench` extra.
@@ -155,7 +155,7 @@ def report(title: str, rows: Iterator[tuple[str, bool, str]], show: bool | None)
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--folder", type=Path, default=Path("/usr/share/doc"), help="texts about none of the people")
     parser.add_argument("--show", action="store_true", help="list each miss and each false match")
     options = parser.parse_args()

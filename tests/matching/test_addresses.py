@@ -35,6 +35,12 @@ from tests.matching.people import assert_one_value, matcher_for
         ("Koivukatu 3|Koivuk. 3", "Koivutie 3"),
         ("1051 Budapest, Hárs utca 12.|Hárs u. 12", "1051 Budapest, Fő utca 3."),
         ("Çınar Mah. Lale Caddesi No: 12, Daire 4|Lale Cad. No:12|Lale Cd. 12", "Lale Sok. No: 12"),
+        ("100 Avenue A, New York|100 Ave A", "100 Ave B"),
+        ("Avenue House, 12 Mill Lane, York|12 Mill Ln", "Avenue House, 12 Oak Lane"),
+        ("Straße des 17. Juni 135, Berlin|Str. des 17. Juni 135", "Straße des 17. Juni 100"),
+        ("Москва, 1-я Садовая ул., д. 12|1-я Садовая улица, 12", "1-я Садовая улица, 14"),
+        ("Calle 45 #12-34, Bogotá|Cl. 45 # 12-34", "Calle 45 #99-10|Calle 45"),
+        ("Av. das Acácias, 1578 - Bela Vista|Avenida das Acácias, 1578", "Av. das Acácias, 157"),
         ("4821 Maple Lane, Applegate, CA 95703|4821 Maple Ln", "Applegate, CA 95703"),
     ],
 )

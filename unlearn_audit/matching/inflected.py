@@ -27,7 +27,7 @@ _FINNISH_AFTER_STEM = re.compile(_FINNISH)
 
 # Each of these and a man's -a is a woman's name: Александра Иванова is also the genitive of Александр Иванов.
 _PAIRED = re.compile(
-    r"(?:aleksandr|oleksandr|valentin|evgeni|valeri|yuli|vitali|serafim|daniel|(?:yaro|stani|vladi|miro|broni)slav)y?[au]"
+    r"(?:aleksandr|oleksandr|valentin|evgeni|valeri|yuli|vitali|serafim|daniel|kir|vlad|yan|(?:yaro|stani|vladi|miro|broni)slav)y?[au]"
 )
 _WOMANS_SURNAME = re.compile(r"(?:ov|ev|in)[au]\Z")
 _GOVERNING = words("для от у к без про від клиента гражданина заявление адрес паспорт телефон данные заказ dla od pro")
@@ -90,7 +90,7 @@ class Inflected(Needle):
             if declension.language not in languages and (declension.only_own_names or not foreign_too):
                 continue
             pairs = list(declension.forms(given, surname))
-            wordings = [((first, last), last) for first, last in pairs]
+            wordings: list[tuple[tuple[str, ...], str]] = [((first, last), last) for first, last in pairs]
             if declension.language in self._languages:  # Forms and lists put the surname first.
                 wordings += [((last, first), last) for first, last in pairs]
             for middle in parts[1:-1]:

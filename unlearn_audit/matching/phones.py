@@ -73,7 +73,7 @@ def phone_parts(value: str) -> tuple[str, str]:
     if number.lstrip("(").startswith(("+", "00")):
         parsed = _parsed(digits.lstrip("0"))
         # With an unassigned country code, or zeros that were no way abroad, the digits are still worth finding.
-        if parsed and ("+" in number or parsed.national_number >= 10**5):
+        if parsed and ("+" in number or len(_parts(parsed)[1]) >= 6):
             return _parts(parsed)
     if re.fullmatch(r"1\D+\d{3}\D+\d{3}\D+\d{4}", number):
         return "1", digits[1:]

@@ -34,7 +34,7 @@ ronda/rda travesía/trav pasaje/pje glorieta/gta calzada/calz bulevar/blvr carre
 _LEADING_TYPES = f"""
 {_FRENCH_TYPES} {_SPANISH_TYPES}
 rua/r travessa/tv/trav praça/pç/pça/pc alameda/al estrada/estr/est rodovia/rod largo/lgo/lg
-via/v viale/v.le piazza/p.za/p.zza piazzale/p.le corso/c.so vicolo/v.lo strada/str
+via/v viale/v.le piazza/p.za/p.zza piazzale/p.le corso/c.so vicolo/v.lo strada/str straße/str
 ulica/ul aleja/aleje/al plac/pl osiedle/os náměstí/nám třída/tř bulevardul/bd/b-dul jalan/jl/jln
 """
 # These stand before it or after it.
@@ -69,7 +69,7 @@ FRENCH_TYPES = _words_in(_FRENCH_TYPES)
 CYRILLIC_TYPES = _words_in(_CYRILLIC_TYPES)
 LEADING_TYPES = _words_in(_LEADING_TYPES, _CYRILLIC_TYPES)
 TRAILING_TYPES = _words_in(_TRAILING_TYPES, "út")
-PLAIN_STREET = _words_in("ulica/ul calle/c/cl/cll улица/ул вулиця/вул strada/str")
+PLAIN_STREET = _words_in("ulica/ul calle/c/cl/cll улица/ул вулиця/вул")
 """The types that go without saying."""
 CONNECTORS = _words_in("de del la las los el da das do dos du des")
 COMPOUND = re.compile(rf"(\w{{3,}}?)({'|'.join(word for word in _words_in(_GLUED_TYPES) if len(word) > 2)})")
@@ -87,7 +87,7 @@ UNIT = re.compile(rf"(?:\b(?:{_any_of(_UNIT_WORDS)})(?![a-z])[. #:]*|# ?|(?<=\d 
 
 
 def _synonyms(*tables: str) -> dict[str, list[str]]:
-    found = defaultdict(list)
+    found: dict[str, list[str]] = defaultdict(list)
     for table in tables:
         for group in _groups(table):
             for word in group:
@@ -102,3 +102,4 @@ IN_CYRILLIC = _synonyms(_CYRILLIC_TYPES)
 AS_LEADING = _synonyms(_LEADING_TYPES, _CYRILLIC_TYPES)
 AS_TRAILING = _synonyms(_TRAILING_TYPES, _GLUED_TYPES, _ENGLISH_TYPES)
 IN_A_NAME = _synonyms(_TITLES, "saint/st faubourg/fbg/fg")
+BEFORE_A_TYPE = _synonyms(_ENGLISH_TYPES, _OTHER_WORDS, _TITLES, "straße/str västra/v östra/ö norra/n södra/s")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice, product
+from itertools import islice, pairwise, product
 
 from unlearn_audit.matching import street_words as known
 from unlearn_audit.matching.folding import WORD, fold
@@ -12,6 +12,7 @@ Words = list[str]
 _BOX = re.compile(r"((?:(?:psc|unit) \d+,? |p\.? ?o\.? )?box|postfach) (\d+)")
 _HOUSE_NUMBER = re.compile(r"\d+[a-z]?")
 _SPLIT_TYPE = re.compile(r"\b(?:pr-(?:t|kt|d)|b-(?:r|dul)|v\.l[eo]|p\.(?:zz?a|le)|c\.so|p\.o(?= de| [a-z]{4}))\b")
+_GRID_STREET = re.compile(r"(?:calle|cll?|carrera|cra|kr)\.? \d")
 _CYRILLIC = re.compile("[\u0400-\u04ff]")
 _DISTRICT = {"mah", "mahallesi", "mh"}
 _MOST_WORDINGS = 64
@@ -20,6 +21,7 @@ _MOST_WORDINGS = 64
 def _lines(address: str) -> list[Words]:
     text = fold(re.sub("[ьъЬЪ]", "", address))  # They fold to apostrophes, which would split a word.
     text = _SPLIT_TYPE.sub(lambda found: re.sub(r"\W", "", found[0]), text)
+    text = re.sub(r"# ?(?=\d+[a-z]? ?- ?\d)", ",", text) if _GRID_STREET.match(text) else text
     text = known.SHORT_COMPOUND.sub(r" \1", text)
     text = re.sub(r"(?<=\d)(?=(?:bis|ter)\b)", " ", text)
     text = known.NUMBER_SIGN.sub("", known.UNIT.sub(",", text))
@@ -63,20 +65,38 @@ def street_line(address: str) -> tuple[Words, Words]:
     if box := _BOX.match(fold(address)):
         return [box[2]], WORD.findall(box[1])
     lines = _from_the_street_on(_lines(address))
-    for line, following in zip(lines, [*lines[1:], []], strict=False):
+    for line, following in pairwise([*lines, []]):
         numbered = list(map(_is_number, line))
         house_follows = bool(following) and _is_number(following[0]) and len(following[0]) < 5
-        if len(line) > 2 and line[0] in known.LEADING_TYPES and numbered[1:3] == [True, False]:
-            numbered[1] = not (house_follows or any(numbered[2:]))  # "ul. 3 Maja 12"
+        if any(numbered) and (house_follows or sum(numbered) > 1):
+            first = numbered.index(True)
+            numbered[first] = not _is_in_the_name(line, first, following)
+        if len(following) == 2 and all(map(_is_number, following)) and len(line) == 2 and not any(numbered):
+            return following, line  # "Calle 45 #12-34"
         if all(numbered) and following:  # "12, rue de la Paix"
             return line, following
         if not any(numbered) and following and _is_number("".join(following)):  # "Via Roma, 12"
             return following, line
-        if not any(numbered) and house_follows and {line[0], line[-1]} & known.LEADING_TYPES - known.ENGLISH_TYPES:
+        if not any(numbered) and house_follows and _has_a_type(line) and not _has_a_type(following[1:]):
             return following[:1], line  # "Rua Augusta, 12 - Centro"
         if any(numbered) and not all(numbered):
             return _split_line(line, numbered)
     return [], []
+
+
+def _has_a_type(line: Words) -> bool:
+    return bool(line) and (line[0] in known.LEADING_TYPES or line[-1] in known.CYRILLIC_TYPES | known.ENGLISH_TYPES)
+
+
+def _is_in_the_name(line: Words, index: int, following: Words) -> bool:
+    """Whether a number is the street's own, as in `ul. 3 Maja`, `Straße des 17. Juni` and `1-я Садовая`."""
+    after = line[index + 1 :]
+    after_type = index == 1 and line[0] in known.LEADING_TYPES
+    if not after:
+        return after_type and len(following) == 2 and all(map(_is_number, following))
+    after_article = index > 0 and line[index - 1] in known.CONNECTORS
+    ordinal = after[0] in ("ya", "i", "go") and line[-1] not in known.ENGLISH_TYPES
+    return not _is_number(after[0]) and (after_type or after_article or ordinal)
 
 
 def _split_line(line: Words, numbered: list[bool]) -> tuple[Words, Words]:
@@ -176,7 +196,7 @@ class Street:
         kind, *name = self.words
         names = _after_a_type(name, kind)
         if synonyms is known.IN_FRENCH:
-            self._add(list(_product(synonyms[kind], names)), [])
+            self._add([*_product(synonyms[kind], names), *_ways(self.words, known.IN_ENGLISH)], [])  # "Avenue A"
             return
         polish = kind in ("ul", "ulica", "al", "aleja", "aleje", "os", "osiedle", "plac")
         if polish and len(self.number) == 2:  # 12/5 is flat 5
@@ -196,4 +216,4 @@ class Street:
             name, kind = [*name, compound[1]], compound[2]
         kinds = known.AS_TRAILING.get(kind, [kind])
         signs = ["no"] if kind in known.TRAILING_TYPES else ["nr"]
-        self._add(list(_product(_ways(name, known.IN_ENGLISH | known.IN_A_NAME), kinds)), signs)
+        self._add(list(_product(_ways(name, known.BEFORE_A_TYPE), kinds)), signs)
