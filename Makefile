@@ -31,7 +31,7 @@ test-stores: .venv/.dev
 
 # The distributions, built and installed in new environments.
 test-wheels: .venv/.dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q -m wheels || test $$? -eq 5
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -m wheels
 
 wheels:
 	rm -f dist/unlearn_audit*.whl

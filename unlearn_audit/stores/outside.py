@@ -16,7 +16,8 @@ def items_from(provider: registry.Provider, read: Callable[[], Iterable[Any]], w
         for number, item in enumerate(read(), 1):
             yield _placed(item, number, where)
     except registry.PLUGIN_FAILURES as error:
-        yield where.unreadable(f"the {provider} failed", error)
+        # With no locator, no `accept` covers it: a reviewer answers for a file, and not for broken code.
+        yield Where(where.place).unreadable(f"the {provider} failed", error)
 
 
 def _placed(item: Any, number: int, where: Where) -> Document | Unreadable:

@@ -5,6 +5,7 @@ sought, the same code and the same libraries. A part of which anything was unrea
 """
 
 import hashlib
+import inspect
 import os
 import shutil
 import sys
@@ -12,11 +13,13 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache, cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Protocol
 
 from pydantic import TypeAdapter
 
+from unlearn_audit import registry
 from unlearn_audit.schema.stores import Document, Unreadable
 from unlearn_audit.stores.parts import Part
 from unlearn_audit.stores.seeking import HEAVIEST, Found, Seeker
@@ -44,6 +47,10 @@ def code_digest() -> str:
     for folder in ("stores", "matching", "inputs", "schema"):
         for path in sorted((package / folder).rglob("*.py")):
             digest.update(path.read_bytes())
+    # A worker that lacks a format's plug-in might clear its files as plain text.
+    for offer in registry.providers("formats"):
+        source = inspect.getfile(import_module(offer.entry_point.module))
+        digest.update(str(offer).encode() + Path(source).read_bytes())
     return digest.hexdigest()
 
 
