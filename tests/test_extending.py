@@ -52,6 +52,7 @@ def acme(tmp_path_factory):
     return source, site
 
 
+@pytest.mark.wheels
 def test_an_outside_package_passes_its_contract_tests(acme):
     source, site = acme
     options = "-q", "--disable-plugin-autoload", "-p", "no:cacheprovider"

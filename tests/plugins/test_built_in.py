@@ -1,7 +1,4 @@
-"""The contracts that outside plug-ins are given, run on the built-in ones.
-
-Those that need a server or a model take them beside their other tests.
-"""
+"""The contracts that outside plug-ins are given, run on the built-in ones. The back ends' is in tests/backends."""
 
 import csv
 import gzip
@@ -163,7 +160,8 @@ if __name__ == "__main__":
 """
 
 
-@pytest.mark.parametrize("kind", ["python", pytest.param("mcp", marks=pytest.mark.stores)])
+@pytest.mark.stores
+@pytest.mark.parametrize("kind", ["python", "mcp"])
 def test_a_tool_that_runs_the_users_code(kind, tmp_path):
     code = tmp_path / "search.py"
     keys = {"python": {"function": f"{code}:find"}, "mcp": {"command": [sys.executable, str(code)], "allow": ["find"]}}

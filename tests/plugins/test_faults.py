@@ -142,6 +142,7 @@ def test_a_format_with_a_built_in_name_is_refused(offer, scan):
     assert "has the name of a built-in one" in scan(2)
 
 
+@pytest.mark.stores
 @pytest.mark.parametrize("kind", ["tools", "backends", "guards"])
 def test_a_failure_in_a_conversation_is_no_pass(offer, world, blank_pdf, kind):
     offer(
@@ -168,6 +169,7 @@ def test_scan_reads_a_tool_that_can_be_read(offer, world, scan):
     assert "Searched mine (1 record)." in scan(1)
 
 
+@pytest.mark.stores
 def test_the_gate_notices_a_new_version_of_a_guard(offer, world, blank_pdf):
     info = offer(
         "guards", "mine", reader("return self.given[1].generate(asked)", spec="", method="generate(self, asked)")
