@@ -19,7 +19,7 @@ pytestmark = pytest.mark.wheels
 
 ROOT = Path(__file__).parents[2]
 LIMIT = 500 * 10**6
-EXTRAS = ("models", "metrics", "formats", "lance")
+EXTRAS = ("models", "metrics", "formats", "lance", "speed")
 
 
 def run(*command, exits=0, folder=None):
@@ -115,6 +115,15 @@ def test_it_scans_and_never_clears_what_it_cannot_read(slim, tmp_path):
         pyarrow.parquet.write_table(pyarrow.table({"name": [TOBIN["name"]]}), tmp_path / "exports/a.parquet")
         assert "pip install 'unlearn-audit-slim[formats]'" in slim("scan", "request.yaml", exits=3)
         shop.write("exports/b.zip", build.zip_bytes({"a.txt": ZOFIA["email"]}))
+        slim("scan", "request.yaml", exits=1)
+
+
+def test_it_scans_a_store_large_enough_for_the_compiled_search(slim, tmp_path):
+    with World(tmp_path) as shop:
+        rows = "".join(f"{number},Order of teapots\n" for number in range(20_000))
+        shop.files("exports", {"orders.csv": f"id,note\n{rows}"})
+        slim("scan", shop.save())
+        shop.write("exports/orders.csv", f"id,note\n{rows}20000,{ZOFIA['email']}\n")
         slim("scan", "request.yaml", exits=1)
 
 

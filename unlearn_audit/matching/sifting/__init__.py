@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from unlearn_audit import installation
 from unlearn_audit.matching.needles import Needle
 from unlearn_audit.matching.sifting.batch import Batch
 from unlearn_audit.matching.sifting.plain import PlainSieve
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 __all__ = ["Batch", "Sieve"]
 
 ENOUGH_TO_COMPILE = 24 * 2**20
+_CAN_COMPILE = installation.has("numba")
+"""The slim distribution leaves it out, and finds the same more slowly."""
 
 
 class Sieve:
@@ -41,7 +44,7 @@ class Sieve:
     def expect(self, characters: int) -> bool:
         """Notes that as much work as this is coming. Whether there has been enough for the compiled sieve."""
         self._met += characters
-        return self._met >= ENOUGH_TO_COMPILE
+        return self._met >= ENOUGH_TO_COMPILE and _CAN_COMPILE
 
     def sift(self, texts: Sequence[str]) -> set[int]:
         if not self.needles or not texts:

@@ -10,7 +10,7 @@ files can be shared out among workers. Its history only says how to read a file,
 from pathlib import Path
 
 from unlearn_audit.stores.formats.entry import Entry
-from unlearn_audit.stores.places import CannotRead, Items
+from unlearn_audit.stores.places import CannotRead, Items, lacking
 from unlearn_audit.stores.versions.delta import DeltaHistory
 from unlearn_audit.stores.versions.git import GitHistory, LinkedWorkTree
 from unlearn_audit.stores.versions.history import History, Kept
@@ -27,6 +27,8 @@ class _DamagedHistory(History):
         super().__init__(root, source)
         damaged = f"the history of the table that it belongs to cannot be read ({type(error).__name__})"
         self._reason = str(error) if isinstance(error, CannotRead) else damaged
+        if isinstance(error, ModuleNotFoundError):
+            self._reason = lacking(error.name or "")
         self._first: Path | None = None
 
     @staticmethod
