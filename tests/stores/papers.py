@@ -80,19 +80,3 @@ def converted(folder, files, suffix):
     command = ["soffice", profile, "--headless", "--convert-to", suffix, "--outdir", folder / suffix, *files]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
     return {path.stem: path.read_bytes() for path in (folder / suffix).iterdir()}
-
-
-def outlook_message(streams):
-    """`streams` maps paths in the compound file to bytes."""
-    from aaf2.cfb import CompoundFileBinary
-
-    file = CompoundFileBinary(buffer := io.BytesIO(), "wb+")
-    for path, data in ({"__properties_version1.0": bytes(32)} | streams).items():
-        folder = f"/{path}".rpartition("/")[0]
-        if folder and not file.exists(folder):
-            file.makedirs(folder)
-        stream = file.open(f"/{path}", "w")
-        stream.write(data)
-        stream.close()
-    file.close()
-    return buffer.getvalue()

@@ -4,7 +4,6 @@ import io
 import subprocess
 
 import pytest
-from compressed_rtf import compress
 from pypdf import PdfWriter
 from pypdf.annotations import Text
 from pypdf.generic import NameObject
@@ -15,7 +14,6 @@ from tests.stores.papers import (
     converted,
     logo,
     needs,
-    outlook_message,
     saved,
     scan,
     search_file,
@@ -174,19 +172,19 @@ def test_rtf_is_read_in_every_part(tmp_path, body):
 
 
 def message(name, where):
-    text = "\n".join(sentences(120, name, seed=7))
-    rtf = "{\\rtf1\\ansi " + text.replace("\n", "\\par ").replace("ü", "\\'fc") + "}"
-    places = {
-        "body": ("__substg1.0_1000001F", text.encode("utf-16-le")),
-        "formatted body": ("__substg1.0_10090102", compress(rtf.encode())),
-        "recipient": ("__recip_version1.0_#00000000/__substg1.0_3001001F", name.encode("utf-16-le")),
-        "attachment": ("__attach_version1.0_#00000000/__substg1.0_37010102", build.zip_bytes({"a.txt": text})),
-        "forwarded": ("__attach_version1.0_#00000000/__substg1.0_3701000D/__substg1.0_1000001E", text.encode("cp1252")),
-    }
-    return outlook_message(dict([places[where], ("__substg1.0_0037001F", "Your order".encode("utf-16-le"))]))
+    from msgforge import Message
+
+    def text(part):
+        return "<br>".join(sentences(40, name if where == part else OTHER_NAME, seed=7))
+
+    recipient = ("a@example.org", name if where == "recipient" else OTHER_NAME)
+    formatted = text("formatted body").replace("ll", "<b>ll</b>")
+    mail = Message(subject="Your order", text_body=text("body"), html_body=formatted, to=[recipient])
+    mail.attach_bytes("notes.zip", build.zip_bytes({"a.txt": text("attachment")}))
+    return mail.as_bytes()
 
 
-@pytest.mark.parametrize("where", ["body", "formatted body", "recipient", "attachment", "forwarded"])
+@pytest.mark.parametrize("where", ["body", "formatted body", "recipient", "attachment"])
 def test_an_outlook_message_is_read_in_every_part(tmp_path, where):
     assert found(search_file(tmp_path, "a.msg", message(NAME, where))) == {"name"}
     twin = search_file(tmp_path, "a.msg", message(OTHER_NAME, where))

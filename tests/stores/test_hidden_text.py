@@ -17,6 +17,7 @@ import numpy as np
 import pytest
 from PIL import ImageFont
 
+from tests.stores import builders as build
 from tests.stores.papers import OTHER_NAME, search_file, sentences
 from tests.stores.people import EMAIL, NAME, found
 
@@ -148,3 +149,10 @@ def test_a_type_with_no_records_is_cleared_but_not_with_data_after_its_end(tmp_p
     extended = search_file(tmp_path / "store", name, make(tmp_path) + NOISE + f" {EMAIL} ".encode())
     assert (extended.cleared, len(extended.unreadable), found(extended)) == ({}, 1, {"email"})
     assert search_file(tmp_path / "store", name, NOISE).cleared == {}
+
+
+def test_data_outside_the_members_of_a_zip_is_a_file_of_its_own(tmp_path):
+    archive = build.zip_bytes({"a.txt": "Hello"})
+    assert len(search_file(tmp_path, "a.zip", archive + NOISE).unreadable) == 1
+    assert found(search_file(tmp_path, "a.zip", archive + gzip.compress(NAME.encode()))) == {"name"}
+    assert found(search_file(tmp_path, "a.zip", build.zip_bytes({"a.txt": f"{NAME} " * 9}) + archive)) == {"name"}

@@ -8,6 +8,7 @@ from unlearn_audit.stores.formats.entry import Entry
 from unlearn_audit.stores.formats.heads import Head
 from unlearn_audit.stores.formats.office import is_office, read_office
 from unlearn_audit.stores.formats.text import to_text
+from unlearn_audit.stores.formats.zip_gaps import read_gaps
 from unlearn_audit.stores.places import CannotRead, Items, Where
 
 _ZIP = re.compile(rb"PK(\x03\x04|\x05\x06)")
@@ -37,6 +38,7 @@ def read_zip(entry: Entry) -> Items:
         # zipfile unpacks the other methods without a bound, whatever size a member declares.
         if any(info.compress_type in (ZIP_BZIP2, ZIP_LZMA) for info in archive.infolist()):
             raise CannotRead("it is compressed in a way that cannot be opened safely; unpack it into the folder")
+        yield from read_gaps(entry, archive, stream)
         if is_office(archive):
             yield from read_office(entry, archive, stream)
             return
