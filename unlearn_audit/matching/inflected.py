@@ -27,7 +27,8 @@ _FINNISH_AFTER_STEM = re.compile(_FINNISH)
 
 # Each of these and a man's -a is a woman's name: Александра Иванова is also the genitive of Александр Иванов.
 _PAIRED = re.compile(
-    r"(?:aleksandr|oleksandr|valentin|evgeni|valeri|yuli|vitali|serafim|daniel|kir|vlad|yan|(?:yaro|stani|vladi|miro|broni)slav)y?[au]"
+    r"(?:[ao]leksandr|antonin|valentin|viktorin|evgeni|klavdi|valeri|vitali|yuli|serafim|daniel|kir|vlad|(?:ul)?yan"
+    r"|volodimir|(?:yaro|stani|vladi|miro|broni|bogu|svyato)slav)y?[au]"
 )
 _WOMANS_SURNAME = re.compile(r"(?:ov|ev|in)[au]\Z")
 _GOVERNING = words("для от у к без про від клиента гражданина заявление адрес паспорт телефон данные заказ dla od pro")
