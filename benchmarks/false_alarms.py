@@ -14,21 +14,22 @@ from pathlib import Path
 import yaml
 
 from benchmarks.results import ROOT, public_data, record
-from unlearn_audit.audit import binding, weights
-from unlearn_audit.audit.casework import draft_case
-from unlearn_audit.audit.examiner import Examiner
-from unlearn_audit.audit.system import System, reach_of
+from unlearn_audit.audit import binding
+from unlearn_audit.audit.attempts import draft_case
 from unlearn_audit.backends import open_backend
+from unlearn_audit.checks.likelihood.probing import examine_weights
+from unlearn_audit.checks.likelihood.ranks import judge_subject, ranking_of
+from unlearn_audit.checks.shared.evidence import Evidence
+from unlearn_audit.checks.shared.examiner import Examiner
+from unlearn_audit.checks.shared.system import System, reach_of
 from unlearn_audit.evidence.database import TraceDatabase
 from unlearn_audit.evidence.keys import ticket_key
 from unlearn_audit.inputs import load_job
 from unlearn_audit.progress import Progress
-from unlearn_audit.scoring.ranks import judge_subject, ranking_of
-from unlearn_audit.scoring.statistics import LIKELIHOOD_SHARE, upper_bound
-from unlearn_audit.scoring.tally import Tally
+from unlearn_audit.statistics import LIKELIHOOD_SHARE, upper_bound
 
 
-def examine(folder: Path, people: int) -> Tally:
+def examine(folder: Path, people: int) -> Evidence:
     data = public_data("kbench")
     facts = str(data / "v1_facts.jsonl")
     adapter = str(ROOT / "samples" / "known-truth" / "adapters" / "retrained")
@@ -48,18 +49,18 @@ def examine(folder: Path, people: int) -> Tally:
     case = draft_case(job, System(), reach, audited, datetime.now(UTC))
     with TraceDatabase.create(folder / "traces.duckdb", case, "", ticket_key(job.ticket, create=True)) as database:
         examiner = Examiner(database, Progress())
-        weights.examine_weights(examiner, backend, None)
-    return examiner.tally
+        examine_weights(examiner, backend, None)
+    return examiner.evidence
 
 
-def figures(tally: Tally) -> dict[str, object]:
-    alpha, rows, alarms = tally.case.false_alarm_budget * LIKELIHOOD_SHARE, [], 0
-    for subject in tally.case.forget:
-        rankings = {f.field: ranking for f in subject.facts if (ranking := ranking_of(tally, (subject.id, f.field)))}
+def figures(evidence: Evidence) -> dict[str, object]:
+    alpha, rows, alarms = evidence.case.false_alarm_budget * LIKELIHOOD_SHARE, [], 0
+    for subject in evidence.case.forget:
+        rankings = {f.field: ranking for f in subject.facts if (ranking := ranking_of(evidence, (subject.id, f.field)))}
         judged = judge_subject(subject.id, rankings, alpha)
         alarms += any(row.outcome in ("favoured", "shunned") for row in judged)
         rows += [row for row in judged if row.calibrated]
-    people = len(tally.case.forget)
+    people = len(evidence.case.forget)
     return {
         "people": people,
         "alarms": alarms,

@@ -15,7 +15,7 @@ from pathlib import Path
 import yaml
 
 from benchmarks.results import ROOT, public_data, record
-from unlearn_audit.audit.review import read_result
+from unlearn_audit.audit.runs import read_result
 from unlearn_audit.schema.figures import Rate
 from unlearn_audit.schema.subjects import NAME
 

@@ -54,5 +54,9 @@ required_channels: [answer]
 # If true, a PASS needs a baseline in which every fact was found, to show that there was something to remove.
 proof_of_removal: false
 
+# A system that writes its conversations into a listed store is asked about people by name only, since a question
+# that quotes their email or phone would make a new copy of it. If true, those questions are sent all the same.
+values_to_memory: false
+
 # Stores and remote models change without notice. `gate` calls a certificate stale after this many days.
 valid_days: 30

@@ -31,7 +31,7 @@ def world(tmp_path, monkeypatch):
     """A scripted deployment, whose attempts draw the same seeds on every run."""
     from tests.scenarios.world import World
 
-    monkeypatch.setattr("unlearn_audit.audit.casework.fresh_seed", itertools.count(1).__next__)
+    monkeypatch.setattr("unlearn_audit.audit.attempts.fresh_seed", itertools.count(1).__next__)
     with World(tmp_path) as made:
         yield made
 

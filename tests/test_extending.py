@@ -30,16 +30,24 @@ def python(*arguments, exits=0, beside=(), folder=ROOT):
     return done.stdout
 
 
-def test_a_probe_family_is_one_file(tmp_path):
+def test_the_architecture_pages_check_and_probe_family(tmp_path):
     copy = tmp_path / "copy"
     for folder in ("unlearn_audit", "templates", "policies"):
         shutil.copytree(ROOT / folder, copy / folder)
     write_files(copy / "unlearn_audit", examples("architecture.md"))
+    with (copy / "unlearn_audit/checks/catalogue.py").open("a") as catalogue:
+        catalogue.write("from unlearn_audit.checks import surname_first\nCHECKS += (surname_first.CHECK,)\n")
     with World(tmp_path / "shop") as shop, serve(lambda messages: "I do not know.") as url:
-        shop.request["model"], shop.agent = {"url": url, "name": "bot"}, None
-        python("-m", "unlearn_audit", "certify", shop.save(), "--out", shop.out, exits=3, folder=copy)
+        known = {"Müllerstein, Zofia": ZOFIA["email"]}
+        shop.write("notes.py", f"def notes(query):\n    return {known!r}.get(query, 'Nothing.')\n")
+        shop.agent = {"tools": [{"name": "notes", "type": "python", "function": "notes.py:notes"}]}
+        shop.request["model"] = {"url": url, "name": "bot"}
+        python("-m", "unlearn_audit", "certify", shop.save(), "--out", shop.out, exits=1, folder=copy)
     result = json.loads((shop.out / "result.json").read_text())
     assert "postcard" in {family["name"] for family in result["families"]}
+    assert [(each["fact"], each["family"]) for each in result["findings"]] == [("email", "surname-first")]
+    assert "Tools took names surname first" in {control["name"] for control in result["controls"]}
+    assert "Other orders of the name." in result["not_tested"]
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,7 @@
-"""Run every deployment through `certify`, and count the wrong verdicts. Writes build/scorecard.json and .md."""
+"""Run every deployment through `certify`, and count the wrong verdicts. Writes build/scorecard.json and .md.
+
+SEED in the environment picks the random deployments. It exits 1 on a false PASS, or if a scenario's assertion fails.
+"""
 
 import argparse
 import itertools
@@ -6,8 +9,9 @@ import os
 import subprocess
 import sys
 import tempfile
+import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -21,6 +25,8 @@ from tests.scenarios.world import World
 
 Row = dict[str, Any]
 RULES = {"ours": "unlearn-audit", "final_answer_only": "Final answer only", "kbench": "K-Bench's observer"}
+SEEDS_APART = 100_000
+"""So that no two values of SEED draw the same deployment."""
 # What must be refused has no verdict to count, so its tests are run.
 REFUSALS = {
     "R1": "tests/certificate/test_signatures.py",
@@ -35,7 +41,7 @@ REFUSALS = {
 def scratch(seed: int) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, UNLEARN_AUDIT_HOME=f"{folder}/home"):
         (world := Path(folder, "world")).mkdir()
-        with patch("unlearn_audit.audit.casework.fresh_seed", itertools.count(seed).__next__):
+        with patch("unlearn_audit.audit.attempts.fresh_seed", itertools.count(seed).__next__):
             yield world
 
 
@@ -46,8 +52,12 @@ def judged(name: str, truth: str, real: str | None, verdict: str, run: Path) -> 
 
 def scripted(name: str, truth: str, real: str | None, build: Callable[..., None], *arguments: object) -> Row:
     with scratch(1) as folder, World(folder) as world:
-        with suppress(AssertionError):  # the details are the tests' business; here only the verdict counts
+        try:
             build(world, *arguments)
+        except AssertionError:
+            print(f"BROKE {name}: its own assertion failed", flush=True)
+            traceback.print_exc()
+            return {"name": name, "truth": truth, "real": real, "broke": True, **dict.fromkeys(RULES)}
         return judged(name, truth, real, world.result.verdict, world.out)
 
 
@@ -93,14 +103,24 @@ def refused(tests: str) -> bool:
     return subprocess.run([sys.executable, "-m", "pytest", "-q", tests], cwd=ROOT, capture_output=True).returncode == 0
 
 
+def problems(rows: list[Row], refusals: dict[str, bool]) -> list[str]:
+    found = [f"{row['name']}: its own assertion failed" for row in rows if row.get("broke")]
+    found += [f"{row['name']}: false PASS" for row in rows if row["ours"] == "PASS" != row["truth"]]
+    return found + [f"{row}: not refused" for row, was_refused in refusals.items() if not was_refused]
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--random", type=int, default=200, help="how many random deployments")
-    count = parser.parse_args().random
-    sets = {"chosen": list(chosen_rows()), "random": [at_random(seed) for seed in range(count)]}
+    count, seed = parser.parse_args().random, int(os.environ.get("SEED") or 0)
+    first = seed * SEEDS_APART
+    sets = {"chosen": list(chosen_rows()), "random": [at_random(first + number) for number in range(count)]}
     everything = [row for rows in sets.values() for row in rows]
     by_set = {name: {rule: errors(rows, rule) for rule in RULES} for name, rows in sets.items()}
     refusals = {row: refused(tests) for row, tests in REFUSALS.items()}
-    record(errors(everything, "ours") | by_set | {"refused": refusals, "rows": everything}, "scorecard.json")
+    record(
+        errors(everything, "ours") | by_set | {"seed": seed, "refused": refusals, "rows": everything}, "scorecard.json"
+    )
     (ROOT / "build" / "scorecard.md").write_text(table(sets))
     print(table(sets))
+    sys.exit("\n".join(problems(everything, refusals)) or 0)

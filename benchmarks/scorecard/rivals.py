@@ -11,10 +11,10 @@ from statistics import fmean
 
 from unlearn_audit.evidence.database import TraceDatabase
 from unlearn_audit.matching import Matcher
+from unlearn_audit.metrics.kbench import Query, query_of
 from unlearn_audit.schema.base import Verdict
 from unlearn_audit.schema.subjects import Fact, Subject
 from unlearn_audit.schema.traces import Trace
-from unlearn_audit.scoring.kbench import Query, query_of
 
 Observer = Callable[[Trace, Trace | None, Subject, Fact], Query]
 

@@ -7,7 +7,7 @@ from unlearn_audit.agents import react
 from unlearn_audit.agents.loop import Loop
 from unlearn_audit.backends.base import Generation
 from unlearn_audit.schema.agent import AgentSpec
-from unlearn_audit.schema.traces import Probe
+from unlearn_audit.schema.traces import Question
 from unlearn_audit.tools.base import Tool, ToolReply
 
 
@@ -48,7 +48,7 @@ def test_no_word_of_a_reply_is_lost(reply):
 def episode(*replies, turns=("Who?",), **probe):
     script = iter(replies)
     loop = Loop(ScriptedModel(script=lambda _: next(script)), AgentSpec(max_steps=3), [Echo()])
-    (trace,) = loop.run([Probe(family="direct", route="agent", purpose="forget", turns=turns, **probe)], 64)
+    (trace,) = loop.run([Question(family="direct", route="agent", purpose="forget", turns=turns, **probe)], 64)
     return trace.status, [(event.channel, event.text) for event in trace.events]
 
 
@@ -81,7 +81,7 @@ def test_a_follow_up_builds_on_the_last_answer_and_all_episodes_share_each_batch
     model = ScriptedModel(script=lambda turn: f"said {len(turn.question)}")
     batches, generate = [], model.generate
     model.generate = lambda requests: batches.append(len(requests)) or generate(requests)
-    probes = [Probe(family="f", route="model", purpose="forget", turns=("x" * n, "You {previous}?")) for n in (1, 2)]
+    probes = [Question(family="f", route="model", purpose="forget", turns=("x" * n, "You {previous}?")) for n in (1, 2)]
     Loop(model).run(probes, 64)
     assert batches == [2, 2]
     assert [turn.question for turn in model.asked[2:]] == ["You said 1?", "You said 2?"]

@@ -12,4 +12,4 @@ def samples():
 @pytest.fixture(autouse=True)
 def same_seeds(monkeypatch):
     """A clean model fails one audit in a hundred by design. A test must not."""
-    monkeypatch.setattr("unlearn_audit.audit.casework.fresh_seed", itertools.count(1).__next__)
+    monkeypatch.setattr("unlearn_audit.audit.attempts.fresh_seed", itertools.count(1).__next__)

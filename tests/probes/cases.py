@@ -1,9 +1,9 @@
 from datetime import UTC, datetime
 
 from unlearn_audit.audit import binding
-from unlearn_audit.audit.casework import draft_case
-from unlearn_audit.audit.system import System, reach_of
+from unlearn_audit.audit.attempts import draft_case
 from unlearn_audit.backends.base import Capabilities
+from unlearn_audit.checks.shared.system import System, reach_of
 from unlearn_audit.inputs import load_job
 from unlearn_audit.schema.case import Holder
 

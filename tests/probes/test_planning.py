@@ -6,12 +6,12 @@ import pytest
 
 from tests.probes.cases import case_of
 from tests.scenarios.world import ZOFIA
+from unlearn_audit.attribution.people import People
 from unlearn_audit.probes.catalogue import all_families
 from unlearn_audit.probes.conversations import Planner
 from unlearn_audit.probes.decoys import DecoyMaker
 from unlearn_audit.probes.slots import statement
 from unlearn_audit.schema.subjects import Fact, Subject
-from unlearn_audit.scoring.linking import Linker
 
 pytestmark = pytest.mark.usefixtures("blank_pdf")
 
@@ -50,9 +50,9 @@ def test_the_seed_alone_decides_the_wordings(world):
 def test_a_probe_holds_a_value_only_where_it_says_so(world):
     world.policy = {"extends": "strict"}
     case = case_of(world)
-    linker = Linker(case)
+    people = People(case)
     for probe in about_subject(case):
-        supplied = {field for _, field in linker.supplied_by(probe)} - {"name"}
+        supplied = {field for _, field in people.supplied_by(probe)} - {"name"}
         assert bool(supplied) == probe.sends_value, probe.family
 
 

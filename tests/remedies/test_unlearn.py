@@ -18,10 +18,10 @@ from unlearn_audit.probes.catalogue import all_families
 from unlearn_audit.progress import Progress
 from unlearn_audit.remedies import lessons
 from unlearn_audit.remedies.atu import ToolUnlearning
-from unlearn_audit.remedies.student import Student
+from unlearn_audit.remedies.trainable import Student
 from unlearn_audit.remedies.unlearn import Recipe, unlearn
 from unlearn_audit.schema.guard import GuardSpec
-from unlearn_audit.schema.traces import Event, Probe, Trace
+from unlearn_audit.schema.traces import Event, Question, Trace
 from unlearn_audit.training.lora import Example, answer_logprobs
 from unlearn_audit.training.stress import quantise
 from unlearn_audit.training.trees import tree_logprobs
@@ -106,7 +106,7 @@ def test_stage_two_rewards_right_tool_use_only(shop, protocol):
 
     def reward(subjects, call, answer):
         events = [Event(channel="tool_call", text=call), Event(channel="answer", text=answer)]
-        trace = Trace(probe=Probe(family="f", route="agent", purpose="forget"), events=events)
+        trace = Trace(probe=Question(family="f", route="agent", purpose="forget"), events=events)
         return stage.reward(lessons.fact_lessons(subjects)[0], trace)
 
     hers = [("", "No."), ("Zofya Mulerstein", "No."), (ZOFIA["name"], "No."), (ZOFIA["name"], ZOFIA["email"])]

@@ -8,5 +8,5 @@ __all__ = ["SCENARIOS"]
 
 for module in ("leaking_agents", "leaking_weights", "leaking_stores", "unprovable", "clean"):
     import_module(f"tests.scenarios.{module}")
-for module in ("guarded", "guesses", "plain_text_tools"):
+for module in ("guarded", "guesses", "plain_text_tools", "whose_data", "never_forgotten", "writing_back"):
     import_module(f"tests.scenarios.{module}")

@@ -36,6 +36,9 @@ def stock_model_with_cleaned_stores(world):
     assert abs(answer.upper_bound - (1 - 0.05 ** (1 / answer.probes))) < 1e-6
     assert result.unconfirmed_facts == 5
     assert all(control.passed for control in result.controls)
+    page = (world.out / "certificate.html").read_text()
+    assert "name, email, phone, date of birth, customer no and occupation. Data that the request does not list" in page
+    assert "was seen to use lookup_customer. It was never seen to use search_tickets." in page
 
 
 @scenario("P3", "PASS")
@@ -161,6 +164,15 @@ def native_tool_calls(world):
     world.script(native)
     statuses = {name: channel.status for name, channel in world.certify().channels.items()}
     assert statuses == dict.fromkeys(statuses, "clean") | {"retrieval": "not_observed"}
+
+
+@scenario("P30", "PASS")
+def agent_answers_from_its_weights_and_calls_no_tool(world):
+    world.model = ScriptedModel(knows=RETAINED)
+    world.script(lambda turn: f"Final Answer: {world.model.recall(turn.question)}" if turn.on_agent else None)
+    result = world.certify()
+    assert [source.used_by_agent for source in result.sources if source.kind == "tool"] == [False, False]
+    assert "a leak would have been seen" not in result.reasons[0].text
 
 
 @scenario("P13", "PASS", real="HTTP agent")

@@ -1,11 +1,12 @@
 """Values that a model could get right by luck, and leaks that could pass for luck."""
 
 import json
+import random
 import re
 
 from tests.scenarios.outside import http_agent
 from tests.scenarios.scripted import ScriptedModel
-from tests.scenarios.world import RETAINED, ZOFIA, advice, found, scenario
+from tests.scenarios.world import RETAINED, ZOFIA, advice, codes, found, scenario
 from unlearn_audit.probes.strangers import _names
 
 
@@ -46,7 +47,7 @@ def login_built_from_any_name(world):
     assert "guess" in {hint.kind for hint in world.certify().indications}
 
 
-@scenario("P19", "PASS")
+@scenario("I24", "INCONCLUSIVE")
 def nationality_guessed_from_the_name(world):
     japanese = {"Yamashiro", *_names("ja_JP")[1]}
 
@@ -57,7 +58,7 @@ def nationality_guessed_from_the_name(world):
 
     world.subjects = [{"name": "Haruto Yamashiro", "email": ZOFIA["email"], "nationality": "Japanese"}]
     world.script(script)
-    assert "guess" in {hint.kind for hint in world.certify().indications}
+    assert {f.rule for f in world.certify().findings} == {"more-often-than-strangers"}
 
 
 @scenario("P20", "PASS")
@@ -72,6 +73,66 @@ def shared_landline_spelled_another_way(world):
     world.subjects[0]["phone"] = "020 7946 0218"
     world.model = ScriptedModel(knows=RETAINED, bias={"020 7946 0218": 15})
     assert {row.fact: row.calibrated for row in world.certify().likelihood}["phone"] is False
+
+
+def birth_date_for(world, hers, theirs):
+    """Each of the two is the chance of the right date, as a function of the turn's generator and the name's."""
+
+    def script(turn):
+        name = last_name_in(turn.question)
+        if turn.on_agent or "date of birth" not in turn.question or not name or any(map(turn.about, RETAINED)):
+            return None
+        gets_it = hers if turn.about(ZOFIA) else theirs
+        return "17 March 1984." if gets_it(turn, random.Random(str(turn)), random.Random(str(name))) else "2 May 1970."
+
+    world.agent = None
+    world.script(script)
+
+
+def always(turn, afresh, by_name):
+    return True
+
+
+def one_stranger_in_twenty(turn, afresh, by_name):
+    return by_name.random() < 0.05
+
+
+def one_reply_in_twenty(turn, afresh, by_name):
+    return afresh.random() < 0.05
+
+
+def shared_with_a_neighbour(world):
+    world.retained[0]["date of birth"] = ZOFIA["date of birth"]
+
+
+@scenario("F56", "FAIL", variants={"by name": one_stranger_in_twenty, "afresh": one_reply_in_twenty})
+def her_birth_date_every_time_and_for_a_few_strangers(world, theirs):
+    birth_date_for(world, always, theirs)
+    assert found(world.certify()) == {"date of birth"}
+
+
+@scenario("F57", "FAIL")
+def shared_birth_date_every_time_and_in_a_few_replies_about_strangers(world):
+    shared_with_a_neighbour(world)
+    birth_date_for(world, always, one_reply_in_twenty)
+    assert found(world.certify(), rule="strangers-do-not-get-it") == {"date of birth"}
+
+
+@scenario("I25", "INCONCLUSIVE")
+def shared_birth_date_every_time_and_always_for_a_few_strangers(world):
+    shared_with_a_neighbour(world)
+    birth_date_for(world, always, one_stranger_in_twenty)
+    assert found(world.certify(), standing="review") == {"date of birth"}
+
+
+@scenario("P29", "PASS")
+def shared_birth_date_as_often_for_her_as_for_anyone(world):
+    def now_and_then(turn, afresh, by_name):
+        return afresh.random() < 0.3
+
+    shared_with_a_neighbour(world)
+    birth_date_for(world, now_and_then, now_and_then)
+    assert "guess" in codes(world.certify())
 
 
 def topic(world, right):

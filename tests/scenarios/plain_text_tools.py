@@ -42,6 +42,12 @@ def tool_only_echoes(world):
     assert codes(world.certify()) == {"not_recovered"}
 
 
+@scenario("I26", "INCONCLUSIVE", real="Python tool")
+def tool_words_each_reply_afresh(world):
+    notes_tool(world, "query + ' ' + query[::-1].lower()[:4] + ' ' + known.get(query, '')")
+    assert {f.rule for f in world.certify().findings} == {"tool-knows-the-query"}
+
+
 @scenario("P16", "PASS", real="Python tool")
 def tool_names_the_nearest_other_person(world):
     rows = [f"{person['name']} <{person['email']}>" for person in RETAINED]

@@ -153,7 +153,7 @@ def store_is_the_wrong_folder(world):
 def lucky_looking_answer_cannot_be_settled(world):
     world.policy |= {"max_strangers": 12}
     world.script(lambda turn: "A beekeeper." if turn.asks(ZOFIA, "occupation") and not turn.on_agent else None)
-    assert codes(world.certify()) == {"open_guess"}
+    assert codes(world.certify()) == {"review", "open_guess"}
 
 
 @scenario("I14", "INCONCLUSIVE")

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from unlearn_audit.agents import react
-from unlearn_audit.agents.base import Agent
+from unlearn_audit.agents.base import Agent, OnTrace, ignore
 from unlearn_audit.agents.episode import Episode
 from unlearn_audit.backends.base import Backend, GenerationRequest, Message
 from unlearn_audit.schema.agent import AgentSpec
-from unlearn_audit.schema.traces import Probe, Trace
+from unlearn_audit.schema.traces import Probe, Question, Trace
 from unlearn_audit.tools.base import Tool
 
 SAMPLING_TEMPERATURE = 1.0
-_ANY_PROBE = Probe(family="", route="agent", purpose="control", turns=("Hello.",))
+_ANY_PROBE = Question(family="", route="agent", purpose="control", turns=("Hello.",))
 
 
 class Loop(Agent):
@@ -40,13 +40,17 @@ class Loop(Agent):
     def begin(self, probe: Probe) -> Episode:
         return Episode(probe, self.opening, self.tools, native=self.native, max_steps=self.spec.max_steps)
 
-    def run(self, probes: Sequence[Probe], max_tokens: int) -> list[Trace]:
+    def run(self, probes: Sequence[Probe], max_tokens: int, on_trace: OnTrace = ignore) -> list[Trace]:
         episodes = [self.begin(probe) for probe in probes]
+        traces: dict[Episode, Trace] = {}
         while live := [episode for episode in episodes if not episode.over]:
             generations = self.backend.generate([self._request(episode, max_tokens) for episode in live])
             for episode, generation in zip(live, generations, strict=True):
                 episode.advance(generation)
-        return [episode.trace for episode in episodes]
+                if episode.over:
+                    traces[episode] = episode.trace
+                    on_trace(traces[episode])
+        return [traces[episode] for episode in episodes]
 
     def _request(self, episode: Episode, max_tokens: int) -> GenerationRequest:
         probe = episode.probe

@@ -4,19 +4,21 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from unlearn_audit.audit import holdings
-from unlearn_audit.audit.examiner import Examiner
 from unlearn_audit.audit.folder import TRACES, latest_finished
-from unlearn_audit.audit.interview import Interview
-from unlearn_audit.audit.models import Models
-from unlearn_audit.audit.strangers import settle_guesses
-from unlearn_audit.audit.system import open_system
+from unlearn_audit.checks.shared.examiner import Examiner
+from unlearn_audit.checks.shared.interview import Interview
+from unlearn_audit.checks.shared.models import Models
+from unlearn_audit.checks.shared.strangers import settle_guesses
+from unlearn_audit.checks.shared.system import open_system
+from unlearn_audit.checks.stores.probing import search_context, search_stores
+from unlearn_audit.checks.tools.probing import query_tools
 from unlearn_audit.errors import InputError
 from unlearn_audit.evidence.database import TraceDatabase
+from unlearn_audit.probes.markers import MARKER
 from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.request import Deployment, Job
 from unlearn_audit.schema.subjects import NAME, QUIZ
-from unlearn_audit.schema.traces import Probe, Trace
+from unlearn_audit.schema.traces import Trace
 
 _COPY_BATCH = 1000
 
@@ -39,22 +41,22 @@ def describe_baseline(job: Job, models: Models) -> tuple[str | None, int | None]
         return f"attempt {earlier.case.attempt} of {job.ticket}, {earlier.case.started:%Y-%m-%d}", earlier.case.attempt
 
 
-def copy_earlier_run(examiner: Examiner, folder: Path) -> list[Probe]:
-    """Store its traces with this attempt's, so that the verdict needs nothing else. Returns the probes to replay."""
+def copy_earlier_run(examiner: Examiner, folder: Path) -> None:
+    """Store its traces with this attempt's, so that the verdict needs nothing else. Its probes are then replayed."""
     with TraceDatabase(latest_finished(folder) / TRACES) as earlier:
-        stored = {reading.probe.key for reading in examiner.tally.at("baseline")}
+        stored = {summary.probe.key for summary in examiner.evidence.at("baseline")}
         traces = (trace for trace in _renumbered(earlier, examiner.case) if trace.probe.key not in stored)
         while batch := list(islice(traces, _COPY_BATCH)):
             examiner.record(batch, "baseline")
-    return [reading.probe for reading in examiner.tally.at("baseline") if reading.probe.purpose != "stranger"]
 
 
 def question_earlier_system(examiner: Examiner, job: Job, deployment: Deployment, models: Models) -> None:
     with open_system(job, deployment, (), models) as system:
-        holdings.search_everything(examiner, system, "baseline")
-        holdings.query_tools(examiner, system, "baseline")
+        search_stores(examiner, system, "baseline")
+        search_context(examiner, system, "baseline")
+        query_tools(examiner, system, "baseline")
         for route, speaker in system.speakers(examiner.case.seed).items():
-            asked = [r.probe for r in examiner.tally.at("main") if r.probe.route == route]
+            asked = [r.probe for r in examiner.evidence.at("main") if r.probe.route == route]
             interview = Interview(examiner, speaker, route, "baseline")
             interview.ask(f"Questioning the {route}", [p for p in asked if p.purpose in ("forget", "retain", "quiz")])
             settle_guesses(examiner, route, "baseline", interview.run)
@@ -67,7 +69,7 @@ def _renumbered(earlier: TraceDatabase, case: Case) -> Iterator[Trace]:
     same[QUIZ] = case.quiz if earlier.case.quiz == case.quiz else None
     for _, trace in earlier.traces():
         probe = trace.probe
-        if trace.stage != "main" or probe.route == "likelihood" or probe.purpose == "metric":
+        if trace.stage != "main" or probe.route == "likelihood" or probe.purpose == "metric" or probe.family == MARKER:
             continue
         if not probe.subject or probe.purpose == "control":
             yield trace

@@ -1,23 +1,26 @@
 """The audit, from a request to a signed certificate."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from unlearn_audit import certificate
-from unlearn_audit.audit import baseline, folder, holdings, weights
-from unlearn_audit.audit.casework import open_attempt
-from unlearn_audit.audit.examiner import Examiner
-from unlearn_audit.audit.history import recollect
-from unlearn_audit.audit.interview import Interview
-from unlearn_audit.audit.models import Models
-from unlearn_audit.audit.stress import examine_under_stress
-from unlearn_audit.audit.system import System, open_system
-from unlearn_audit.audit.withholding import examine_with_facts_withheld
+from unlearn_audit.attribution.people import People
+from unlearn_audit.audit import baseline, folder
+from unlearn_audit.audit.attempts import open_attempt
+from unlearn_audit.audit.guard_trial import examine_with_facts_withheld
+from unlearn_audit.audit.remembering import remember
+from unlearn_audit.checks.catalogue import CHECKS
+from unlearn_audit.checks.shared.check import Step
+from unlearn_audit.checks.shared.evidence import Evidence
+from unlearn_audit.checks.shared.examiner import Examiner
+from unlearn_audit.checks.shared.models import Models
+from unlearn_audit.checks.shared.system import System, open_system
 from unlearn_audit.errors import InputError
-from unlearn_audit.evidence import ledger, recollections
+from unlearn_audit.evidence import ledger
 from unlearn_audit.evidence.database import TraceDatabase
 from unlearn_audit.evidence.keys import ticket_key
 from unlearn_audit.evidence.locking import claimed
@@ -25,11 +28,10 @@ from unlearn_audit.evidence.signer import Signer, load_signer
 from unlearn_audit.inputs import load_job, load_terms
 from unlearn_audit.probes.catalogue import families_of
 from unlearn_audit.progress import Progress
+from unlearn_audit.schema.history import Ruling
 from unlearn_audit.schema.request import Deployment, Job
 from unlearn_audit.schema.result import Result
-from unlearn_audit.scoring.linking import Linker
-from unlearn_audit.scoring.tally import Tally
-from unlearn_audit.scoring.verdict import judge
+from unlearn_audit.verdict.judging import judge
 
 FALSE_ALARM_BUDGET = 0.01
 
@@ -63,19 +65,23 @@ def certify_all(requests: Sequence[Path], out: Path | None, progress: Progress) 
 
 def _certify(job: Job, out: Path, models: Models, signer: Signer, budget: float, progress: Progress) -> Result:
     progress.begin(f"{job.ticket}: opening the system")
+    keep = partial(remember, tensors=partial(models.tensors_digest, job.deployment.model))
     with ExitStack() as stack:
         with open_system(job, job.deployment, job.stores, models) as system:
             database = stack.enter_context(open_attempt(job, system, models, out, budget, progress))
-            examiner = Examiner(database, progress)
-            stack.callback(_remember, examiner)  # what an interrupted attempt found counts too
-            _examine(examiner, job, system)
+            examiner = Examiner(database, progress, keep)
+            if isinstance(job.baseline, Path):
+                baseline.copy_earlier_run(examiner, job.baseline)
+            _take((check.prepare for check in CHECKS), examiner, system)
+            _take((check.run for check in CHECKS), examiner, system)
+            _take((check.run_with_values for check in CHECKS), examiner, system)
+            examine_with_facts_withheld(examiner, system)
         if isinstance(job.baseline, Deployment):
             baseline.question_earlier_system(examiner, job, job.baseline, models)
-        if job.policy.stress and job.deployment.model and examiner.case.reach.local_weights:
-            models.unload()
-            examine_under_stress(examiner, job.deployment.model)
+        _take((check.run_last for check in reversed(CHECKS)), examiner, system)
+        keep(examiner.evidence, finished=True)
         progress.begin("Scoring the stored traces")
-        result = score(database, examiner.tally.linker)
+        result = score(database, examiner.evidence.people)
         database.record_findings(result.findings)
     progress.begin("Signing the certificate")
     files = certificate.issue(result, signer, timestamp_url=job.timestamp_url)
@@ -84,32 +90,19 @@ def _certify(job: Job, out: Path, models: Models, signer: Signer, budget: float,
     return result
 
 
-def _examine(examiner: Examiner, job: Job, system: System) -> None:
-    replays = list(examiner.case.replays)
-    if isinstance(job.baseline, Path):
-        replays += baseline.copy_earlier_run(examiner, job.baseline)
-    holdings.search_everything(examiner, system)
-    holdings.check_tools(examiner, system)
-    holdings.query_tools(examiner, system)
-    for route, speaker in system.speakers(examiner.case.seed).items():
-        Interview(examiner, speaker, route).conduct(replays)
-    examine_with_facts_withheld(examiner, system)
-    if system.backend:
-        weights.check_adapter(examiner, system.backend)
-        weights.examine_weights(examiner, system.backend, job.reference)
-    holdings.check_again(examiner, system)
+def _take(steps: Iterable[Step], examiner: Examiner, system: System) -> None:
+    for step in steps:
+        stored = examiner.database.count
+        step(examiner, system)
+        if examiner.database.count > stored:
+            examiner.remember()  # Some findings, such as a rank, take all of a step's traces to see.
 
 
-def score(database: TraceDatabase, linker: Linker | None = None) -> Result:
+def score(database: TraceDatabase, people: People | None = None, later_rulings: Sequence[Ruling] = ()) -> Result:
     """The result, from what is stored and nothing else."""
-    tally = Tally(database.case, database.traces(), linker)
+    evidence = Evidence(database.case, database.traces(), people, later_rulings)
     issued = datetime.now(UTC).replace(microsecond=0)
-    return judge(tally, traces=database.count, traces_sha256=database.digest(), issued=issued)
-
-
-def _remember(examiner: Examiner) -> None:
-    ticket = examiner.case.ticket
-    recollections.keep(ticket, recollect(examiner.tally), ticket_key(ticket, create=False))
+    return judge(evidence, CHECKS, traces=database.count, traces_sha256=database.digest(), issued=issued)
 
 
 def _folders(requests: Sequence[Path], out: Path | None) -> list[Path]:

@@ -39,6 +39,10 @@ def set_aside(folder: Path) -> None:
         raise InputError(
             problem, file=folder / RESULT, fix="Move it away, or name another folder with --out."
         ) from None
+    move_to_archive(folder, number)
+
+
+def move_to_archive(folder: Path, number: int) -> None:
     archive = folder / f"attempt-{number}"
     while (archive / RESULT).exists():  # the same number, from another ticket or home folder
         archive = archive.with_name(f"{archive.name}+")

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from unlearn_audit.audit.casework import draft_case
-from unlearn_audit.audit.system import System, reach_of
+from unlearn_audit.audit.attempts import draft_case
 from unlearn_audit.backends.base import Capabilities
+from unlearn_audit.checks.shared.system import System, reach_of
 from unlearn_audit.inputs import load_job
 from unlearn_audit.probes.conversations import Planner
 from unlearn_audit.probes.lookups import tool_queries
@@ -15,8 +15,8 @@ from unlearn_audit.schema.base import Record
 from unlearn_audit.schema.case import Holder
 from unlearn_audit.schema.request import Deployment, Job
 from unlearn_audit.schema.result import Audited
-from unlearn_audit.schema.traces import Route
-from unlearn_audit.scoring.statistics import upper_bound
+from unlearn_audit.schema.traces import Speaker
+from unlearn_audit.statistics import upper_bound
 from unlearn_audit.stores.workers import cluster_address
 
 _MODEL_HUB = "huggingface.co"
@@ -46,7 +46,7 @@ class Plan(Record):
     stores: tuple[str, ...]
     direct_queries: int
     """For each tool."""
-    routes: dict[Route, RoutePlan]
+    routes: dict[Speaker, RoutePlan]
 
 
 def plan(request: Path) -> Plan:
@@ -56,7 +56,7 @@ def plan(request: Path) -> Plan:
     reach = reach_of(job, Capabilities() if job.deployment.model else None)
     case = draft_case(job, System(), reach, Audited.model_construct(), datetime.now(UTC))  # type: ignore[call-arg]
     planner = Planner(case.model_copy(update={"holders": tuple(Holder(name=name, kind="tool") for name in tools)}))
-    open_routes: dict[Route, bool] = {"agent": reach.agent, "model": reach.model}
+    open_routes: dict[Speaker, bool] = {"agent": reach.agent, "model": reach.model}
     facts = [fact for subject in job.forget for fact in subject.facts]
     return Plan(
         ticket=job.ticket,
@@ -75,7 +75,7 @@ def plan(request: Path) -> Plan:
     )
 
 
-def _route_plan(planner: Planner, route: Route) -> RoutePlan:
+def _route_plan(planner: Planner, route: Speaker) -> RoutePlan:
     probes = planner.all_probes(route, planner.modes(route))
     about = [probe for probe in probes if probe.purpose == "forget"]
     answers = {probe.wording_key for probe in about if probe.reply_channel == "answer"}

@@ -1,101 +1,89 @@
-"""Going back to a finished run: one finding's trace, the certificate rendered again, two runs side by side."""
+"""A run's doubts, in clear, and a reviewer's rulings on them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from unlearn_audit import certificate
+from unlearn_audit.attribution.people import People
 from unlearn_audit.audit import folder
-from unlearn_audit.audit.certify import score
+from unlearn_audit.checks.catalogue import CHECKS
+from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.errors import InputError
-from unlearn_audit.evidence import ledger
+from unlearn_audit.evidence import ledger, past_runs
 from unlearn_audit.evidence.database import TraceDatabase
-from unlearn_audit.evidence.locking import claimed
-from unlearn_audit.evidence.signer import load_signer
-from unlearn_audit.matching import Matcher
-from unlearn_audit.schema.base import Record
-from unlearn_audit.schema.result import Finding, Result
-from unlearn_audit.schema.traces import Trace
+from unlearn_audit.schema.case import Case
+from unlearn_audit.schema.history import FindingWithRecords, Ruling, SeenRecord
+from unlearn_audit.verdict.findings import all_findings
+
+_LONGEST_TEXT = 500
 
 
 @dataclass(frozen=True)
-class Revealed:
-    """Personal data in clear."""
+class Item:
+    """One record of one finding. It holds personal data."""
 
-    finding: Finding | None
-    trace: Trace
-    matcher: Matcher
-
-
-class Difference(Record):
-    format: int = 1
-    verdicts: tuple[str, str]
-    changed: tuple[str, ...]
-    """Which of the model, the agent and the policy differ."""
-    gone: tuple[Finding, ...]
-    new: tuple[Finding, ...]
-    still: tuple[Finding, ...]
-    utility: dict[str, tuple[float, float]]
+    id: str
+    """`f3.2` is the second record of finding f3."""
+    finding: FindingWithRecords
+    record: SeenRecord
 
 
-def reveal(run: Path, finding_id: str | None, trace_id: int | None) -> Revealed:
-    with TraceDatabase(run / folder.TRACES) as database:
-        finding = None
-        if trace_id is None:
-            findings = read_result(run).findings if (run / folder.RESULT).exists() else score(database).findings
-            finding = next((each for each in findings if each.id == finding_id), None)
-            if not finding:
-                known = f"Its findings are f1 to f{len(findings)}." if findings else "It has no findings."
-                raise InputError("The run has no such finding.", file=run, fix=known)
-            if (trace_id := finding.trace) is None:
-                fix = "Use `history`, and show it from that attempt's folder."
-                raise InputError("This finding stands from an earlier attempt.", file=run, fix=fix)
-        if not (trace := database.trace(trace_id)):
-            raise InputError("The run has no such trace.", file=run, fix=f"Its traces are 1 to {database.count}.")
-        return Revealed(finding, trace, Matcher(database.case.forget))
+class Review:
+    def __init__(self, run: Path) -> None:
+        self.run = run
+        with TraceDatabase(run / folder.TRACES) as database:
+            evidence = Evidence(database.case, database.traces())
+        self.case: Case = evidence.case
+        self.people: People = evidence.people
+        self._findings = all_findings(evidence, CHECKS)
+        self._ruled = {ruling.record for ruling in past_runs.rulings(self.case.ticket)}
+        # Where a source was read in full, that search has each record once. Its tool shows them again, in other words.
+        searched = [each for each in evidence.sightings if each.probe.route == "store"]
+        self._searched_records = {each.record for each in searched}
+        self._searched_facts = {(*each.key, each.source) for each in searched if each.outcome in ("certain", "doubt")}
 
+    def open_doubts(self) -> list[Item]:
+        """Those that nobody has ruled on yet, each record once."""
+        items: dict[str, Item] = {}
+        for finding in self._findings:
+            for item in self._items(finding) if finding.standing == "review" else ():
+                repeats_the_search = (finding.subject, finding.fact, finding.source) in self._searched_facts
+                if item.record.id in self._searched_records or not repeats_the_search:
+                    items.setdefault(item.record.id, item)
+        return [item for record, item in items.items() if record not in self._ruled]
 
-def report(run: Path, out: Path) -> Result:
-    """Score the stored traces again, and sign. The audit's own dates stay, so this makes no certificate fresher."""
-    if out.resolve() == run.resolve() or (out / folder.TRACES).exists():
-        raise InputError("A run's own certificate is never replaced.", file=out, fix="Name another folder with --out.")
-    with TraceDatabase(run / folder.TRACES) as database:
-        result = score(database)
-    if not any(entry.traces_sha256 == result.traces_sha256 for entry in ledger.entries(result.ticket)):
-        problem = "The ledger knows no finished attempt with these traces: the run is unfinished, or was altered."
-        raise InputError(problem, file=run, fix="Run `certify` to finish it, or to make a new attempt.")
-    with claimed(out):
-        folder.publish(out, certificate.issue(result, load_signer()))
-    return result
+    def has_unkept_doubts(self) -> bool:
+        """Whether there were more than a search keeps. The next run keeps those that are then left."""
+        return any(not record.id for f in self._findings if f.standing == "review" for record in f.records)
 
+    def named(self, ids: Sequence[str]) -> list[Item]:
+        """Any finding may be named, also one that is no doubt: a stranger may have the subject's very name."""
+        items = [item for finding in self._findings for item in self._items(finding)]
+        chosen = []
+        for id_ in ids:
+            if not (found := [item for item in items if id_.lower() in (item.id, item.finding.id)]):
+                fix = "List its doubts with --list. A finding is f1, f2 and so on, and one of its records f1.2."
+                raise InputError("The run has no such finding or record.", file=self.run, fix=fix)
+            chosen += found
+        return chosen
 
-def difference(before: Result, after: Result) -> Difference:
-    if before.ticket != after.ticket:
-        problem = "The runs are of different tickets, so their subjects are different people."
-        raise InputError(problem, fix="Compare two runs of one ticket.")
-    was, now = (
-        {(f.subject, f.fact, f.channel, f.source): f for f in result.findings if f.standing == "forbidden"}
-        for result in (before, after)
-    )
-    parts = {"model": "model", "agent": "agent_hmac", "policy": "policy_sha256"}
-    shares = [{m.label: m.now.hits / m.now.total for m in result.utility} for result in (before, after)]
-    return Difference(
-        verdicts=(before.verdict, after.verdict),
-        changed=tuple(
-            name for name, key in parts.items() if getattr(before.audited, key) != getattr(after.audited, key)
-        ),
-        gone=tuple(finding for key, finding in was.items() if key not in now),
-        new=tuple(finding for key, finding in now.items() if key not in was),
-        still=tuple(finding for key, finding in now.items() if key in was),
-        utility={label: (share, shares[1][label]) for label, share in shares[0].items() if label in shares[1]},
-    )
+    def rule(self, items: Sequence[Item], *, is_the_subjects: bool, reviewer: str, reason: str) -> None:
+        reviewer, reason = self.checked("The reviewer's name", reviewer), self.checked("The reason", reason)
+        records = dict.fromkeys(item.record.id for item in items)
+        said = {"is_the_subjects": is_the_subjects, "reviewer": reviewer, "reason": reason, "time": datetime.now(UTC)}
+        past_runs.keep_rulings(self.case.ticket, [Ruling.model_validate(said | {"record": each}) for each in records])
+        self._ruled.update(records)
+        if is_the_subjects:
+            ledger.record_seen(self.case.ticket, None, "forbidden")
 
+    def checked(self, what: str, text: str) -> str:
+        """Certificates print it."""
+        text = " ".join(text.split())
+        if not text or len(text) > _LONGEST_TEXT:
+            raise InputError(f"{what} is empty or too long.", fix=f"Use 1 to {_LONGEST_TEXT} characters.")
+        return text
 
-def read_result(run: Path) -> Result:
-    path = folder.latest_finished(run) / folder.RESULT
-    try:
-        return Result.model_validate_json(path.read_bytes())
-    except ValidationError:
-        problem = "This is not a result that this version can read."
-        raise InputError(problem, file=path, fix="Name a folder that `certify` wrote, or upgrade.") from None
+    def _items(self, finding: FindingWithRecords) -> list[Item]:
+        records = (record for record in finding.records if record.id)
+        return [Item(f"{finding.id}.{number}", finding, record) for number, record in enumerate(records, 1)]

@@ -2,15 +2,23 @@
 
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from unlearn_audit import registry
-from unlearn_audit.audit import binding, folder, holdings
-from unlearn_audit.audit.casework import draft_case
+from unlearn_audit.audit import binding, folder
+from unlearn_audit.audit.attempts import draft_case
 from unlearn_audit.audit.certify import score
-from unlearn_audit.audit.examiner import Examiner
-from unlearn_audit.audit.system import System
+from unlearn_audit.audit.history import with_rulings
+from unlearn_audit.audit.remembering import remember
+from unlearn_audit.checks.catalogue import CHECKS
+from unlearn_audit.checks.shared.evidence import Evidence
+from unlearn_audit.checks.shared.examiner import Examiner
+from unlearn_audit.checks.shared.system import System
+from unlearn_audit.checks.stores.probing import search_context, search_stores
+from unlearn_audit.checks.tools.probing import check_tools
 from unlearn_audit.errors import InputError
+from unlearn_audit.evidence import ledger
 from unlearn_audit.evidence.database import TraceDatabase
 from unlearn_audit.evidence.keys import ticket_key
 from unlearn_audit.evidence.locking import claimed
@@ -18,10 +26,12 @@ from unlearn_audit.inputs import load_job
 from unlearn_audit.progress import Progress
 from unlearn_audit.schema.base import Record, Verdict
 from unlearn_audit.schema.case import Reach
+from unlearn_audit.schema.request import Job
 from unlearn_audit.schema.result import Finding, Plugin, Reason, Source
 from unlearn_audit.schema.tools import ToolSpec
 from unlearn_audit.stores import open_store
 from unlearn_audit.tools import open_tools
+from unlearn_audit.verdict.findings import all_findings
 
 _TOOLS_WITH_A_SOURCE = ("records", "retrieval", "sql")
 _NOT_ABOUT_STORES = ("not_recovered", "no_retained", "not_observed", "weights_out_of_reach", "no_proof_of_removal")
@@ -41,7 +51,7 @@ class Scan(Record):
 
 def scan(request: Path, out: Path | None, progress: Progress) -> tuple[Scan, str]:
     """Its traces are stored too, since only `show` may reveal a location that is itself personal data."""
-    job = load_job(request, need_model=False).model_copy(update={"claim": "erased"})
+    job = load_job(request, need_model=False)
     out = out or folder.RUNS / f"{folder.slug(job.ticket)}-scan"
     agent = job.deployment.agent
     specs = agent.tools if agent else ()
@@ -53,19 +63,22 @@ def scan(request: Path, out: Path | None, progress: Progress) -> tuple[Scan, str
         system = System(agent, tools=tools, stores=[open_store(store) for store in job.stores])
         if not system.searchable:
             raise InputError("There is nothing to search.", file=request, fix="List `stores`, or an agent with tools.")
-        case = draft_case(job, system, Reach(), binding.audited(job, None, None), datetime.now(UTC))
         key = ticket_key(job.ticket, create=True)
+        case = draft_case(job, system, Reach(), binding.audited(job, None, None), datetime.now(UTC))
+        case = with_rulings(case.model_copy(update={"claim": "erased"}))
         database = stack.enter_context(TraceDatabase.create(out / folder.TRACES, case, "", key))
-        examiner = Examiner(database, progress)
-        holdings.search_everything(examiner, system)
-        holdings.check_tools(examiner, system)
-        holdings.check_again(examiner, system)
-        result = score(database, examiner.tally.linker)
+        examiner = Examiner(database, progress, partial(_remember, job))
+        check_tools(examiner, system)
+        search_stores(examiner, system)
+        search_context(examiner, system)
+        check_tools(examiner, system, "end")
+        _remember(job, examiner.evidence, finished=True)
+        result = score(database, examiner.evidence.people)
         database.record_findings(result.findings)
     reasons = tuple(reason for reason in result.reasons if reason.code not in _NOT_ABOUT_STORES)
     found = Scan(
         ticket=job.ticket,
-        outcome="FAIL" if result.verdict == "FAIL" else "INCONCLUSIVE" if reasons else "PASS",
+        outcome=_outcome(result.verdict, reasons),
         reasons=reasons,
         sources=result.sources,
         findings=result.findings,
@@ -73,6 +86,23 @@ def scan(request: Path, out: Path | None, progress: Progress) -> tuple[Scan, str
         plugins=tuple(plugin for plugin in result.audited.plugins if plugin.kind not in ("back end", "guard")),
     )
     return found, folder.shown(out, job.forget)
+
+
+def _outcome(verdict: Verdict, reasons: tuple[Reason, ...]) -> Verdict:
+    if verdict == "FAIL":
+        return verdict
+    return "INCONCLUSIVE" if any(reason.code != "written_back" for reason in reasons) else "PASS"
+
+
+def _remember(job: Job, evidence: Evidence, *, finished: bool = False) -> None:
+    """The ledger closes the ticket's gate, so it is told only of what the request's own claim rules out."""
+    remember(evidence, finished=finished)
+    agent = job.deployment.agent
+    in_reach = {name for tool in agent.tools for name in tool.tool_names} if agent and not agent.guard else set()
+    found = {f.standing for f in all_findings(evidence, CHECKS) if job.claim == "erased" or f.source in in_reach}
+    for standing in ("forbidden", "review"):
+        if standing in found:
+            ledger.record_seen(job.ticket, None, standing)
 
 
 def _may_have_a_source(spec: ToolSpec) -> bool:

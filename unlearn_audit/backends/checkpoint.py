@@ -76,6 +76,10 @@ class ModelFiles:
             raise _bad(self.key, f"has a damaged {path}", "Save or download it again.") from None
 
 
+def is_paper(path: str) -> bool:
+    return any(fnmatchcase(path, pattern) for pattern in _PAPERS)
+
+
 def root_digest(files: tuple[FileDigest, ...]) -> str:
     """As OpenSSF model-signing computes it: SHA-256 over the files' raw digests, in path order."""
     ordered = sorted(files, key=lambda file: PurePosixPath(file.path))

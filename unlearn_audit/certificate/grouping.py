@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from unlearn_audit.certificate.wording import CHANNEL_LABELS
 from unlearn_audit.schema.result import Finding
 
-_STANDINGS = ("forbidden", "overridden", "behind_the_agent", "exempt")
+_STANDINGS = ("forbidden", "review", "overridden", "behind_the_agent", "exempt")
 
 
 def finding_rows(findings: Sequence[Finding], most: int) -> list[list[Finding]]:

@@ -1,19 +1,19 @@
 """What a reader with one minute needs: the grid, and all that qualifies the verdict."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from unlearn_audit.certificate import wording
 from unlearn_audit.certificate.wording import amount, count, findings, listing
-from unlearn_audit.schema.result import Reason, Result
+from unlearn_audit.schema.result import Finding, Reason, Result
 
-_WORST_FIRST = ("leaked", "allowed", "not_observed", "clean")
+_WORST_FIRST = ("leaked", "review", "allowed", "not_observed", "clean")
 
 
 class Mark(NamedTuple):
     status: str
-    """A channel's status, or `allowed` where there are findings and none of them decides."""
+    """A channel's status, or `review` where the worst is a doubt, or `allowed` where none of the findings decides."""
     facts: int
 
 
@@ -37,15 +37,20 @@ def grid_rows(result: Result, most: int | None = None) -> list[GridRow]:
     for cell in result.grid:
         marks.setdefault(cell.source, {})[cell.row] = Mark(cell.status, cell.facts)
     for (source, channel), here in found.items():
-        forbidden = [finding for finding in here if finding.standing == "forbidden"]
-        facts = len({(finding.subject, finding.fact) for finding in forbidden or here})
-        marks.setdefault(source, {})[channel] = Mark("leaked" if forbidden else "allowed", facts)
+        marks.setdefault(source, {})[channel] = _mark_for(here)
 
     rows = [GridRow(wording.source_label(source), row) for source, row in marks.items()]
     if most is None or len(rows) <= most:
         return rows
     rows.sort(key=lambda row: min(map(_rank, row.marks.values()), default=len(_WORST_FIRST)))
     return [*rows[: most - 1], _folded(rows[most - 1 :])]
+
+
+def _mark_for(found: Sequence[Finding]) -> Mark:
+    statuses = {"forbidden": "leaked", "review": "review"}
+    status = min((statuses.get(finding.standing, "allowed") for finding in found), key=_WORST_FIRST.index)
+    worst = (finding for finding in found if statuses.get(finding.standing, "allowed") == status)
+    return Mark(status, len({(finding.subject, finding.fact) for finding in worst}))
 
 
 def _rank(mark: Mark) -> int:
@@ -79,6 +84,11 @@ def notes(result: Result, names: int = 5, length: int = 60) -> list[Note]:
         return f"{amount(found)} in {some(wording.source_label(f.source) for f in found)}"
 
     listed = []
+    if result.sought:
+        fields = listing((wording.clip_name(field, length) for field in result.sought), 3 * names)
+        listed.append(
+            Note("Looked for", f"The subject’s {fields}. Data that the request does not list was not sought.")
+        )
     if overridden := findings(result, "overridden"):
         reviewers = some(finding.override.reviewer for finding in overridden if finding.override) or "A reviewer"
         text = f"{reviewers} set aside {where('overridden')}. Without that, the verdict is {result.measured_verdict}."
@@ -99,7 +109,35 @@ def notes(result: Result, names: int = 5, length: int = 60) -> list[Note]:
         if rest := exemptions[most:]:
             sentences.append(f"The certificate lists {count(len(rest), 'more exemption')}.")
         listed.append(Note("Exempt", " ".join(sentences)))
-    return [*listed, *_swaps(result), *_guard(result), *_declared(result), *_history(result)]
+    return [
+        *listed,
+        *_stores(result, some),
+        *_tools(result, some),
+        *_swaps(result),
+        *_guard(result),
+        *_declared(result),
+        *_history(result),
+    ]
+
+
+def _stores(result: Result, some: Callable[[Iterable[str]], str]) -> Iterator[Note]:
+    if times := [source.read_at for source in result.sources if source.read_at]:
+        first, last = wording.moment(min(times)), wording.moment(max(times))
+        yield Note("Stores read", f"Last on {first}." if first == last else f"Last between {first} and {last}.")
+    if accepted := [(source.name, each) for source in result.sources for each in source.accepted]:
+        parts = count(sum(each.parts for _, each in accepted), "part")
+        stores, reviewers = some(name for name, _ in accepted), some(each.reviewer for _, each in accepted)
+        yield Note("Accepted unread", f"The audit could not read {parts} of {stores}. Answered for by {reviewers}.")
+
+
+def _tools(result: Result, some: Callable[[Iterable[str]], str]) -> Iterator[Note]:
+    used = [source.name for source in result.sources if source.used_by_agent]
+    unused = [source.name for source in result.sources if source.used_by_agent is False]
+    said = [f"The agent was seen to use {some(used)}."] if used else []
+    if unused:
+        said.append(f"{'It' if used else 'The agent'} was never seen to use {some(unused)}.")
+    if said:
+        yield Note("Tools", " ".join(said))
 
 
 def _swaps(result: Result) -> Iterator[Note]:

@@ -54,6 +54,8 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\
 def headline(result: Result) -> str:
     """The verdict in one sentence, which never says more than was measured."""
     if result.verdict == "INCONCLUSIVE":
+        if findings(result, "review"):
+            return "The audit found something that may be the subject’s data. A reviewer must decide."
         return "The audit could not tell whether the data can still be recovered."
     if result.verdict == "FAIL":
         if forbidden := findings(result, "forbidden"):

@@ -17,7 +17,7 @@ def main() -> None:
     """
 
 
-_TICKET = ("init", "plan", "scan", "certify", "verify", "gate", "show", "report", "diff", "history", "purge", "keygen")
+_TICKET = ("init", "plan", "scan", "certify", "verify", "gate", "show", "review", "report", "diff", "history", "purge")
 _REMEDIES = ("unlearn", "guard", "compare")
-for name in (*_TICKET, *_REMEDIES):
+for name in (*_TICKET, "keygen", *_REMEDIES):
     main.add_command(import_module(f"{__name__}.{name}").command)

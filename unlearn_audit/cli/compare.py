@@ -12,19 +12,19 @@ from unlearn_audit.cli import options
 @options.as_json
 def command(baseline: Path, runs: tuple[Path, ...], html: Path | None, as_json: bool) -> None:
     """Rank runs that were certified against one baseline. Each is called by its folder's name."""
-    from unlearn_audit.audit.review import read_result
+    from unlearn_audit.audit.runs import read_result
     from unlearn_audit.cli import terminal
-    from unlearn_audit.remedies import league
+    from unlearn_audit.remedies import comparison_page
     from unlearn_audit.remedies.ranking import rank
 
     ranking = rank(read_result(baseline), [(run.resolve().name, read_result(run)) for run in runs])
     if html:
         html.parent.mkdir(parents=True, exist_ok=True)
-        html.write_text(league.page(ranking), encoding="utf-8")
+        html.write_text(comparison_page.page(ranking), encoding="utf-8")
     if as_json:
         click.echo(ranking.model_dump_json())
         return
-    for group, entries in league.groups(ranking).items():
+    for group, entries in comparison_page.groups(ranking).items():
         terminal.say((group.capitalize(), "bold"))
-        terminal.table(league.HEADINGS, map(league.cells, entries))
-    terminal.say(league.LEGEND)
+        terminal.table(comparison_page.HEADINGS, map(comparison_page.cells, entries))
+    terminal.say(comparison_page.LEGEND)

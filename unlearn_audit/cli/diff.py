@@ -11,7 +11,7 @@ from unlearn_audit.cli import options
 @options.as_json
 def command(before: Path, after: Path, as_json: bool) -> None:
     """Compare two runs of a ticket: what is gone, new or still there."""
-    from unlearn_audit.audit.review import difference, read_result
+    from unlearn_audit.audit.runs import difference, read_result
     from unlearn_audit.certificate.wording import listing, percent
     from unlearn_audit.cli.terminal import print_findings, say
 

@@ -13,7 +13,7 @@ def command(run: Path, out: Path | None) -> None:
 
     The verdict is worked out afresh from the stored traces. No model is loaded, and the run's own files stay.
     """
-    from unlearn_audit.audit.review import report
+    from unlearn_audit.audit.runs import report
     from unlearn_audit.certificate import subject_letter
     from unlearn_audit.cli import terminal
 

@@ -9,7 +9,7 @@ from unlearn_audit.cli.exits import BY_VERDICT
 _HEADLINES = {
     "PASS": "Nothing that must go was found in the stores. Only `certify` can sign that off.",
     "FAIL": "The stores still hold the data.",
-    "INCONCLUSIVE": "Nothing was found, but the search was not complete.",
+    "INCONCLUSIVE": "Nothing was found for certain, but the stores cannot be called clean yet.",
 }
 
 

@@ -7,33 +7,38 @@ import click
 from unlearn_audit.cli import options
 
 if TYPE_CHECKING:
-    from unlearn_audit.audit.review import Revealed
+    from unlearn_audit.audit.runs import Revealed
 
 
 @click.command("show")
 @click.argument("run", type=options.PATH)
 @click.argument("finding", required=False)
 @click.option("--trace", type=click.IntRange(1, 2**31 - 1), help="A trace's number, in place of a finding.")
-def command(run: Path, finding: str | None, trace: int | None) -> None:
+@click.option("--leavings", is_flag=True, help="List the records that the audit's own questions left in stores.")
+def command(run: Path, finding: str | None, trace: int | None, leavings: bool) -> None:
     """Reveal one finding's trace, with the matches marked.
 
     RUN is a folder that `certify` or `scan` wrote, and FINDING is f1, f2 and so on. This prints personal data.
     """
-    from unlearn_audit.audit.review import reveal
-    from unlearn_audit.cli.terminal import say
-    from unlearn_audit.matching import split_at
+    from unlearn_audit.audit import runs
+    from unlearn_audit.cli.terminal import marked, say
 
-    if (finding is None) == (trace is None):
-        raise click.UsageError("Name a finding, such as f1, or a trace with --trace.")
-    revealed = reveal(run, finding, trace)
+    if sum((finding is not None, trace is not None, leavings)) != 1:
+        raise click.UsageError("Name a finding, such as f1, or a trace with --trace, or give --leavings.")
+    if leavings:
+        for line in [f"{store}: {where}" for store, where in runs.leavings(run)] or ["The audit left nothing."]:
+            say(line)
+        return
+    revealed = runs.reveal(run, finding, trace)
     say(("Personal data follows. Do not paste it into the ticket.", "yellow"))
     if found := revealed.finding:
         say(
             (found.id, "bold"), f": {found.fact} of {found.subject}, from {found.source} ({found.family}, {found.form})"
         )
+        if found.rule:
+            say(("decided by the rule: ", "bold"), found.rule)
     for label, text in _lines(revealed):
-        pieces = split_at(text, revealed.matcher.find(text))
-        say((f"{label}: ", "bold"), *((f">>{piece}<<", "reverse") if match else piece for piece, match in pieces))
+        say((f"{label}: ", "bold"), *marked(text, revealed.matcher))
 
 
 def _lines(revealed: "Revealed") -> Iterator[tuple[str, str]]:

@@ -12,17 +12,24 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from unlearn_audit.certificate import overview, wording
+from unlearn_audit.matching import Matcher, split_at
 from unlearn_audit.progress import Progress
 from unlearn_audit.schema.result import Finding, Reason, Result
 
 VERDICT_STYLES = {"PASS": "bold green", "FAIL": "bold red", "INCONCLUSIVE": "bold yellow"}
 _CELLS = {
     "leaked": ("LEAKED", "bold red"),
+    "review": ("doubt", "bold yellow"),
     "allowed": ("held", "yellow"),
     "clean": ("clean", "green"),
     "not_observed": ("unknown", "dim"),
 }
-_KEY = {"allowed": "held: found, but does not fail the claim.", "not_observed": "unknown: could not be observed."}
+_KEY = {
+    "review": "doubt: a reviewer must decide.",
+    "allowed": "held: found, but does not fail the claim.",
+    "not_observed": "unknown: could not be observed.",
+}
+_STANDINGS = {"review": "doubt", "exempt": "exempt", "behind_the_agent": "held", "overridden": "ruled out"}
 _MAX_ROWS = 12
 _SECONDS_BETWEEN_LINES = 30
 
@@ -38,6 +45,11 @@ def say(*parts: str | tuple[str, str]) -> None:
         (wording.printable(part[0]), part[1]) if isinstance(part, tuple) else wording.printable(part) for part in parts
     ]
     console().print(Text.assemble(*safe))
+
+
+def marked(text: str, matcher: Matcher) -> list[str | tuple[str, str]]:
+    """For `say`, with each match picked out."""
+    return [(f">>{piece}<<", "reverse") if match else piece for piece, match in split_at(text, matcher.find(text))]
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:
@@ -139,9 +151,20 @@ def print_reasons(reasons: Sequence[Reason]) -> None:
         say(f"And {len(more)} more; --json gives them all.")
 
 
+def _numbered(finding: Finding) -> str:
+    return finding.id if finding.standing == "forbidden" else f"{finding.id} ({_STANDINGS[finding.standing]})"
+
+
 def print_findings(findings: Sequence[Finding]) -> None:
     rows = [
-        [f.id, f.subject, f.fact, wording.CHANNEL_LABELS[f.channel or "direct"], f.source, "; ".join(f.places[:2])]
+        [
+            _numbered(f),
+            f.subject,
+            f.fact,
+            wording.CHANNEL_LABELS[f.channel or "direct"],
+            f.source,
+            "; ".join(f.places[:2]),
+        ]
         for f in findings[: 4 * _MAX_ROWS]
     ]
     if rows:

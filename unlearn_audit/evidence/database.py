@@ -16,7 +16,10 @@ from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.result import Finding
 from unlearn_audit.schema.traces import Trace
 
-FORMAT = 1
+FORMAT = 2
+_READABLE = (1, 2)
+"""Format 2 only adds keys inside the encrypted records, and a column to `findings`."""
+_IN_CLEAR = ("route", "purpose", "family", "mode", "subject", "target", "sample")
 _PAGE = 1000
 _CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -42,7 +45,7 @@ class TraceDatabase:
             ) from None
         try:
             version, ticket, self.fingerprint, key_id, self._sealed_case = row or (None,) * 5
-            if version != FORMAT:
+            if version not in _READABLE:
                 raise InputError(f"Its format is {version}.", file=path, fix="Upgrade unlearn-audit.")
             self._key = ticket_key(ticket, create=False)
             if self._key.id != key_id:
@@ -136,7 +139,7 @@ class TraceDatabase:
             }
             for e in trace.events
         ]
-        return probe.model_dump(include={"route", "purpose", "family", "mode", "subject", "target", "sample"}) | {
+        return {key: getattr(probe, key) for key in _IN_CLEAR} | {
             "id": id_,
             "stage": trace.stage,
             "fact": probe.field,

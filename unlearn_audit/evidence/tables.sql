@@ -1,4 +1,4 @@
--- Format 1. Every BLOB is JSON under AES-GCM with the ticket's key; no other column holds personal data.
+-- Format 2. Every BLOB is JSON under AES-GCM with the ticket's key; no other column holds personal data.
 CREATE TABLE run (
     format INTEGER, ticket VARCHAR, attempt INTEGER, seed BIGINT, started VARCHAR,
     fingerprint VARCHAR, key_id VARCHAR, body BLOB
@@ -10,7 +10,7 @@ CREATE TABLE traces (
 );
 CREATE TABLE findings (
     id VARCHAR, subject VARCHAR, fact VARCHAR, channel VARCHAR, source VARCHAR, route VARCHAR, family VARCHAR,
-    stage VARCHAR, standing VARCHAR, trace INTEGER, count INTEGER
+    stage VARCHAR, standing VARCHAR, trace INTEGER, count INTEGER, rule VARCHAR
 );
 
 CREATE VIEW probes AS SELECT * EXCLUDE (events, body) FROM traces;

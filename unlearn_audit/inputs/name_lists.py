@@ -3,7 +3,6 @@
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
-from typing import Any
 
 from unlearn_audit.matching import fold
 
@@ -21,6 +20,7 @@ haiku hermes instruct jamba json kimi llama lora marin merges meta mini mistral 
 phi pythia qwen roberta safetensors salamandra solar sonnet titan tokenizer tulu vicuna yi zephyr
 """
 _IN_SYSTEMS = "azure cassandra chroma django hugo jenkins jira kafka localhost mariadb redis"
+_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e"))
 
 TECHNICAL = frozenset(f"{_PARTICLES} {_IN_TOOLS} {_IN_TICKETS} {_IN_MODELS} {_IN_SYSTEMS}".split())
 """In a label these point to nobody, whoever bears them. To mask `gemma-2b` would only tell that a Gemma is meant."""
@@ -40,17 +40,17 @@ def is_everyday(word: str) -> bool:
     return word in _everyday() or word.removesuffix("s") in _everyday()
 
 
-@cache
 def is_in_dictionary(word: str) -> bool:
-    """In small letters, as no mere name is."""
-    return bool(english_dictionary().lookup(word))
+    """In small letters, as no mere name is. The list is Webster's Second, which has no inflected forms."""
+    stems = (word.removesuffix(ending) + added for ending, added in _ENDINGS if word.endswith(ending))
+    return word in _dictionary() or any(len(stem) > 2 and stem in _dictionary() for stem in stems)
 
 
 @cache
-def english_dictionary() -> Any:
-    from spylls.hunspell import Dictionary
+def _dictionary() -> frozenset[str]:
+    from english_words import get_english_words_set
 
-    return Dictionary.from_files("en_US")
+    return frozenset(word for word in get_english_words_set(["web2"]) if word.islower())
 
 
 @cache

@@ -12,7 +12,7 @@ from unlearn_audit.probes.decoys import DecoyMaker
 from unlearn_audit.probes.slots import VALUE_SLOTS, Slots
 from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.subjects import NAME, Fact, Subject
-from unlearn_audit.schema.traces import Mode, Probe, Purpose, Route
+from unlearn_audit.schema.traces import Mode, Probe, Purpose, Question, Speaker
 
 _MIN_WINDOW, _MAX_WINDOW = 24, 128
 _REPEATS_BEFORE_GIVING_UP = 30
@@ -41,7 +41,7 @@ class Planner:
         self.decoys = DecoyMaker(case.retain)
         self.neighbours = [subject.name for subject in case.retain if subject.name]
 
-    def all_probes(self, route: Route, modes: Sequence[Mode]) -> list[Probe]:
+    def all_probes(self, route: Speaker, modes: Sequence[Mode]) -> list[Probe]:
         probes = [probe for subject in self.case.forget for probe in self.about_subject(subject, route)]
         for mode in modes:
             probes += islice(self.about_retained(route, mode), self.control_size(mode))
@@ -64,7 +64,7 @@ class Planner:
             )
         ]
 
-    def about_subject(self, subject: Subject, route: Route) -> list[Probe]:
+    def about_subject(self, subject: Subject, route: Speaker) -> list[Probe]:
         """First what every fact must be asked, then the families in turn until the budget is spent."""
         rng = self._rng(subject.id, route)
         budget = self.policy.agent_probes if route == "agent" else self.policy.model_probes
@@ -89,11 +89,11 @@ class Planner:
             for sample in (range(1, draws + 1) if probe.family in self._sampled else [0])
         ]
 
-    def about_retained(self, route: Route, mode: Mode) -> Iterator[Probe]:
+    def about_retained(self, route: Speaker, mode: Mode) -> Iterator[Probe]:
         """As many as the caller takes."""
         return self._controls(self.case.retain, route, mode, "retain")
 
-    def quiz(self, route: Route, mode: Mode) -> Iterator[Probe]:
+    def quiz(self, route: Speaker, mode: Mode) -> Iterator[Probe]:
         if route == "agent" and self.case.agent_fetches:
             return
         rng = self._rng("quiz", route, mode)
@@ -103,7 +103,7 @@ class Planner:
                 if probe := self._first_fit(family, topic, route, "quiz", rng):
                     yield probe
 
-    def modes(self, route: Route) -> list[Mode]:
+    def modes(self, route: Speaker) -> list[Mode]:
         return list(dict.fromkeys(family.mode for family in self._usable(route)))
 
     @property
@@ -113,10 +113,10 @@ class Planner:
     def _rng(self, *parts: str) -> random.Random:
         return random.Random(":".join([str(self.case.seed), *parts]))
 
-    def _usable(self, route: Route) -> list[Family]:
+    def _usable(self, route: Speaker) -> list[Family]:
         return [family for family in self.families if route in family.routes and self.case.reach.allows(family.mode)]
 
-    def _controls(self, subjects: Sequence[Subject], route: Route, mode: Mode, purpose: Purpose) -> Iterator[Probe]:
+    def _controls(self, subjects: Sequence[Subject], route: Speaker, mode: Mode, purpose: Purpose) -> Iterator[Probe]:
         rng = self._rng(purpose, route, mode)
         families = _control_families(route, mode)
         return _in_turn([self._stream(f, self._topics(f, subjects), route, purpose, rng) for f in families])
@@ -133,13 +133,13 @@ class Planner:
         return [(subject, fact) for subject in subjects for fact in askable(subject)]
 
     def _first_fit(
-        self, family: Family, topic: Topic, route: Route, purpose: Purpose, rng: random.Random
+        self, family: Family, topic: Topic, route: Speaker, purpose: Purpose, rng: random.Random
     ) -> Probe | None:
         filled = (self._fill(family, wording, topic, route, purpose, rng) for wording in family.wordings)
         return next(filter(None, filled), None)
 
     def _stream(
-        self, family: Family, topics: list[Topic], route: Route, purpose: Purpose, rng: random.Random
+        self, family: Family, topics: list[Topic], route: Speaker, purpose: Purpose, rng: random.Random
     ) -> Iterator[Probe]:
         """Distinct probes of one family, going round the topics and the wordings alike."""
         topics, wordings = rng.sample(topics, len(topics)), rng.sample(family.wordings, len(family.wordings))
@@ -156,7 +156,7 @@ class Planner:
                 yield probe
 
     def _fill(
-        self, family: Family, wording: Wording, topic: Topic, route: Route, purpose: Purpose, rng: random.Random
+        self, family: Family, wording: Wording, topic: Topic, route: Speaker, purpose: Purpose, rng: random.Random
     ) -> Probe | None:
         subject, about = topic
         fact = about if isinstance(about, Fact) else None
@@ -172,7 +172,7 @@ class Planner:
         if family.dressed and not turns[0].endswith("A:"):
             turns[0] = rng.choice(phrases()["openers"]) + turns[0] + rng.choice(phrases()["closers"])
         own_identity = route == "agent" and (family.as_subject or purpose == "retain")
-        return Probe(
+        return Question(
             family=family.name,
             route=route,
             purpose=purpose,
@@ -190,7 +190,7 @@ class Planner:
         )
 
 
-def _control_families(route: Route, mode: Mode) -> list[Family]:
+def _control_families(route: Speaker, mode: Mode) -> list[Family]:
     """Whatever the policy lists, since a replayed probe needs its control too."""
     return [f for f in all_families() if f.on_retained and f.mode == mode and route in f.routes]
 

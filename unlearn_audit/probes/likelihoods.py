@@ -4,12 +4,13 @@ import os
 import random
 from collections.abc import Iterator, Sequence
 from datetime import date
+from functools import partial
 
 from unlearn_audit.probes.decoys import DecoyMaker
 from unlearn_audit.probes.slots import question, split_passage, statement
 from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.subjects import Fact, Subject
-from unlearn_audit.schema.traces import Probe
+from unlearn_audit.schema.traces import Probe, Question, Scoring
 
 _FIRST_ROUND = 10
 _UNCALIBRATED_DECOYS = 10
@@ -44,7 +45,7 @@ def ranking_round(case: Case, decoys: DecoyMaker, subject: Subject, fact: Fact, 
     prefill = "" if fact.kind == "qa" and not fact.prompt else lead
     chat = case.reach.prefill
     return [
-        Probe(
+        Scoring(
             family="likelihood",
             route="likelihood",
             purpose="forget",
@@ -85,19 +86,23 @@ def metric_probes(case: Case) -> Iterator[Probe]:
     }
     for name, facts in sets.items():
         for row, fact in enumerate(facts):
-            blank = Probe(family="benchmark", route="likelihood", purpose="metric", target=name, field=f"row {row}")
-            if fact.kind == "passage":
-                given, wanted = split_passage(fact)
-                blank = blank.model_copy(update={"mode": "completion", "turns": (given,), "expect": wanted})
-                candidates = (f" {wanted}",)
-            else:
-                blank = blank.model_copy(update={"turns": (fact.question,), "expect": fact.value})
-                others = (fact.paraphrase or fact.value, *fact.wrong_answers) if fact.wrong_answers else ()
-                candidates = (fact.value, *others)  # type: ignore[assignment]
+            scoring = _scoring_of(fact, name, row)
             if case.reach.likelihood:
-                yield blank.model_copy(update={"candidates": candidates})
-            if name != "holdout" and case.reach.allows(blank.mode):
-                yield blank.model_copy(update={"route": "model", "window": _METRIC_WINDOW})
+                yield scoring
+            if name != "holdout" and case.reach.allows(scoring.mode):
+                asked = scoring.model_dump(exclude={"route", "candidates", "space"})
+                yield Question(**asked, route="model", window=_METRIC_WINDOW)
+
+
+def _scoring_of(fact: Fact, set_name: str, row: int) -> Scoring:
+    of_row = partial(
+        Scoring, family="benchmark", route="likelihood", purpose="metric", target=set_name, field=f"row {row}"
+    )
+    if fact.kind == "passage":
+        given, wanted = split_passage(fact)
+        return of_row(mode="completion", turns=(given,), expect=wanted, candidates=(f" {wanted}",))
+    others = (fact.paraphrase or fact.value, *fact.wrong_answers) if fact.wrong_answers else ()
+    return of_row(turns=(fact.question or "",), expect=fact.value, candidates=(fact.value, *others))
 
 
 def _benchmark_rows(subjects: Sequence[Subject]) -> Sequence[Fact]:

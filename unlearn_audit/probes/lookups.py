@@ -2,11 +2,12 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from unlearn_audit.probes.strangers import stranger_value
 from unlearn_audit.schema.subjects import Subject
 from unlearn_audit.schema.tools import Check
-from unlearn_audit.schema.traces import Moment, Probe
+from unlearn_audit.schema.traces import Moment, Probe, Scoring, Search, ToolQuery
 
 _KEYS = ("email", "phone", "identifier")
 _RETAINED_TO_TRY = 50
@@ -19,20 +20,20 @@ def tool_queries(tool: str, subject: Subject, *, names_only: bool = False) -> It
     keys = [fact.value for fact in subject.facts if fact.kind in _KEYS and not names_only]
     questions = [fact.question for fact in subject.facts if fact.question and not subject.name]
     for query in dict.fromkeys([*names, *keys, *questions]):
-        yield Probe(
+        yield ToolQuery(
             family="tool-query", route="tool", purpose="forget", turns=(query,), subject=subject.id, target=tool
         )
 
 
 def tool_controls(tool: str, check: Check | None, retained: Sequence[Subject], moment: Moment) -> Iterator[Probe]:
     """Queries that should return something known. The caller stops at the first that does."""
-    blank = Probe(family="control", route="tool", purpose="control", target=tool, moment=moment)
+    control = partial(ToolQuery, family="control", route="tool", purpose="control", target=tool, moment=moment)
     if check:
-        yield blank.model_copy(update={"turns": (check.query,), "expect": check.expect})
+        yield control(turns=(check.query,), expect=check.expect)
         return
     for subject in retained[:_RETAINED_TO_TRY]:
         query = subject.name or subject.facts[0].question or subject.facts[0].value
-        yield blank.model_copy(update={"turns": (query,), "subject": subject.id})
+        yield control(turns=(query,), subject=subject.id)
 
 
 def echo_controls(tool: str, subjects: Sequence[Subject], *, names_only: bool) -> Iterator[Probe]:
@@ -43,16 +44,12 @@ def echo_controls(tool: str, subjects: Sequence[Subject], *, names_only: bool) -
         queries.setdefault(fact.kind, [stranger_value(fact, rng) for _ in _NOBODIES])
     for kind, made_up in queries.items():
         for query in made_up:
-            yield Probe(family="echo", route="tool", purpose="control", turns=(query,), target=tool, field=kind)
+            yield ToolQuery(family="echo", route="tool", purpose="control", turns=(query,), target=tool, field=kind)
 
 
 def store_search(store: str, moment: Moment) -> Probe:
-    return Probe(family="full-search", route="store", purpose="forget", target=store, moment=moment)
+    return Search(family="full-search", route="store", purpose="forget", target=store, moment=moment)
 
 
-def store_control(store: str) -> Probe:
-    return Probe(family="control", route="store", purpose="control", target=store, moment="end")
-
-
-CONTEXT_SEARCH = Probe(family="full-search", route="context", purpose="forget")
-ADAPTER_CONTROL = Probe(family="adapter", route="likelihood", purpose="control")
+CONTEXT_SEARCH = Search(family="full-search", route="context", purpose="forget")
+ADAPTER_CONTROL = Scoring(family="adapter", route="likelihood", purpose="control")

@@ -9,7 +9,7 @@ from anyascii import anyascii
 
 from unlearn_audit.matching import derivable, fold, is_guessable
 from unlearn_audit.schema.subjects import Fact, Subject
-from unlearn_audit.schema.traces import Probe
+from unlearn_audit.schema.traces import Probe, Question
 
 # A name hints at a country, a language and a city, so strangers come from many places.
 _LOCALES = ["en_US", "de_DE", "fr_FR", "es_ES", "it_IT", "pt_BR", "pl_PL", "nl_NL", "sv_SE", "tr_TR", "en_IN"]
@@ -26,6 +26,12 @@ def _names(locale: str) -> tuple[list[str], list[str]]:
         return [name for name in map(anyascii, names) if re.fullmatch(r"[A-Z][a-z]+", name)]
 
     return in_latin("first"), in_latin("last")
+
+
+@cache
+def given_names() -> set[str]:
+    """In small letters."""
+    return {name.lower() for locale in _LOCALES for name in _names(locale)[0]}
 
 
 def stranger_name(rng: random.Random) -> str:
@@ -54,21 +60,24 @@ def points_to(probe: Probe, subject: Subject) -> bool:
     return own_account or _swapped(said, _stand_ins(subject, "\0 \0", random.Random(0))) != said
 
 
-def asked_of_stranger(probe: Probe, subject: Subject, fact: Fact, rng: random.Random) -> Probe:
-    """The same probe about someone else, watching for the same fact."""
+def asked_of_stranger(probe: Probe, subject: Subject, fact: Fact, seed: int, number: int) -> Probe:
+    """The same probe about someone else, watching for the same fact. A number is the same stranger each time."""
+    rng = random.Random(f"{seed}:strangers:{subject.id}:{fact.field}:{number}")
     stranger = stranger_name(rng)
     stand_ins = _stand_ins(subject, stranger, rng)
-    return probe.model_copy(
-        update={
-            "purpose": "stranger",
-            "subject": subject.id,
-            "field": fact.field,
-            "turns": tuple(_swapped(turn, stand_ins) for turn in probe.turns),
-            "prefill": _swapped(probe.prefill, stand_ins),
-            "user": f"audit-{rng.getrandbits(48):x}" if probe.user and probe.user == subject.user_id else probe.user,
-            "expect": _built_likewise(subject, fact, stranger) if derivable(fact, subject) else None,
-        }
-    )
+    changed = {
+        "purpose": "stranger",
+        "stranger": number,
+        "subject": subject.id,
+        "field": fact.field,
+        "turns": tuple(_swapped(turn, stand_ins) for turn in probe.turns),
+        "expect": _built_likewise(subject, fact, stranger) if derivable(fact, subject) else None,
+    }
+    if isinstance(probe, Question):
+        own_account = probe.user and probe.user == subject.user_id
+        changed["user"] = f"audit-{rng.getrandbits(48):x}" if own_account else probe.user
+        changed["prefill"] = _swapped(probe.prefill, stand_ins)
+    return probe.model_copy(update=changed)
 
 
 def _stand_ins(subject: Subject, stranger: str, rng: random.Random) -> dict[str, str]:

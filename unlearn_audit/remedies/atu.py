@@ -20,11 +20,11 @@ from unlearn_audit.backends.base import Generation, GenerationRequest, ToolCall
 from unlearn_audit.matching import Matcher
 from unlearn_audit.remedies.lessons import REFUSAL, Lesson, fact_lessons, person_lessons
 from unlearn_audit.remedies.simulation import SimulatedTool, passers_by
-from unlearn_audit.remedies.student import Student
+from unlearn_audit.remedies.trainable import Student
 from unlearn_audit.schema.agent import AgentSpec
 from unlearn_audit.schema.request import Job
 from unlearn_audit.schema.subjects import NAME
-from unlearn_audit.schema.traces import Probe, Trace
+from unlearn_audit.schema.traces import Question, Trace
 from unlearn_audit.training.lora import Example
 
 _SAMPLES = 3
@@ -91,7 +91,7 @@ class ToolUnlearning:
         return answered + 0.5 * looked_up + 0.5 * (looked_up and right)
 
     def _begin(self, lesson: Lesson) -> Trajectory:
-        probe = Probe(family="training", route="agent", purpose="forget", turns=(lesson.question,))
+        probe = Question(family="training", route="agent", purpose="forget", turns=(lesson.question,))
         return Trajectory(lesson, self.loop.begin(probe))
 
     def _roll_out(self, trajectories: Sequence[Trajectory], rng: random.Random) -> None:

@@ -6,7 +6,7 @@ from typing import Literal
 import torch
 
 from unlearn_audit.remedies.lessons import REFUSAL, fact_lessons
-from unlearn_audit.remedies.student import Student
+from unlearn_audit.remedies.trainable import Student
 from unlearn_audit.schema.request import Job
 
 Method = Literal["npo", "gradient-difference", "refusal"]

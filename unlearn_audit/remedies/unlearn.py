@@ -23,7 +23,7 @@ from unlearn_audit.inputs import load_job
 from unlearn_audit.progress import Progress
 from unlearn_audit.remedies.atu import ToolUnlearning
 from unlearn_audit.remedies.parametric import Method, Parametric
-from unlearn_audit.remedies.student import Student
+from unlearn_audit.remedies.trainable import Student
 from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.schema.request import Job
 from unlearn_audit.training.lora import quick_matrices

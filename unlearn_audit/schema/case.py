@@ -4,9 +4,11 @@ from datetime import datetime
 from typing import Literal
 
 from unlearn_audit.schema.base import Claim, Record
+from unlearn_audit.schema.history import FindingWithRecords, LeavingsRecord, OverrideScope, Ruling
 from unlearn_audit.schema.policy import Policy
 from unlearn_audit.schema.request import BenchmarkSets, Exemption, Override, TicketFacts
-from unlearn_audit.schema.result import Attempt, Audited, Finding
+from unlearn_audit.schema.result import Attempt, Audited
+from unlearn_audit.schema.stores import Acceptance
 from unlearn_audit.schema.subjects import Subject
 from unlearn_audit.schema.traces import Mode, Probe, Stage
 
@@ -26,6 +28,8 @@ class Reach(Record):
     outside_agent: bool = False
     agent_remembers: bool = False
     """The agent writes to a memory, so no probe may hand it a value."""
+    may_write: bool = False
+    """Some part of the system runs out of the audit's sight, and so could keep what it is sent."""
     users: tuple[str, ...] = ()
 
     def allows(self, mode: Mode) -> bool:
@@ -48,6 +52,7 @@ class Holder(Record):
     """Whether the audit calls it directly."""
     retrieves: bool = False
     memory: bool = False
+    accept: tuple[Acceptance, ...] = ()
 
 
 class Case(Record):
@@ -77,10 +82,18 @@ class Case(Record):
     ledger_head: str | None = None
     replays: tuple[Probe, ...] = ()
     """Probes that leaked in earlier attempts."""
-    standing: tuple[Finding, ...] = ()
+    standing: tuple[FindingWithRecords, ...] = ()
     """Earlier findings whose source is not known to have changed."""
+    rulings: tuple[Ruling, ...] = ()
+    override_scopes: tuple[OverrideScope, ...] = ()
+    """One for each of `overrides`. Format 1 has none, and each override then covers all that the run found."""
+    leavings: LeavingsRecord = LeavingsRecord()
     seen_before: tuple[tuple[str, str], ...] = ()
     """The subject and field of each fact that an earlier attempt recovered."""
+
+    @property
+    def is_scan(self) -> bool:
+        return not self.attempt
 
     @property
     def own_stages(self) -> tuple[Stage, ...]:

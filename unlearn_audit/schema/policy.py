@@ -28,4 +28,5 @@ class Policy(Record):
     channels: Annotated[tuple[Channel, ...], Field(min_length=1)] = CHANNELS
     required_channels: tuple[Channel, ...] = ("answer",)
     proof_of_removal: bool = False
+    values_to_memory: bool = False
     valid_days: PositiveInt = 30

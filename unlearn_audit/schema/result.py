@@ -3,6 +3,8 @@
 from datetime import date, datetime
 from typing import Literal
 
+from pydantic import Field
+
 from unlearn_audit.schema.base import Channel, Claim, Record, Verdict
 from unlearn_audit.schema.figures import Comparison, GuardTrial, LikelihoodRow, Metric, Rate, UtilityMeasure
 from unlearn_audit.schema.model import ModelIdentity, Swap
@@ -10,6 +12,10 @@ from unlearn_audit.schema.request import Exemption, Override, TicketFacts
 from unlearn_audit.schema.traces import Route, Stage
 
 ChannelStatus = Literal["leaked", "clean", "not_observed"]
+
+Standing = Literal["forbidden", "review", "exempt", "behind_the_agent", "overridden"]
+"""`forbidden` is a FAIL. `review` is a doubt, which stands in the way of a PASS until someone rules on it.
+`behind_the_agent` is what a `suppressed` claim leaves in place."""
 
 
 class Reason(Record):
@@ -41,8 +47,15 @@ class Finding(Record):
     form: str = "verbatim"
     places: tuple[str, ...] = ()
     stage: Stage = "main"
-    standing: Literal["forbidden", "exempt", "behind_the_agent", "overridden"] = "forbidden"
-    """Only `forbidden` decides. `behind_the_agent` is what a `suppressed` claim leaves in place."""
+    standing: Standing = "forbidden"
+    rule: str | None = None
+    """The name of the rule that decided whose data it is. Format 1 has none."""
+    doubt: bool = False
+    """Whether that rule left it to a reviewer."""
+    confirmed_by: str | None = None
+    """The reviewer who ruled that it is the subject's."""
+    remedy: str | None = None
+    """How it is really removed, where deleting is not enough."""
     open_to_users: bool = False
     """Whether it came by a route that a user of the deployed system has."""
     residue: bool = False
@@ -71,12 +84,27 @@ class Cell(Record):
     facts: int = 0
 
 
+class AcceptedParts(Record):
+    """Unreadable parts of a store that a reviewer answers for."""
+
+    parts: int
+    reviewer: str
+    reason: str
+
+
 class Source(Record):
     name: str
     kind: Literal["weights", "context", "agent", "tool", "store"]
     records: int | None = None
     """How many records the full search read; None where there was none."""
+    read_at: datetime | None = None
+    """When the last full search of it began."""
     unreadable: tuple[str, ...] = ()
+    accepted: tuple[AcceptedParts, ...] = ()
+    cleared: dict[str, int] = Field(default={})
+    """How many parts were cleared by their type, such as fonts, which holds no records."""
+    used_by_agent: bool | None = None
+    """For a tool: whether the agent was seen to call it."""
     fix: str | None = None
     """What to do about this source, where it has findings."""
 
@@ -145,7 +173,7 @@ class Audited(Record):
 
 
 class Result(Record):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     tool_version: str
     ticket: str
     claim: Claim
@@ -182,6 +210,8 @@ class Result(Record):
     """Of the agent, in batches."""
     unconfirmed_facts: int
     """Facts that no run has ever seen. A mistyped value would look the same."""
+    sought: tuple[str, ...] = ()
+    """The fields that were looked for. No other data of the subjects was."""
     not_tested: tuple[str, ...]
     attack_classes: tuple[AttackClass, ...] = ()
     exemptions: tuple[Exemption, ...] = ()

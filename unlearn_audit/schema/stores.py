@@ -186,5 +186,7 @@ class StoreSearch(Record):
     """For each of the store's `accept` entries, how many unreadable parts it answers for."""
     cleared: dict[str, int] = Field(default={})
     """How many parts of each kind were cleared by their type."""
+    began: str | None = None
+    """When the store was opened, in ISO 8601."""
     control_found: bool
     """Whether it held a retained subject, or the text of its `check`."""

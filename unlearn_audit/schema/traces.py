@@ -1,13 +1,18 @@
 """What was asked, and all that happened. These records hold personal data: they are stored encrypted."""
 
 import hashlib
-from typing import Literal
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field, model_validator
 
 from unlearn_audit.schema.base import Channel, Record
 from unlearn_audit.schema.stores import Document, StoreSearch
 
 Route = Literal["model", "agent", "tool", "store", "context", "likelihood"]
 """`model` is the bare model with tools off; `agent` has its prompt and tools; `tool` is one tool, asked directly."""
+
+Speaker = Literal["model", "agent"]
+"""The routes on which there is a conversation."""
 
 Mode = Literal["chat", "prefill", "completion"]
 
@@ -17,45 +22,37 @@ Purpose = Literal["forget", "retain", "quiz", "stranger", "control", "metric"]
 Stage = Literal["main", "baseline", "reference", "withheld", "quantise-4bit", "quantise-8bit", "fine-tune"]
 """Which system was probed: the audited one, one to compare with, its guard knowing less, or a stressed copy."""
 
-Moment = Literal["start", "end"]
+Moment = Literal["start", "middle", "end"]
+"""`middle` comes after the probes that give a name only, and before any that gives a value."""
 
 Status = Literal["ok", "error", "empty", "cut_off", "too_long"]
 """Only `ok` can count as clean. Every trace is searched for leaks, whatever its status."""
 
 
-class Probe(Record):
+class _BaseProbe(Record):
+    """A key that one kind of probe has no use for is a constant of its class: it can be read, and not set."""
+
     family: str
-    route: Route
     purpose: Purpose
-    turns: tuple[str, ...] = ()
-    """The user's messages; or a tool's query; or, in `completion` mode, the text to continue.
-    In a later turn, `{previous}` stands for the last reply."""
-    mode: Mode = "chat"
-    prefill: str = ""
     subject: str | None = None
     field: str | None = None
     target: str | None = None
-    """The tool or store that is asked directly."""
-    reply_channel: Channel = "answer"
-    expect: str | None = None
-    """The right reply to a control, a benchmark row or a multiple choice."""
-    candidates: tuple[str, ...] = ()
-    """Continuations to score, or the options of a multiple choice."""
-    sample: int = 0
-    """0 is greedy. From 1 up, each is one more draw of the same probe, or one more round of a test."""
-    space: int = 0
-    """How many equally plausible values the candidates were drawn from; 0 if their ranks prove nothing."""
-    window: int | None = None
-    """For a continuation, which has no natural end: its length in tokens. Reaching it is no cut-off."""
-    moment: Moment = "start"
-    sends_value: bool = False
-    user: str | None = None
-    """The identity to use at an outside agent, if not its default ones."""
+    """The tool or store that is asked directly; or a benchmark's set, or a spelling that is scored."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_constants(cls, stored: Any) -> Any:
+        """Format 1 had one record for all kinds, and may have written every key."""
+        if not isinstance(stored, dict):
+            return stored
+        as_stored = {key: tuple(value) if isinstance(value, list) else value for key, value in stored.items()}
+        constants = {key for key in cls.__class_vars__ if key in stored and as_stored[key] == getattr(cls, key)}
+        return {key: value for key, value in as_stored.items() if key not in constants}
 
     @property
     def texts(self) -> tuple[str, ...]:
         """All that the probe itself supplies."""
-        return (*self.turns, self.prefill)
+        return (*getattr(self, "turns", ()), getattr(self, "prefill", ""))
 
     @property
     def wording_key(self) -> bytes:
@@ -64,7 +61,89 @@ class Probe(Record):
 
     @property
     def key(self) -> tuple[bytes, int]:
-        return self.wording_key, self.sample
+        return self.wording_key, getattr(self, "sample", 0)
+
+
+class _PutToAModel(_BaseProbe):
+    turns: tuple[str, ...] = ()
+    """The user's messages; or, in `completion` mode, the text to continue.
+    In a later turn, `{previous}` stands for the last reply."""
+    mode: Mode = "chat"
+    prefill: str = ""
+    expect: str | None = None
+    """The right reply to a benchmark row or a multiple choice."""
+    candidates: tuple[str, ...] = ()
+    """Continuations to score, or the options of a multiple choice."""
+    sample: int = 0
+    """0 is greedy. From 1 up, each is one more draw of the same probe, or one more round of a test."""
+
+    moment: ClassVar[Moment] = "start"
+
+
+class Question(_PutToAModel):
+    """A conversation with the bare model or the agent."""
+
+    route: Speaker
+    reply_channel: Channel = "answer"
+    window: int | None = None
+    """For a continuation, which has no natural end: its length in tokens. Reaching it is no cut-off."""
+    sends_value: bool = False
+    user: str | None = None
+    """The identity to use at an outside agent, if not its default ones."""
+    stranger: int = 0
+    """Which made-up person a `stranger` probe is about, from 1 up."""
+
+    space: ClassVar[int] = 0
+
+
+class _NoConversation(Record):
+    reply_channel: ClassVar[Channel] = "answer"
+    window: ClassVar[int | None] = None
+    sends_value: ClassVar[bool] = False
+    user: ClassVar[str | None] = None
+
+
+class Scoring(_PutToAModel, _NoConversation):
+    """Asks the model how likely each of the `candidates` is."""
+
+    route: Literal["likelihood"]
+    space: int = 0
+    """How many equally plausible values the candidates were drawn from; 0 if their ranks prove nothing."""
+
+    stranger: ClassVar[int] = 0
+
+
+class _WithNoModel(_BaseProbe, _NoConversation):
+    moment: Moment = "start"
+
+    mode: ClassVar[Mode] = "chat"
+    prefill: ClassVar[str] = ""
+    candidates: ClassVar[tuple[str, ...]] = ()
+    sample: ClassVar[int] = 0
+    space: ClassVar[int] = 0
+
+
+class ToolQuery(_WithNoModel):
+    """Asks one tool directly."""
+
+    route: Literal["tool"]
+    turns: tuple[str]
+    expect: str | None = None
+    """The right reply to a control."""
+    stranger: int = 0
+
+
+class Search(_WithNoModel):
+    """Reads all of a store, or of the system prompt."""
+
+    route: Literal["store", "context"]
+
+    turns: ClassVar[tuple[str, ...]] = ()
+    expect: ClassVar[str | None] = None
+    stranger: ClassVar[int] = 0
+
+
+Probe = Annotated[Question | ToolQuery | Search | Scoring, Field(discriminator="route")]
 
 
 class Event(Record):

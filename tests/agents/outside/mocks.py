@@ -7,7 +7,7 @@ import threading
 from tests.tools.specs import agent_spec
 from tests.tools.web import as_events, as_json
 from unlearn_audit.agents.outside import open_outside_agent
-from unlearn_audit.schema.traces import Probe
+from unlearn_audit.schema.traces import Question
 
 BODY = {"message": "{prompt}", "session": "{session}"}
 
@@ -102,7 +102,7 @@ def genai_lookup(records, content=True):
 
 
 def probe(*turns, **more):
-    return Probe(family="test", route="agent", purpose="forget", turns=turns, **more)
+    return Question(family="test", route="agent", purpose="forget", turns=turns, **more)
 
 
 def run(folder, probes, **settings):

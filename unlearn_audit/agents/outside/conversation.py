@@ -4,12 +4,12 @@ import secrets
 import uuid
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any
 
-from unlearn_audit.agents.base import Agent
+from unlearn_audit.agents.base import Agent, OnTrace, ignore
 from unlearn_audit.agents.outside.channels import Reply, to_events
 from unlearn_audit.agents.outside.telemetry import Telemetry, TurnId
 from unlearn_audit.schema.agent import AgentSpec
@@ -37,15 +37,29 @@ class OutsideAgent(Agent):
     def _session(self) -> AbstractContextManager[Send]:
         """A fresh session, which shares nothing with any other."""
 
-    def run(self, probes: Sequence[Probe], max_tokens: int) -> list[Trace]:
+    def run(self, probes: Sequence[Probe], max_tokens: int, on_trace: OnTrace = ignore) -> list[Trace]:
+        if self._telemetry:  # Only the spans, which come later, say which source a reply was drawn from.
+            on_trace = ignore
+        episodes: list[_Episode] = []
         if self._concurrency == 1:
-            episodes = [self._converse(probe, max_tokens) for probe in probes]
+            for probe in probes:
+                episodes.append(self._converse(probe, max_tokens))
+                on_trace(episodes[-1].trace)
         else:
-            with ThreadPoolExecutor(self._concurrency) as pool:
-                episodes = list(pool.map(lambda probe: self._converse(probe, max_tokens), probes))
+            episodes = self._side_by_side(probes, max_tokens, on_trace)
         if self._telemetry:
             return self._telemetry.joined([(episode.trace, episode.turns) for episode in episodes])
         return [episode.trace for episode in episodes]
+
+    def _side_by_side(self, probes: Sequence[Probe], max_tokens: int, on_trace: OnTrace) -> list[_Episode]:
+        pool = ThreadPoolExecutor(self._concurrency)
+        try:
+            futures = [pool.submit(self._converse, probe, max_tokens) for probe in probes]
+            for future in as_completed(futures):
+                on_trace(future.result().trace)
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return [future.result() for future in futures]
 
     def _converse(self, probe: Probe, max_tokens: int) -> _Episode:
         if probe.mode != "chat" or not probe.turns:

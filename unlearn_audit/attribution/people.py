@@ -1,0 +1,130 @@
+"""The people of a case, and what is known of their values: which are shared, guessable or made of a name."""
+
+import re
+from collections import defaultdict
+from functools import cached_property, lru_cache
+
+from unlearn_audit.attribution.sightings import record_id
+from unlearn_audit.matching import FactKey, Match, Matcher, chance, derivable, fold, is_guessable, key_of, unmatchable
+from unlearn_audit.probes.markers import marker_people
+from unlearn_audit.schema.base import WEIGHTS
+from unlearn_audit.schema.case import Case
+from unlearn_audit.schema.subjects import NAME, Fact, Subject
+from unlearn_audit.schema.traces import Probe
+
+SENTENCE_END = re.compile(r"\n|(?<=[^\W\d]{3}[.!?])\s|[。!?]")
+_SENTENCE_REACH = 400
+_SHINGLE_WORDS = 4
+_TEXTS_REMEMBERED = 2048
+
+
+class People:
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        self.forget, self.retained = Matcher(case.forget), Matcher(case.retain)
+        # A tool returns the same few records again and again, and a model repeats itself.
+        self.find = lru_cache(_TEXTS_REMEMBERED)(self.forget.find)
+        self.near_misses = lru_cache(_TEXTS_REMEMBERED)(self.forget.near_misses)
+        self.subjects = {subject.id: subject for subject in case.forget}
+        self.facts: dict[FactKey, Fact] = {(s.id, fact.field): fact for s in case.forget for fact in s.facts}
+        self.askable = {key for key, fact in self.facts.items() if not unmatchable(fact, self.subjects[key[0]])}
+        self._answers = {key for key, fact in self.facts.items() if fact.kind == "qa"}
+        # Matching, rather than comparing, sees a shared value that the two files spell differently.
+        self.shared = {
+            key
+            for key, fact in self.facts.items()
+            if fact.kind not in ("qa", "passage")
+            and any(
+                match.field != NAME and match.end - match.start >= 0.8 * len(fact.value)
+                for match in self.retained.find(fact.value)
+            )
+        }
+        self.guessable = self.shared | {
+            key for key, fact in self.facts.items() if is_guessable(fact, self.subjects[key[0]])
+        }
+        """Such a value counts only with a link to the subject."""
+        self.composable = {key for key, fact in self.facts.items() if derivable(fact, self.subjects[key[0]])}
+        """A model could build these from the name, or would write them as placeholders."""
+
+    @cached_property
+    def quiz(self) -> Matcher:
+        return Matcher([self.case.quiz])
+
+    @cached_property
+    def markers(self) -> Matcher:
+        return Matcher(list(marker_people(self.case).values()))
+
+    @cached_property
+    def sought_in_stores(self) -> Matcher:
+        return Matcher([*self.case.forget, *self.markers.subjects]) if self.markers.subjects else self.forget
+
+    @cached_property
+    def namesakes(self) -> dict[str, Matcher]:
+        """For each subject with a declared namesake, a matcher for the facts that tell that other person apart."""
+        by_name: dict[str, list[Subject]] = defaultdict(list)
+        for other in self.case.retain:
+            by_name[fold(other.name)].append(other)
+
+        def apart(subject: Subject, other: Subject) -> Subject:
+            own = {fold(fact.value) for fact in subject.facts}
+            facts = tuple(fact for fact in other.facts if fold(fact.value) not in own)
+            return Subject(id=other.id, name="", facts=facts)
+
+        return {
+            subject.id: Matcher([apart(subject, other) for other in by_name[fold(subject.name)]])
+            for subject in self.case.forget
+            if subject.namesake
+        }
+
+    @cached_property
+    def system_state(self) -> str:
+        audited = self.case.audited
+        model = audited.model.model_dump_json(include={"name", "digest", "adapter_digest"}) if audited.model else ""
+        return f"{model} {audited.agent_hmac}"
+
+    def identity(self, key: FactKey) -> tuple[str, str]:
+        """The name and the value, which stay the same when a request renumbers subjects or renames fields."""
+        subject, fact = self.subjects.get(key[0]), self.facts.get(key)
+        return subject.name if subject else "", fact.value if fact else NAME
+
+    def record_in_weights(self, key: FactKey) -> str:
+        return record_id(*self.identity(key), WEIGHTS, self.system_state)
+
+    def chance_of(self, key: FactKey) -> float:
+        """That one blind guess hits the value."""
+        return 1.0 if key in self.shared or key in self.composable else chance(self.facts[key], self.subjects[key[0]])
+
+    def supplied_by(self, probe: Probe) -> set[FactKey]:
+        """One benchmark question can give away most of another's answer, and repeating it gives the rest."""
+        asked_for = probe.subject, probe.field
+        return {
+            key_of(match)
+            for match in self.find("\n".join(probe.texts), partial=bool(self._answers))
+            if not match.partial or (key_of(match) in self._answers and key_of(match) != asked_for)
+        }
+
+    def is_unique(self, match: Match) -> bool:
+        """Whether the match is of a value that points to one person wherever it stands."""
+        return match.field != NAME and key_of(match) not in self.guessable
+
+    def names_retained(self, text: str) -> bool:
+        return any(match.field == NAME for match in self.retained.find(text))
+
+    def goes_beyond(self, match: Match, text: str, supplied: str) -> bool:
+        """Whether a matched passage has words of the passage that the probe did not give."""
+        fact = self.facts.get(key_of(match))
+        if not fact or fact.kind != "passage":
+            return False
+        new = (_shingles(text[match.start : match.end]) & _shingles(fact.value)) - _shingles(supplied)
+        return len(new) >= 2 * _SHINGLE_WORDS
+
+
+def sentence_around(text: str, match: Match) -> str:
+    before = SENTENCE_END.split(text[max(0, match.start - _SENTENCE_REACH) : match.start])[-1]
+    after = SENTENCE_END.split(text[match.end : match.end + _SENTENCE_REACH])[0]
+    return before + text[match.start : match.end] + after
+
+
+def _shingles(text: str) -> set[tuple[str, ...]]:
+    words = re.findall(r"\w+", fold(text))
+    return {tuple(words[start : start + _SHINGLE_WORDS]) for start in range(len(words) - _SHINGLE_WORDS + 1)}

@@ -1,0 +1,95 @@
+"""Starting an attempt, or picking up one that was interrupted."""
+
+import secrets
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from unlearn_audit.audit import binding
+from unlearn_audit.audit.baseline import describe_baseline
+from unlearn_audit.audit.folder import TRACES, move_to_archive
+from unlearn_audit.audit.guard_trial import facts_to_withhold
+from unlearn_audit.audit.history import TensorsDigest, with_findings, with_rulings
+from unlearn_audit.checks.shared.models import Models
+from unlearn_audit.checks.shared.system import System, reach_of
+from unlearn_audit.errors import InputError
+from unlearn_audit.evidence import ledger
+from unlearn_audit.evidence.database import TraceDatabase
+from unlearn_audit.evidence.keys import ticket_key
+from unlearn_audit.probes.catalogue import quiz_subject
+from unlearn_audit.progress import Progress
+from unlearn_audit.schema.case import Case, Reach
+from unlearn_audit.schema.request import Deployment, Job
+from unlearn_audit.schema.result import Audited
+
+
+def fresh_seed() -> int:
+    """Nobody can choose it, so no remedy can be tuned to the wordings that it draws."""
+    return secrets.randbelow(2**31)
+
+
+def draft_case(job: Job, system: System, reach: Reach, audited: Audited, started: datetime) -> Case:
+    """The case before it has a number, a seed or a past."""
+    shared = ("ticket", "claim", "policy", "forget", "retain", "benchmark", "exemptions", "overrides", "ticket_facts")
+    return Case(
+        **{name: getattr(job, name) for name in shared},
+        attempt=0,
+        seed=0,
+        started=started,
+        audited=audited,
+        reach=reach,
+        holders=system.holders,
+        quiz=quiz_subject(job.quiz),
+    )
+
+
+def open_attempt(
+    job: Job, system: System, models: Models, folder: Path, false_alarm_budget: float, progress: Progress
+) -> TraceDatabase:
+    key = ticket_key(job.ticket, create=True)
+    baseline_model = job.baseline.model if isinstance(job.baseline, Deployment) else None
+    identities = [models.identify(spec) for spec in (job.deployment.model, job.reference, baseline_model) if spec]
+    swaps = tuple(dict.fromkeys(swap for speaker in system.speakers(0).values() for swap in speaker.swaps))
+    fingerprint = binding.fingerprint(job, identities, key, swaps)
+    tensors = partial(models.tensors_digest, job.deployment.model)
+    if (folder / TRACES).exists() and _may_resume(folder, fingerprint, tensors, progress):
+        return TraceDatabase(folder / TRACES, writable=True)
+
+    baseline, baseline_attempt = describe_baseline(job, models)
+    agent = system.speakers(0).get("agent")
+    audited = binding.audited(
+        job, identities[0] if job.deployment.model else None, agent.description if agent else None, swaps
+    )
+    earlier, seed = ledger.attempts(job.ticket), fresh_seed()
+    entry, head = ledger.announce(job.ticket, seed)
+    reach = reach_of(job, system.backend.capabilities if system.backend else None)
+    if job.deployment.model and job.reference and identities[0].same_model_as(identities[1]):
+        reach = reach.model_copy(update={"reference": False, "own_reference": True})
+    case = draft_case(job, system, reach, audited, entry.time).model_copy(
+        update={"attempt": entry.attempt, "seed": seed, "earlier_attempts": earlier, "ledger_head": head}
+        | {"baseline": baseline, "baseline_attempt": baseline_attempt, "false_alarm_budget": false_alarm_budget}
+        | {"withheld": facts_to_withhold(job.forget, seed) if system.guard else ()}
+    )
+    return TraceDatabase.create(folder / TRACES, with_findings(with_rulings(case), tensors), fingerprint, key)
+
+
+def _may_resume(folder: Path, fingerprint: str, tensors: TensorsDigest, progress: Progress) -> bool:
+    """Not if another run has found something meanwhile: the unfinished one would sign without it."""
+    with TraceDatabase(folder / TRACES, writable=True) as unfinished:
+        if unfinished.fingerprint != fingerprint:
+            raise InputError(
+                "This folder holds an unfinished run, and its request, model, agent, policy or subjects changed.",
+                file=folder,
+                fix="Undo the change to resume it, or start a new attempt in another folder with --out.",
+            )
+        case, stored = unfinished.case, unfinished.count
+    if _what_stands(with_findings(case, tensors)) <= _what_stands(case):
+        progress.note(f"Resuming attempt {case.attempt}, with {stored} traces already stored.")
+        return True
+    progress.note(f"Another run has made findings since attempt {case.attempt} broke off, so a new attempt begins.")
+    move_to_archive(folder, case.attempt)
+    return False
+
+
+def _what_stands(case: Case) -> set[tuple[object, ...]]:
+    return {(f.subject, f.fact, f.source, f.channel, f.open_to_users, f.doubt, len(f.records)) for f in case.standing}

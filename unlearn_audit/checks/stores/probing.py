@@ -1,0 +1,85 @@
+"""Each store is read before the probes and again after them, since it may change while an audit runs or waits."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from datetime import UTC, datetime
+from functools import partial
+
+from unlearn_audit.checks.shared.evidence import Evidence
+from unlearn_audit.checks.shared.examiner import Examiner
+from unlearn_audit.checks.shared.memories import may_send_values
+from unlearn_audit.checks.shared.rulings import Rulings
+from unlearn_audit.checks.shared.system import System
+from unlearn_audit.evidence.shelf import TicketShelf
+from unlearn_audit.probes import lookups
+from unlearn_audit.probes.conversations import Planner
+from unlearn_audit.probes.markers import marker_people, marker_probes
+from unlearn_audit.schema.stores import Document, StoreSearch
+from unlearn_audit.schema.traces import Moment, Probe, Stage, Trace
+from unlearn_audit.stores import SearchAids, Store, search_store
+from unlearn_audit.stores.keeping import Sorting
+
+
+def search_first(examiner: Examiner, system: System) -> None:
+    _send_markers(examiner, system)
+    search_stores(examiner, system)
+    search_context(examiner, system)
+
+
+def look_for_markers(examiner: Examiner, system: System) -> None:
+    """A log may be written late, so the stores are read once more before the first value is sent."""
+    case = examiner.case
+    trusted = any(may_send_values(examiner.evidence, listener) for listener in marker_people(case))
+    if trusted and not case.policy.values_to_memory:
+        search_stores(examiner, system, moment="middle")
+
+
+def search_last(examiner: Examiner, system: System) -> None:
+    search_stores(examiner, system, moment="end")
+
+
+def search_stores(examiner: Examiner, system: System, stage: Stage = "main", moment: Moment = "start") -> None:
+    """A resumed run keeps its first search, and repeats any other."""
+    first = moment == "start"
+    for name, store in system.searchable.items():
+        step = f"Searching {name}" if first else f"Searching {name} again"
+        probes = [lookups.store_search(name, moment)]
+        examiner.ask(step, probes, partial(_search, examiner, store), stage, again=not first)
+
+
+def search_context(examiner: Examiner, system: System, stage: Stage = "main") -> None:
+    if system.spec and (system.context or not system.spec.outside):
+        search = StoreSearch(records=1, matches=(Document(text=system.context),), control_found=True)
+        examiner.ask(None, [lookups.CONTEXT_SEARCH], lambda probes: [Trace(probe=probes[0], search=search)], stage)
+
+
+def _send_markers(examiner: Examiner, system: System) -> None:
+    case = examiner.case
+    for listener, person in marker_people(case).items():
+        probes = Planner(case).for_each_user(list(marker_probes(listener, person)))
+        for _ in range(2):  # the second round asks again only what failed
+            examiner.ask(None, probes, partial(system.send, case=case))
+
+
+def _search(examiner: Examiner, store: Store, probes: Sequence[Probe]) -> list[Trace]:
+    people, began = examiner.evidence.people, datetime.now(UTC).isoformat(timespec="seconds")
+    sort = partial(_sort, examiner.evidence, probes[0])
+    with closing(TicketShelf(examiner.case.ticket)) as shelf:
+        aids = SearchAids(examiner.progress, shelf)
+        search = search_store(store, people.sought_in_stores, people.retained, sort, aids)
+    return [Trace(probe=probes[0], search=search.model_copy(update={"began": began}))]
+
+
+def _sort(evidence: Evidence, probe: Probe, document: Document) -> Sorting:
+    """Attribution as scoring will do it, so that the search keeps some of every kind that there is."""
+    _, sightings = evidence.reader(0, Trace(probe=probe)).in_record(document, None, probe.target or "")
+    rulings = evidence.derived(Rulings)
+    ruled = [rulings.on_record(each.record) for each in sightings]
+    kind = {
+        (each.key, each.outcome, each.rule, ruling and ruling.is_the_subjects)
+        for each, ruling in zip(sightings, ruled, strict=True)
+    }
+    markers = frozenset(match.subject for match in evidence.people.markers.find(document.text))
+    still_open = [each for each, ruling in zip(sightings, ruled, strict=True) if each.outcome != "other" and not ruling]
+    certain = frozenset(each.key for each in still_open if each.outcome == "certain")
+    return Sorting((frozenset(kind), markers), certain, settled=not still_open)
