@@ -35,7 +35,11 @@ HOLDERS = {
     "sideways.png": lambda page: saved(page.rotate(90, expand=True)),
     "upside-down.webp": lambda page: saved(page.rotate(180), "WEBP"),
     "fax.tiff": lambda page: saved(
-        logo().convert("1"), "TIFF", save_all=True, append_images=[page.convert("1")], compression="group4"
+        logo().getchannel("A").convert("1"),
+        "TIFF",
+        save_all=True,
+        append_images=[page.convert("1")],
+        compression="group4",
     ),
     "scan.pdf": lambda page: saved(page, "PDF"),
     "covered.pdf": in_a_pdf,

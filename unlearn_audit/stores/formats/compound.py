@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import Any
 
+from unlearn_audit.stores.formats.cells import LiveCells
 from unlearn_audit.stores.formats.entry import Entry
 from unlearn_audit.stores.formats.heads import Head
 from unlearn_audit.stores.formats.markup import markup_text
 from unlearn_audit.stores.formats.tables import read_rows
 from unlearn_audit.stores.formats.text import checked_text, read_bytes, read_prose, read_running
-from unlearn_audit.stores.places import CannotRead, Items, Where, as_residue
+from unlearn_audit.stores.places import CannotRead, Items, Where
 
 Streams = dict[str, bytes]
 
@@ -104,7 +105,7 @@ def _cell_text(cell: Any, date_mode: int) -> str:
     return str(cell.value).removesuffix(".0") if isinstance(cell.value, float) else str(cell.value)
 
 
-def _read_workbook(data: bytes, entry: Entry) -> Items:
+def _read_workbook(data: bytes, entry: Entry, cells: LiveCells) -> Items:
     import xlrd
 
     # Its log quotes the file.
@@ -113,7 +114,7 @@ def _read_workbook(data: bytes, entry: Entry) -> Items:
         where = entry.where.named("sheet", number, sheet.name)
         yield where.document("\n".join(note.text for note in sheet.cell_note_map.values()))
         rows = ([_cell_text(cell, book.datemode) for cell in row] for row in sheet.get_rows())
-        yield from read_rows(rows, where, entry.read_blob)
+        yield from read_rows(cells.watch(rows), where, entry.read_blob)
 
 
 def _drawings(workbook: bytes) -> Iterator[bytes]:
@@ -127,14 +128,14 @@ def _drawings(workbook: bytes) -> Iterator[bytes]:
         at += 4 + size
 
 
-def _read_old_office(streams: Streams, data: bytes, entry: Entry) -> Items:
+def _read_old_office(streams: Streams, data: bytes, entry: Entry, cells: LiveCells) -> Items:
     from unlearn_audit.stores.formats.picture_ends import pictures_in
 
     if "WordDocument" in streams:
         yield from _read_word(streams, entry)
         drawings = streams["WordDocument"] + streams.get("Data", b"")
     else:
-        yield from _read_workbook(data, entry)
+        yield from _read_workbook(data, entry, cells)
         drawings = b"".join(_drawings(streams.get("Workbook", b"")))
     for number, picture in enumerate(pictures_in(drawings), 1):
         yield from entry.read_part(picture, entry.where.at(f"picture {number}"))
@@ -161,13 +162,14 @@ def read(entry: Entry) -> Items:
         end = file.sectorsize * (2 + max(sector for sector, link in enumerate(file.fat) if link != olefile.FREESECT))
     if "EncryptedPackage" in streams:
         raise CannotRead("it is encrypted")
+    cells = LiveCells()
     if "__properties_version1.0" in streams:
         yield from _read_message(streams, entry)
     elif streams.keys() & {"WordDocument", "Workbook", "Book"}:
-        yield from _read_old_office(streams, data, entry)
+        yield from _read_old_office(streams, data, entry, cells)
     else:
         raise CannotRead("it is an old Office format that is not read; save it in a newer one")
     # Free sectors, earlier text, properties and text boxes.
-    yield from as_residue(read_bytes([data[:end]], entry.where))
+    yield from cells.residue(read_bytes([data[:end]], entry.where))
     if len(data) % 512:  # Whole sectors past the last in use are free ones.
         yield from entry.read_rest(data[end:])

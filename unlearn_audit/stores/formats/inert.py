@@ -29,7 +29,8 @@ def _end_of_elf(stream: IO[bytes]) -> int:
 
     program = ELFFile(stream)
     ends = [program["e_shoff"] + program["e_shnum"] * program["e_shentsize"]]
-    ends += [segment["p_offset"] + segment["p_filesz"] for segment in program.iter_segments()]
+    if not program["e_shnum"]:
+        ends += [segment["p_offset"] + segment["p_filesz"] for segment in program.iter_segments()]
     ends += [part["sh_offset"] + part["sh_size"] for part in program.iter_sections() if part["sh_type"] != "SHT_NOBITS"]
     return int(max(ends))
 

@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from unlearn_audit.schema.stores import Document
 from unlearn_audit.stores.formats.entry import Entry
 from unlearn_audit.stores.formats.heads import Head
 from unlearn_audit.stores.formats.text import read_bytes, read_running, strings, to_text
 from unlearn_audit.stores.ocr import read_picture
-from unlearn_audit.stores.places import CannotRead, Items, Where, as_residue
+from unlearn_audit.stores.places import CannotRead, Items, as_residue
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -21,7 +20,6 @@ _TYPES = re.compile(r"image/(a?png|jpeg|gif|tiff|bmp|x-ms-bmp|webp|vnd\.microsof
 _MOST_FRAMES = 2000
 _MOST_PIXELS = 150_000_000
 _NOT_TEXT = frozenset({"icc_profile", "exif", "transparency", "mp", "comment_extension"})
-_THUMBNAIL = re.compile(rb"\xff\xd8\xff.*\xff\xd9", re.S)
 
 # Its warnings can quote metadata.
 warnings.filterwarnings("ignore", module="PIL")
@@ -81,17 +79,6 @@ def _read_frames(picture: "Image", entry: Entry) -> Items:
         yield from read_picture(picture, where)
 
 
-def _read_thumbnail(picture: "Image", entry: Entry, where: Where) -> Items:
-    """It may show the picture as it was before it was cropped."""
-    if found := _THUMBNAIL.search(picture.info.get("exif", b"")):
-        yield from without_doubts(entry.read_blob(found[0], where))
-
-
-def without_doubts(items: Items) -> Items:
-    """For a small copy of something that is read in full elsewhere. It can find, and has nothing to clear."""
-    return (item for item in items if isinstance(item, Document) and item.legible)
-
-
 def recognises(name: str, head: Head) -> bool:
     return _TYPES.fullmatch(head.mime) is not None
 
@@ -104,7 +91,6 @@ def read(entry: Entry) -> Items:
     data = entry.whole()
     picture = Image.open(io.BytesIO(data), formats=_formats())
     end = ENDS[str(picture.format)](data) or len(data)
-    yield from _read_thumbnail(picture, entry, entry.where.at("thumbnail"))
     yield from _read_frames(picture, entry)
     yield from as_residue(read_bytes([data[:end]], entry.where))
     yield from entry.read_rest(data[end:])

@@ -13,6 +13,7 @@ from unlearn_audit.stores.formats.entry import Entry
 from unlearn_audit.stores.formats.heads import Head, Rank, is_text, is_western
 from unlearn_audit.stores.formats.inline import FIELD_MARKS, with_joined_names
 from unlearn_audit.stores.formats.ranges import Piece, split_lines
+from unlearn_audit.stores.formats.strings import mixed, strings
 from unlearn_audit.stores.picking import chunks
 from unlearn_audit.stores.places import CannotRead, Items, Where
 from unlearn_audit.stores.wrapping import from_base64, wrapped_files
@@ -25,28 +26,7 @@ OVERLAP = 400
 """Each stretch repeats at least this much of the one before, so that a value on the edge is whole in one of them."""
 RANK = Rank.LAST
 
-_STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)}
 _UTF8_LETTER = re.compile(rb"[\xc3-\xd9][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
-_PRINTABLE = re.compile(rb"[^\x00-\x08\x0e-\x1f\x7f]{4,}")
-# Most printable runs in binary data are noise, and folding their accents would take most of the search's time.
-_WORDY = re.compile(rb"[\w .@-]{3}|(?:[\xc3-\xef][\x80-\xbf]{1,2}[\w ]?){2}")
-# Alphabetic scripts and punctuation. Any two ASCII letters are also a Chinese character, so those cannot be told.
-_UTF16 = {
-    "utf-16-le": re.compile(rb"(?:[\t\n\r\x20-\xff]\x00|[\x00-\xff][\x01-\x06\x1e]|[\x10-\x1f]\x20){4,}"),
-    "utf-16-be": re.compile(rb"(?:\x00[\t\n\r\x20-\xff]|[\x01-\x06\x1e][\x00-\xff]|\x20[\x10-\x1f]){4,}"),
-}
-
-
-def _mixed(data: bytes) -> str:
-    return data.decode(errors="surrogateescape").translate(_STRAY_BYTES)
-
-
-def strings(data: bytes) -> str:
-    """The runs of text in binary data, a line each."""
-    lines = [_mixed(b"\n".join(filter(_WORDY.search, _PRINTABLE.findall(data))))]
-    for encoding, pattern in _UTF16.items():
-        lines += [run.decode(encoding) for run in pattern.findall(data)]
-    return "\n".join(lines)
 
 
 def to_text(data: bytes, encoding: str | None = None) -> str:
@@ -57,11 +37,11 @@ def to_text(data: bytes, encoding: str | None = None) -> str:
         return data.decode().removeprefix("\ufeff")
     except UnicodeError:
         if not encoding and _UTF8_LETTER.search(data):
-            return _mixed(data)
+            return mixed(data)
     try:
         return decode(data, encoding)
     except UnicodeError:
-        return _mixed(data)
+        return mixed(data)
 
 
 def checked_text(data: bytes, encoding: str | None) -> str:

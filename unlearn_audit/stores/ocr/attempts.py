@@ -9,7 +9,7 @@ from PIL import Image, ImageFilter, ImageOps
 
 from unlearn_audit.stores.ocr import tesseract
 from unlearn_audit.stores.ocr.tesseract import AS_LINES, AS_SCATTERED_WORDS, Word
-from unlearn_audit.stores.ocr.writing import Mask, holds_a_line, lines_of_writing
+from unlearn_audit.stores.ocr.writing import Mask, has_smudged_lines, holds_a_line, lines_of_writing
 from unlearn_audit.stores.places import CannotRead
 
 _MOST_PIXELS = 20_000_000
@@ -17,7 +17,7 @@ _LONGEST_SIDE = 30_000
 _SMALL = 1_500_000
 """A picture of fewer pixels is likely from a screen, where letters are half the size that Tesseract reads best."""
 _SURE = 70
-_LOWEST_WORD = 5
+_LOWEST_LINE = 7.5
 """In pixels. Of smaller writing Tesseract makes other words, and is sure of them."""
 _ICON = 32
 _MARGIN = 16
@@ -77,12 +77,16 @@ def _read(grey: Image.Image, way: _Way) -> tuple[list[Word], int]:
 def _cover(word: Word, scale: int, *, with_room: bool) -> tuple[slice, slice]:
     """The room is for the marks, which are coarser than the letters."""
     rows, columns = word.box
-    room = (rows.stop - rows.start) // 2 + scale if with_room else 0
+    room = _height(word) // 2 + scale if with_room else 0
 
     def side(span: slice, extra: int) -> slice:
         return slice(max(0, span.start - _MARGIN - extra) // scale, max(0, span.stop - _MARGIN + extra) // scale)
 
     return side(rows, room), side(columns, room)
+
+
+def _height(word: Word) -> int:
+    return int(word.box[0].stop - word.box[0].start)
 
 
 def _is_wordlike(word: Word) -> bool:
@@ -108,23 +112,22 @@ class _Progress:
     def is_left(self, quarter_turns: int) -> bool:
         return holds_a_line(np.rot90(self._marks[quarter_turns % 2] & ~self._read, quarter_turns % 2))
 
-    def _is_sure(self, word: Word, scale: int) -> bool:
-        if word.box[0].stop - word.box[0].start < _LOWEST_WORD * scale:
-            return False
+    def _is_sure(self, word: Word) -> bool:
         # Tesseract is seldom sure of an address or a number. But it does not make the same nonsense twice.
         return word.confidence >= _SURE or (len(word.text) > 5 and word.text in self._doubted)
 
     def read(self, way: _Way) -> None:
         words, scale = _read(self._grey, way)
-        sure = {id(word) for word in words if self._is_sure(word, scale)}
+        lines = [list(line) for _, line in groupby(words, key=lambda word: word.line)]
+        large = [line for line in lines if max(map(_height, line)) >= _LOWEST_LINE * scale]
+        sure = {id(word) for line in large for word in line if self._is_sure(word)}
         self._doubted.update(word.text for word in words if word.confidence >= 20)
         wordlike = [word for word in words if _is_wordlike(word)]
         share = sum(id(word) in sure for word in wordlike) / max(1, len(wordlike))
         self.shares[way.quarter_turns] = max(share, self.shares[way.quarter_turns])
         read, marks = (np.rot90(mask, way.quarter_turns) for mask in (self._read, self._marks[way.quarter_turns % 2]))
-        lines = [list(line) for _, line in groupby(words, key=lambda word: word.line)]
         for line in lines:
-            if not any(id(word) in sure and _is_wordlike(word) for word in line):
+            if not any(word.confidence >= _SURE and _is_wordlike(word) for word in line):
                 continue
             for word in line:
                 if id(word) in sure:
@@ -170,4 +173,7 @@ def transcribe(grey: Image.Image) -> tuple[str, bool]:
     progress = _Progress(_without_grain(grey))
     for way in _ways(progress):
         progress.read(way)
-    return progress.text(), not (progress.is_left(0) or progress.is_left(1))
+    unread = progress.is_left(0) or progress.is_left(1)
+    if max(progress.shares.values()) < 0.5:
+        unread = unread or has_smudged_lines(grey) or has_smudged_lines(grey.rotate(90, expand=True))
+    return progress.text(), not unread

@@ -33,7 +33,7 @@ def _strokes(grey: NDArray[Any]) -> Mask:
     slope = np.abs(np.diff(grey.astype(np.int16), axis=1, prepend=grey[:, :1]))
     # Relative to what is near, so that faint writing counts beside a black logo, and paper's grain does not.
     nearby = ndimage.maximum_filter(slope, 31)
-    grain = 4 * np.median(slope[::4, ::4])
+    grain = 8 * np.percentile(slope[::3, ::3], 25)
     edges = (slope > nearby // 3) & (slope >= max(_LEAST_CONTRAST, grain))
     upright = ndimage.minimum_filter1d(edges, _HIGHEST + 1, axis=0)
     rules = ndimage.maximum_filter(upright, (_HIGHEST + 1, 3))
@@ -102,3 +102,27 @@ def holds_a_line(mask: Mask) -> bool:
         thickness >= _LOWEST and region.shape[1] >= max(_LENGTH * thickness, 6 * _LOWEST)
         for _, region, thickness in _regions(mask)
     )
+
+
+def _has_smudge(grey: NDArray[Any]) -> bool:
+    shade = grey.astype(np.float32)
+    ink = np.abs(shade - np.median(shade))
+    ridges = ink - np.maximum(np.roll(ink, _LOWEST, axis=0), np.roll(ink, -_LOWEST, axis=0))
+    bands = _closed(ridges > max(_LEAST_CONTRAST, ink.max() / 8), _GAP)
+    labels, _ = ndimage.label(bands)
+    for rows, columns in ndimage.find_objects(labels):
+        height, width = rows.stop - rows.start, columns.stop - columns.start
+        if height > 2 * _LOWEST or width < max(8 * height, 6 * _LOWEST):
+            continue
+        # A rule is as dark all along, and words are not.
+        along = ink[rows, columns].mean(axis=0)[2:-2]
+        dips = np.count_nonzero(np.diff((along < 0.9 * np.median(along)).astype(int)) == 1)
+        if dips >= 2 and np.percentile(ink, 50) < ink.max() / 10:
+            return True
+    return False
+
+
+def has_smudged_lines(grey: Image) -> bool:
+    """Writing so small or blurred that it has no strokes left: thin, uneven bars on a plain ground."""
+    factors = (factor for factor in (*_REDUCTIONS, 16) if min(grey.size) >= 2 * _LOWEST * factor)
+    return any(_has_smudge(np.asarray(grey.reduce(factor))) for factor in factors)
