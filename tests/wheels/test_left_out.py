@@ -31,7 +31,7 @@ def modules_of(package):
 
 def test_nothing_that_slim_leaves_out_is_imported_up_front():
     left_out = [package for packages in SETTINGS["tool"]["slim"]["extras"].values() for package in packages]
-    blocked = ["babel", *(module for package in left_out for module in modules_of(package))]
+    blocked = [module for package in left_out for module in modules_of(package)]
     assert {"torch", "scipy", "pyarrow"} <= set(blocked)
     done = subprocess.run([sys.executable, "-c", IMPORTS, *blocked], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

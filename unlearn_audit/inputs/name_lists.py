@@ -1,7 +1,9 @@
 """Which words are people's names, and which of those are something else as well. All words here are folded."""
 
+import json
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from pkgutil import iter_modules
 
 from unlearn_audit.matching import fold
@@ -69,10 +71,8 @@ def _faker_names(kind: str, only: str | None) -> frozenset[str]:
 
 @cache
 def _everyday() -> frozenset[str]:
-    from babel.core import Locale, get_global
+    """scripts/renew_cldr_words.py writes the file."""
     from faker.providers.lorem.en_US import Provider
 
-    english = Locale("en")
-    words = [*Provider.word_list, *english.months["format"]["wide"].values(), *english.territories.values()]
-    words += [zone.rpartition("/")[2] for zone in get_global("zone_territories")]
-    return frozenset(map(fold, words))
+    listed = json.loads(Path(__file__).with_name("months_and_places.json").read_text(encoding="utf-8"))
+    return frozenset(map(fold, [*Provider.word_list, *listed]))

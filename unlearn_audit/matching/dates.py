@@ -53,7 +53,7 @@ _ORDINAL_DATES = (
 
 @cache
 def _months() -> dict[str, int]:
-    """In 18 languages. scripts/renew_month_names.py writes the file."""
+    """In 18 languages. scripts/renew_cldr_words.py writes the file."""
     names = json.loads(Path(__file__).with_name("month_names.json").read_text(encoding="utf-8"))
     months = {"sept": 9, "maerz": 3, "mrz": 3, "janner": 1, "setiembre": 9}
     for name, number in names.items():
