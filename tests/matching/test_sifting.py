@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 
 from unlearn_audit.matching import Matcher
 from unlearn_audit.matching.decoding import blobs
+from unlearn_audit.matching.needles import Verbatim
 from unlearn_audit.matching.sifting import Batch, kernels, tables
+from unlearn_audit.matching.sifting.compiled import CompiledSieve
 from unlearn_audit.matching.syntaxes import MARKS, rewrites
 from unlearn_audit.schema.subjects import Fact, Subject
 
@@ -90,6 +92,14 @@ def test_a_text_with_a_layer_to_undo_is_always_flagged(text):
     assert said & kernels.BLOB or not list(blobs(text.encode()))
 
 
+@pytest.mark.parametrize("length", [1, 2, 3, 8, 9, 10, 32, 33, 50])
+def test_a_key_of_any_length_is_found_at_any_place(length):
+    key = ("qwertzuiop" * 5)[:length]
+    texts = [f"{'7' * before}{key}{'7' * after}" for before in range(4) for after in range(3)]
+    sieve = CompiledSieve([Verbatim(key), Verbatim("anotherlongkey")])
+    assert sieve.sift([*texts, "7777", key[: min(length, 32) - 1]]) == set(range(len(texts)))
+
+
 def test_every_umlaut_fits_the_table():
     tables.learn_forms(0xE4)
     tables.learn_forms(0x308)
@@ -104,6 +114,7 @@ def test_every_umlaut_fits_the_table():
         ("Odonnell | 3 | Siobhan", True),
         ("太郎,東京,山田", True),
         ("Юрий,Омск,Щукин", True),
+        ("Zofii, Lyon, Müller", True),
         ("Zofia, Lyon, Håkansson", False),
         ("Joann, Lyon, Mueller", False),
     ],

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from unlearn_audit.matching.declension import DECLENSIONS, finnish_stems
@@ -107,6 +108,10 @@ class Inflected(Needle):
                     by_head["".join(form.words[:-1])].append(form)
         for head, forms in by_head.items():
             self._forms[head + _shared_start([form.words[-1] for form in forms])] += forms
+
+    def wordings(self) -> Iterable[str]:
+        declined = (form.words for forms in self._forms.values() for form in forms)
+        return map(" ".join, (*declined, *self._bases.values(), *self._stems.values()))
 
     def check(self, view: View, start: int, end: int) -> Span | None:
         key = view.skeleton[start:end]

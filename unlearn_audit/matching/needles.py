@@ -26,6 +26,10 @@ class Needle:
     partial = False
     """Its hits are never whole, so it is left out unless partial matches are asked for."""
 
+    def wordings(self) -> Iterable[str]:
+        """The ways to write it whose words a record may keep in different fields, with a space between words."""
+        return ()
+
     def check(self, view: View, start: int, end: int) -> Span | None:
         """Judges one of the keys, found at `view.skeleton[start:end]`."""
         raise NotImplementedError
@@ -70,6 +74,9 @@ class Phrase(Needle):
             if wording:
                 self.keys.setdefault(wording.replace(" ", ""), wording)
         self.distinctive, self.partial = distinctive, partial
+
+    def wordings(self) -> Iterable[str]:
+        return self.keys.values()
 
     def check(self, view: View, start: int, end: int) -> Span | None:
         wording = self.keys[view.skeleton[start:end]]

@@ -12,14 +12,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from ahocorasick_rs import BytesAhoCorasick
-
 from unlearn_audit.matching.sifting import Batch, Sieve
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.stores.places import Items, Where, without_ordinals
 from unlearn_audit.stores.records import leaves
 from unlearn_audit.stores.sought import Control, Sought
-from unlearn_audit.stores.wrapping import SIGNS
+from unlearn_audit.stores.wrapping import ends_of_signs
 
 LONGEST_SKETCH = 2000
 """For a longer record, building its document costs little beside sifting it."""
@@ -27,7 +25,6 @@ _CHUNK_CHARACTERS = 2**19
 _RECORD_COSTS = 3000
 """To build a record's document takes as long as to sift this many characters the plain way."""
 _CONTROL_ROWS = 16
-_SIGNS = BytesAhoCorasick([sign.encode() for sign in SIGNS])
 # A record's text has a JSON list's strings on lines of their own, where base64 runs on from one to the next.
 _LISTED_LINE = re.compile(rb'",(?<=[\w+/-]{40}",)')
 
@@ -57,7 +54,7 @@ class Picker:
 
     def read_records(self, sketches: Batch, read: ReadSome, *, escaped: bool = False) -> Items:
         """With `escaped`, a value may be JSON whose escapes the sketch has not undone."""
-        unsure = sketches.texts_at([end - 1 for _, _, end in _SIGNS.find_matches_as_indexes(sketches.data)])
+        unsure = sketches.texts_at(ends_of_signs(sketches.data))
         if b"[" in sketches.data and (listed := [found.start() for found in _LISTED_LINE.finditer(sketches.data)]):
             unsure |= sketches.texts_at(listed) & sketches.texts_with(b"[")
         if escaped and (with_escapes := sketches.texts_with(b"\\")):

@@ -7,7 +7,7 @@ import base64
 import re
 from collections.abc import Iterator
 
-from ahocorasick_rs import AhoCorasick
+from ahocorasick_rs import AhoCorasick, BytesAhoCorasick, MatchKind
 
 SHORTEST_FILE = 200
 """In characters of base64. Anything shorter is a one-pixel picture, or an example that was cut off."""
@@ -22,10 +22,17 @@ _OPENINGS = ("{\\rtf", "BEGIN:VCARD", "BEGIN:VCALENDAR", "<!DOCTYPE html", "<!do
 SIGNS = (*_FILE_STARTS, _DATA_URI, *_CHUNK_MARKS, *_OPENINGS)
 """No text wraps anything without one of these in it."""
 
+# Only with this kind of match does the library use the processor's vector instructions.
+_SIGNS = BytesAhoCorasick([sign.encode() for sign in SIGNS], MatchKind.LeftmostFirst)
 _FILES = AhoCorasick([_DATA_URI, *_FILE_STARTS])
 _CHUNKS = AhoCorasick(_CHUNK_MARKS)
 # A line goes on only after a full one, so that the words below a short last line are not taken in.
 _BASE64 = re.compile(r"(?:(?:[\w+/-]|\\/){60,}+(?:\r?\n[ \t]*|\\r\\n|\\n))*+(?:[\w+/-]|\\/|%2[BF])*+", re.A)
+
+
+def ends_of_signs(data: bytes) -> list[int]:
+    """The last byte of each."""
+    return [end - 1 for _, _, end in _SIGNS.find_matches_as_indexes(data)]
 
 
 def wrapped_files(text: str) -> Iterator[re.Match[str]]:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import combinations_with_replacement, islice, product
 
-from unlearn_audit.matching.needles import Needle, Phrase
+from unlearn_audit.matching.needles import Needle
 
 _LABELS = frozenset({"first", "last", "given", "family", "name", "surname"})
 _WRITTEN_OUT = re.compile("(ae|oe|ue|aa)")
@@ -15,16 +15,16 @@ _WRITTEN_OUT = re.compile("(ae|oe|ue|aa)")
 
 def halves_of(needles: Iterable[Needle]) -> set[tuple[bytes, bytes]]:
     """How a wording starts and how it ends, in a plain skeleton."""
-    pairs = {pair for needle in needles if isinstance(needle, Phrase) for pair in _pairs(needle)}
+    pairs = {pair for needle in needles for pair in _pairs(needle)}
     spelled = {half: _spellings(half) for half in set().union(*pairs)}
     return {way for start, end in pairs for way in product(spelled[start], spelled[end])}
 
 
-def _pairs(phrase: Phrase) -> Iterator[tuple[str, str]]:
-    for wording in phrase.keys.values():
+def _pairs(needle: Needle) -> Iterator[tuple[str, str]]:
+    for wording in needle.wordings():
         words = wording.split()
         # With an initial or a label in the middle, it is only a longer way to write another wording.
-        if len(words) > 2 and words[0] + words[-1] in phrase.keys and all(map(_is_filler, words[1:-1])):
+        if len(words) > 2 and words[0] + words[-1] in needle.keys and all(map(_is_filler, words[1:-1])):
             continue
         if not any(map(str.isdigit, wording)):
             # What lies between two cuts may be in a value of its own, as a middle name is.

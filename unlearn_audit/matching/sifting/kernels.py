@@ -114,21 +114,20 @@ def _write_out(skeleton: Bytes, umlauts: Places, out: Bytes) -> int:
 def _is_in(bloom: Hashes, value: uint64) -> uint64:
     """See `tables.bloom_of`."""
     word, low = bloom[value >> uint64(64 - BLOOM_BITS) & uint64(len(bloom) - 1)], uint64(63)
-    return word >> (value >> uint64(44) & low) & word >> (value >> uint64(38) & low) & uint64(1)
+    return word >> (value >> uint64(43) & low) & word >> (value >> uint64(37) & low) & uint64(1)
 
 
 @register_jitable
 def _holds_key(skeleton: Bytes, keys: Keys, ends: Places, words: Hashes) -> bool:
     longs, shorts, for_long, for_short = keys.longs, keys.shorts, keys.multipliers[0], keys.multipliers[1]
     word = count = uint64(0)
-    for at in range(len(skeleton)):
-        word = word << uint64(8) | uint64(skeleton[uint64(at)])
+    ends[0], words[0] = 0, 0  # Where a key of one byte, whose pieces are empty, may start.
+    for at in range(0, len(skeleton) - 1, 2):
+        word = word << uint64(16) | uint64(skeleton[uint64(at)]) << uint64(8) | uint64(skeleton[uint64(at + 1)])
         if _is_in(longs, word * for_long) | _is_in(shorts, word * for_short):
-            if count == len(ends):
-                return True
-            ends[count], words[count] = at + 1, word
             count += uint64(1)
-    for hit in range(2 * int64(count)):
+            ends[count], words[count] = at + 2, word
+    for hit in range(2 * int64(count) + 2):
         value = words[hit // 2] * keys.multipliers[hit % 2]
         bucket = value >> uint64(64 - BUCKET_BITS)
         for key in range(keys.buckets[bucket], keys.buckets[bucket + uint64(1)]):
@@ -167,7 +166,8 @@ def _holds_halves(skeleton: Bytes, starts: Places, halves: Halves, firsts: Hashe
     found, pairs = uint64(0), halves.pairs
     for first in range(first_count):
         for last in range(last_count):
-            found |= _is_in(pairs, (firsts[first] ^ firsts[first] >> uint64(32)) * _SCATTER + lasts[last])
+            both = (firsts[first] ^ firsts[first] >> uint64(32)) * _SCATTER + lasts[last]
+            found |= _is_in(pairs, both) & _is_in(pairs, both * _SCATTER)
     return bool(found)
 
 

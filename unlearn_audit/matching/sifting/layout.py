@@ -18,7 +18,7 @@ LONGEST_KEY = 32
 """Bytes of a key that are looked for. The matcher checks the rest."""
 PIECE = 8
 _MOST_HALVES = 512
-BLOOM_BITS, BUCKET_BITS, WORD_BITS = 14, 15, 17
+BLOOM_BITS, BUCKET_BITS, WORD_BITS = 15, 16, 17
 FORM = 16
 UNKNOWN, TOO_LONG = 0, 255
 GOES_ON, IS_FIRST, IS_LAST = 1, 2, 4
@@ -28,7 +28,10 @@ MISREAD = LATIN_LETTER | TWO_BEYOND_ASCII
 
 
 class Keys(NamedTuple):
-    """Each key is found by its rarest piece: a filter on the piece's hash, then a comparison of the whole key."""
+    """A skeleton is sampled at every other byte, so each key is listed under two rare pieces, one byte out of step.
+
+    A sample that passes a Bloom filter on the pieces' hashes is compared with the whole keys in its bucket.
+    """
 
     multipliers: Hashes
     """For the long keys and for the short. Bytes before the piece overflow out of the product."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from unlearn_audit.matching.folding import UMLAUT, skeleton, write_out
 from unlearn_audit.matching.sifting.layout import (
@@ -68,34 +69,38 @@ def pair_table() -> Bytes:
 def key_tables(keys: Iterable[str]) -> Keys:
     cut = sorted({key.encode()[:LONGEST_KEY] for key in keys if key})
     lengths = np.array([len(key) for key in cut], np.int64)
-    padded = np.frombuffer(b"".join(bytes(PIECE - 1) + key.ljust(LONGEST_KEY) for key in cut), np.uint8)
-    padded = padded.reshape(len(cut), PIECE - 1 + LONGEST_KEY)
-    shortest = int(lengths.min(initial=PIECE))
-    multipliers = np.array([(SCATTER << 8 * (PIECE - length)) % 2**64 for length in (PIECE, shortest)], np.uint64)
-    is_short = (lengths < PIECE)[:, None]
-    # Column `i` is for the piece that ends with the key's byte `i`.
+    padded = np.frombuffer(b"".join(bytes(PIECE) + key.ljust(LONGEST_KEY) for key in cut), np.uint8)
+    padded = padded.reshape(len(cut), PIECE + LONGEST_KEY)
+    is_long, short_piece = lengths > PIECE, int(lengths.min(initial=PIECE)) - 1
+    multipliers = np.array([(SCATTER << 8 * (PIECE - length)) % 2**64 for length in (PIECE, short_piece)], np.uint64)
+    # Column `i` is for the piece that ends after `i` bytes of the key.
     words = np.ascontiguousarray(sliding_window_view(padded, PIECE, axis=1)).view(">u8")[:, :, 0]
-    pieces = words * np.where(is_short, multipliers[1], multipliers[0])
-    ends, piece = np.arange(1, LONGEST_KEY + 1), np.where(is_short, shortest, PIECE)
-    fits = (ends >= piece) & (ends <= lengths[:, None])
-    # A piece that few keys share is rare in texts too, and the middle of a name spans both of its words.
+    pieces = words * np.where(is_long, *multipliers)[:, None]
+    cost = _costs(pieces, lengths[:, None], np.where(is_long, PIECE, short_piece)[:, None])
+    rows = np.tile(np.arange(len(cut)), 2)
+    ends = np.concatenate([parity + 2 * cost[:, parity::2].argmin(axis=1) for parity in (0, 1)])
+    order = pieces[rows, ends].argsort()
+    rows, ends = rows[order], ends[order]
+    hashes = pieces[rows, ends]
+    buckets = (hashes >> 64 - BUCKET_BITS).searchsorted(np.arange(2**BUCKET_BITS + 1, dtype=np.uint64))
+    blooms = bloom_of(hashes[is_long[rows]]), bloom_of(hashes[~is_long[rows]])
+    return Keys(multipliers, *blooms, buckets, hashes, np.ascontiguousarray(padded[rows, PIECE:]), lengths[rows], ends)
+
+
+def _costs(pieces: Hashes, lengths: NDArray[np.int64], piece_lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+    """A piece that few keys share is rare in texts too, and the middle of a name spans both of its words."""
+    ends = np.arange(LONGEST_KEY + 1)
+    fits = (ends >= piece_lengths) & (ends <= lengths)
     _, which, counts = np.unique(pieces[fits], return_inverse=True, return_counts=True)
-    cost = np.where(fits, np.abs(2 * ends - piece - lengths[:, None]), 2**40)
+    cost = np.where(fits, np.abs(2 * ends - piece_lengths - lengths), 2**40)
     cost[fits] += 2 * LONGEST_KEY * counts[which]
-    chosen = cost.argmin(axis=1)
-    hashes = pieces[np.arange(len(cut)), chosen]
-    order = hashes.argsort()
-    tops = np.arange(2**BUCKET_BITS + 1, dtype=np.uint64)
-    buckets = (hashes[order] >> 64 - BUCKET_BITS).searchsorted(tops).astype(np.int64)
-    sorted_keys = np.ascontiguousarray(padded[order, PIECE - 1 :])
-    blooms = bloom_of(hashes[lengths >= PIECE]), bloom_of(hashes[lengths < PIECE])
-    return Keys(multipliers, *blooms, buckets, hashes[order], sorted_keys, lengths[order], chosen[order] + 1)
+    return cost
 
 
 def bloom_of(hashes: Hashes, words_each: int = 1) -> Hashes:
     """A Bloom filter that sets two bits of one word for each hash. It is kept small, to stay in the cache."""
     words = np.zeros(2 ** min((len(hashes) * words_each).bit_length(), BLOOM_BITS), np.uint64)
-    for shift in (44, 38):
+    for shift in (43, 37):
         np.bitwise_or.at(words, hashes >> 64 - BLOOM_BITS & len(words) - 1, np.uint64(1) << (hashes >> shift & 63))
     return words
 
@@ -113,5 +118,7 @@ def half_tables(pairs: set[tuple[bytes, bytes]]) -> Halves:
                 value = _followed(value, byte)
                 words[value >> 64 - WORD_BITS] |= side if length == len(half) else GOES_ON
             hashes[half] = value
-    both = [(_followed(hashes[first], 0) + hashes[last]) % 2**64 for first, last in pairs]
-    return Halves(True, False, words, bloom_of(np.array(both, np.uint64), words_each=8), np.zeros(256, np.uint8))
+    both = np.array([(_followed(hashes[first], 0) + hashes[last]) % 2**64 for first, last in pairs], np.uint64)
+    return Halves(
+        True, False, words, bloom_of(np.concatenate([both, both * np.uint64(SCATTER)]), 8), np.zeros(256, np.uint8)
+    )

@@ -16,7 +16,7 @@ from unlearn_audit.stores.formats.ranges import Piece, split_lines
 from unlearn_audit.stores.formats.strings import mixed, strings
 from unlearn_audit.stores.picking import chunks
 from unlearn_audit.stores.places import CannotRead, Items, Where
-from unlearn_audit.stores.wrapping import from_base64, wrapped_files
+from unlearn_audit.stores.wrapping import ends_of_signs, from_base64, wrapped_files
 
 BLOCK = 2**20
 LONGEST_LINE = 32 * 2**20
@@ -127,6 +127,9 @@ class _Wrapped:
     def watch(self, blocks: Iterable[str]) -> Iterator[str]:
         unfinished = ""
         for block in blocks:
+            if not unfinished and not ends_of_signs(b"\n" + block.encode(errors="replace")):
+                yield block
+                continue
             self._replies.add_lines(block)
             text, unfinished = unfinished + block, ""
             for found in wrapped_files(text):

@@ -2,12 +2,14 @@
 
 import logging
 import os
+import socket
 from importlib.util import find_spec
+from urllib.parse import urlsplit
 
 from unlearn_audit.errors import InputError, MissingExtraError
 from unlearn_audit.stores.workers.hand import Hand, Lost
 
-_START_SECONDS = 120
+_CONNECT_SECONDS, _START_SECONDS = 20, 120
 
 
 def connect(address: str) -> int:
@@ -19,9 +21,14 @@ def connect(address: str) -> int:
 
     if not ray.is_initialized():
         try:
+            # Ray would try a dead address for minutes, and would take "local" as an order to start a cluster.
+            head = urlsplit(address if "://" in address else f"//{address}")
+            if not head.hostname or not head.port:
+                raise ValueError
+            socket.create_connection((head.hostname, head.port), _CONNECT_SECONDS).close()
             ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
-        except (ConnectionError, ValueError, RuntimeError):
-            fix = "Give the address that `ray start --head` printed, or unset the variable to search on this machine."
+        except (OSError, ValueError, RuntimeError):
+            fix = "Give the HOST:PORT that `ray start --head` printed, or unset the variable to search on this machine."
             raise InputError("The Ray cluster that UNLEARN_AUDIT_RAY names cannot be joined.", fix=fix) from None
     # Workers stay until the search ends, so more than are free now might never start.
     return max(int(ray.available_resources().get("CPU", 0)), 1)
