@@ -114,9 +114,10 @@ def test_a_file_cut_short_is_unreadable(tmp_path, name):
     assert searched(tmp_path).unreadable
 
 
-@pytest.mark.parametrize("name", ["parquet", "feather", "orc", "avro"])
+@pytest.mark.parametrize("name", QUICK)
 def test_inside_an_archive(tmp_path, name):
-    QUICK[name](customers(name, planted=True, rows=100)[0], path := tmp_path / "data")
+    QUICK[name](customers(name, planted=True, rows=100)[0], tmp_path / "data")
+    [path] = tmp_path.iterdir()
     path.write_bytes(build.tar_bytes({"data": path.read_bytes()}, "gz"))
     assert_holds_her(searched(tmp_path))
 

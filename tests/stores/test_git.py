@@ -160,6 +160,8 @@ def test_a_clone_that_lacks_history_is_not_clean(tmp_path, option, reason):
     repository.git("config", "uploadpack.allowFilter", "true")
     repository.git("clone", option, repository.folder.as_uri(), "../other")
     assert reason in reasons(searched(tmp_path / "other"))
+    shutil.make_archive(tmp_path / "store/backup", "tar", tmp_path / "other")
+    assert reason in reasons(searched(tmp_path / "store"))
 
 
 @pytest.mark.parametrize("planted", [False, True])

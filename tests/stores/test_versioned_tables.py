@@ -13,6 +13,7 @@ import pyarrow as pa
 import pytest
 from pyiceberg.catalog.sql import SqlCatalog
 
+from tests.stores import builders as build
 from tests.stores.customers import as_arrow, assert_clean, assert_holds_her, customers, reasons, searched
 from tests.stores.people import EMAIL, KEPT_NAME, NAME, found, places
 
@@ -83,15 +84,21 @@ def test_a_table_that_lacks_a_data_file(tmp_path, kind):
 
 
 @pytest.mark.parametrize("kind", WRITERS)
-def test_a_table_in_an_archive_is_read_or_unreadable(tmp_path, kind):
-    table = WRITERS[kind](tmp_path / "table", customers(kind, planted=True)[0])
+@pytest.mark.parametrize("planted", [False, True])
+def test_a_table_in_an_archive(tmp_path, kind, planted):
+    table = WRITERS[kind](tmp_path / "table", customers(kind, planted=planted)[0])
     table.delete("id > 0")
     shutil.make_archive(tmp_path / "store/backup", "zip", tmp_path / "table")
-    result = searched(tmp_path / "store")
-    if kind == "Lance":
-        assert "put the table into a folder" in reasons(result)
-    else:
-        assert found(result) == {"name", "email"}
+    (assert_holds_her if planted else assert_clean)(searched(tmp_path / "store"))
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_delta_table_whose_data_is_elsewhere(tmp_path, packed):
+    [address, _] = write_delta(tmp_path / "first", customers("clone", planted=True)[0]).file_uris()
+    build.write_files(tmp_path / "clone", {f"_delta_log/{0:020}.json": json.dumps({"add": {"path": address}})})
+    if packed:
+        shutil.make_archive(tmp_path / "store/backup", "zip", tmp_path / "clone")
+    assert "the table has data files" in reasons(searched(tmp_path / ("store" if packed else "clone")))
 
 
 @pytest.mark.parametrize(("kind", "files"), [("Delta", "*0.json"), ("Iceberg", "snap-*"), ("Lance", "*.manifest")])

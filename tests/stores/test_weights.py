@@ -1,3 +1,5 @@
+import gzip
+
 import gguf
 import numpy as np
 import pytest
@@ -42,6 +44,9 @@ def test_weights_are_cleared_and_their_metadata_is_searched(tmp_path, name):
     assert (result.matches, result.unreadable, result.cleared["model weights"]) == ((), (), 1)
     WRITERS[name](tmp_path / "model.bin", f"Tuned on the tickets of {NAME}")
     assert found(searched(tmp_path)) == {"name"}
+    (tmp_path / "model.bin").write_bytes(gzip.compress((tmp_path / "model.bin").read_bytes()))
+    result = searched(tmp_path)
+    assert (found(result), result.unreadable) == ({"name"}, ())
 
 
 @pytest.mark.parametrize("name", ["safetensors", "gguf"])

@@ -3,6 +3,7 @@
 import io
 import math
 import pickletools
+import warnings
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
@@ -23,6 +24,8 @@ from unlearn_audit.stores.records import Pairs, read_record
 _WIDEST_ROW = 200
 _SMALLEST_SOUGHT = 10**5
 _LABELS = bytes([*range(26), 255])
+
+warnings.filterwarnings("ignore", "Reading `.npy` or `.npz` file required additional header parsing")
 
 
 def recognises(name: str, head: Head) -> bool:

@@ -3,10 +3,10 @@
 No view, macro or generated column is evaluated, and the engine can reach no other file, extension or host.
 """
 
+import io
 import re
-from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from unlearn_audit.stores.formats.entry import Entry
 from unlearn_audit.stores.formats.heads import Head
@@ -51,21 +51,40 @@ def _quoted(name: str, mark: str = '"') -> str:
     return mark + name.replace(mark, 2 * mark) + mark
 
 
-def _connect(path: Path) -> "DuckDBPyConnection":
+def _in_memory(data: bytes) -> Any:
+    """A file system with one file, for a database that came out of an archive or a bucket."""
+    from fsspec import AbstractFileSystem
+
+    class OneFile(AbstractFileSystem):
+        protocol, cachable = "held", False
+
+        def info(self, path: str, **_: Any) -> dict[str, Any]:
+            if path.endswith(".wal"):
+                raise FileNotFoundError(path)
+            return {"name": path, "size": len(data), "type": "file"}
+
+        def _open(self, path: str, *_: Any, **__: Any) -> io.BytesIO:
+            self.info(path)
+            return io.BytesIO(data)
+
+    return OneFile()
+
+
+def _attach(connection: "DuckDBPyConnection", entry: Entry) -> None:
     import duckdb
 
-    connection = duckdb.connect(config=_SETTINGS)
-    literal = _quoted(str(path.resolve()), "'")
-    log = _quoted(f"{path.resolve()}.wal", "'")
+    if not entry.path:
+        connection.register_filesystem(_in_memory(entry.whole()))
+        entry.stream.seek(0)
+    address = str(entry.path.resolve()) if entry.path else "held://store"
+    file, log = _quoted(address, "'"), _quoted(f"{address}.wal", "'")
     # Shut off first, since attaching replays the log. The store is never made the default database, where its
     # macros would shadow the functions that are called here.
-    connection.execute(f"SET allowed_paths = [{literal}, {log}]; SET enable_external_access = false")
+    connection.execute(f"SET allowed_paths = [{file}, {log}]; SET enable_external_access = false")
     try:
-        connection.execute(f"ATTACH {literal} AS store (READ_ONLY, TYPE duckdb)")
+        connection.execute(f"ATTACH {file} AS store (READ_ONLY, TYPE duckdb)")
     except duckdb.Error:
-        connection.close()
         raise CannotRead("it is damaged, encrypted, from a newer DuckDB, or open in a program that writes") from None
-    return connection
 
 
 def _read_table(connection: "DuckDBPyConnection", oid: int, table: str, where: Where, entry: Entry) -> Items:
@@ -97,10 +116,11 @@ def _read_database(connection: "DuckDBPyConnection", entry: Entry, written_once:
 
 def read(entry: Entry) -> Items:
     require("pyarrow")
-    if not entry.path:
-        raise CannotRead("DuckDB opens only a file on disk; put it into a folder")
+    import duckdb
+
     head = entry.head()
     checkpoints = max(int.from_bytes(head[place], "little") for place in _CHECKPOINT_NUMBERS)
-    logged = Path(f"{entry.path.resolve()}.wal").exists()
-    with closing(_connect(entry.path)) as connection:
+    logged = entry.path is not None and Path(f"{entry.path.resolve()}.wal").exists()
+    with duckdb.connect(config=_SETTINGS) as connection:
+        _attach(connection, entry)
         yield from _read_database(connection, entry, written_once=checkpoints <= 1 and not logged)

@@ -7,6 +7,7 @@ from typing import IO, Any
 
 from unlearn_audit.stores.formats.entry import Entry
 from unlearn_audit.stores.formats.heads import Head, Rank, has_suffix
+from unlearn_audit.stores.formats.unpacking import as_path
 from unlearn_audit.stores.libraries import require
 from unlearn_audit.stores.places import CannotRead, Items
 
@@ -52,22 +53,20 @@ def _with_blobs(batch: Any, stream: IO[bytes]) -> Any:
 
 
 def read(entry: Entry) -> Items:
-    if not entry.path:
-        raise CannotRead("Lance opens only a file on disk; put the table into a folder")
-    entry.stream.seek(-8, os.SEEK_END)
-    if entry.stream.read() in _LEGACY_ENDINGS:
-        raise CannotRead("it is in Lance's legacy format; write the table anew with a current Lance")
-    with using_lance():
+    with using_lance(), as_path(entry) as path, path.open("rb") as stream:
         from lance.file import LanceFileReader
 
         from unlearn_audit.stores.record_batches import all_fields, read_batches, read_schema, rows_at_once
 
-        file = LanceFileReader(str(entry.path.resolve()))
+        stream.seek(-8, os.SEEK_END)
+        if stream.read() in _LEGACY_ENDINGS:
+            raise CannotRead("it is in Lance's legacy format; write the table anew with a current Lance")
+        file = LanceFileReader(str(path))
         schema = file.metadata().schema
         yield from read_schema(schema, entry.where, entry.read_blob)
         blobs = [field for field in all_fields(schema) if _BLOB in (field.metadata or {})]
         if any(field not in list(schema) for field in blobs):
             yield entry.where.unreadable("it has blobs inside a nested column")
-        size = _BLOBS_AT_ONCE if blobs else rows_at_once(file.num_rows(), 4 * entry.path.stat().st_size)
+        size = _BLOBS_AT_ONCE if blobs else rows_at_once(file.num_rows(), 4 * path.stat().st_size)
         batches = file.read_all(batch_size=size, batch_readahead=1).to_batches()
-        yield from read_batches((_with_blobs(batch, entry.stream) for batch in batches), entry.where, entry.read_blob)
+        yield from read_batches((_with_blobs(batch, stream) for batch in batches), entry.where, entry.read_blob)

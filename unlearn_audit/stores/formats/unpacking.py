@@ -1,8 +1,14 @@
-"""A stream of unpacked bytes that is made as it is read."""
+"""Unpacked bytes as a stream or as a file, without a copy on disk."""
 
 import io
+import os
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, cast
+
+from unlearn_audit.stores.formats.entry import Entry
+from unlearn_audit.stores.places import CannotRead
 
 
 class Unpacked(io.RawIOBase):
@@ -51,3 +57,17 @@ class Unpacked(io.RawIOBase):
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)
+
+
+@contextmanager
+def as_path(entry: Entry) -> Iterator[Path]:
+    """For a library that opens only paths. On Linux, what is not on disk gets a path to memory."""
+    if entry.path:
+        yield entry.path.resolve()
+        return
+    if not hasattr(os, "memfd_create"):
+        raise CannotRead("its library opens only a file on disk; put it into a folder")
+    with os.fdopen(os.memfd_create("member"), "wb") as memory:
+        memory.write(entry.whole())
+        memory.flush()
+        yield Path(f"/proc/self/fd/{memory.fileno()}")

@@ -6,6 +6,7 @@ These files also hold datasets, so a tensor of integers is read as NumPy's are, 
 import json
 import re
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
@@ -17,6 +18,7 @@ from unlearn_audit.stores.formats.entry import MAX_WHOLE, Entry
 from unlearn_audit.stores.formats.heads import Head, Rank
 from unlearn_audit.stores.formats.packed import from_pickle
 from unlearn_audit.stores.formats.text import read_prose
+from unlearn_audit.stores.formats.unpacking import as_path
 from unlearn_audit.stores.places import CannotRead, Items
 from unlearn_audit.stores.records import Pairs, read_record
 
@@ -56,12 +58,10 @@ def _read_safetensors(entry: Entry) -> Items:
         raise CannotRead("it is cut short, or has bytes that belong to no tensor")
 
 
-def _read_gguf(entry: Entry) -> Items:
+def _read_gguf(entry: Entry, path: Path) -> Items:
     from gguf import GGUFReader
 
-    if not entry.path:
-        raise CannotRead("GGUF is opened only as a file on disk; put it into a folder")
-    file = GGUFReader(entry.path)
+    file = GGUFReader(path)
     for name, field in file.fields.items():
         value = field.contents()
         if not isinstance(value, list):
@@ -71,7 +71,7 @@ def _read_gguf(entry: Entry) -> Items:
             yield from read_prose(lines, entry.where.at("metadata"))
     yield from read_prose((f"tensor: {tensor.name}\n" for tensor in file.tensors), entry.where.at("names"))
     end = max((tensor.data_offset + tensor.n_bytes for tensor in file.tensors), default=file.data_offset)
-    if entry.path.stat().st_size - end >= file.alignment:
+    if path.stat().st_size - end >= file.alignment:
         raise CannotRead("it has bytes that belong to no tensor")
 
 
@@ -119,7 +119,8 @@ def _read_torch(entry: Entry) -> Items:
 def read(entry: Entry) -> Items:
     head = entry.head()
     if head.startswith(b"GGUF"):
-        yield from _read_gguf(entry)
+        with as_path(entry) as path:
+            yield from _read_gguf(entry, path)
     elif _TORCH.match(head):
         yield from _read_torch(entry)
     else:

@@ -60,7 +60,7 @@ def by_ranges(fetch: Fetch, size: int) -> IO[bytes]:
 
 def read_stream(stream: IO[bytes], size: int, name: str, where: Where, encoding: str | None = None) -> Items:
     """As `read_file`. The stream is seekable, and `name` hints at the format."""
-    entry = Entry(stream, name.rpartition("/")[2], where, Allowance.for_size(size), read_entry, encoding)
+    entry = Entry(stream, name, where, Allowance.for_size(size), read_entry, encoding)
     return read_entry(entry)
 
 

@@ -1,6 +1,5 @@
 """A Delta table. Its log says which versions hold each data file, and itself keeps values: bounds and predicates."""
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,16 +7,12 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from unlearn_audit.stores.formats.entry import Entry
-from unlearn_audit.stores.libraries import require
+from unlearn_audit.stores.formats.table_logs import DELTA_LOG, delta_actions, read_delta_log
 from unlearn_audit.stores.places import Items
-from unlearn_audit.stores.records import read_record
-from unlearn_audit.stores.versions.bounds import read_bounds
 from unlearn_audit.stores.versions.history import History, Kept, span
 
 _LOG = "_delta_log"
 _VERSIONED = re.compile(r"(\d{20})\.(checkpoint\..*|json)")
-_OF_ACTIONS = re.compile(r"[^._].*\.(json|parquet|crc)")
-_STATISTICS = ("stats", "stats_parsed")
 _CLEAN_LOG = (
     "set `delta.logRetentionDuration` and `delta.deletedFileRetentionDuration` to `interval 0 seconds`, "
     "write a checkpoint, and clean up the log (`create_checkpoint()` and `cleanup_metadata()` in deltalake)"
@@ -27,33 +22,8 @@ _DELETE = f"`DELETE` the rows, run `REORG TABLE table APPLY (PURGE)` if it has d
 
 
 def _actions(path: Path) -> Iterator[dict[str, Any]]:
-    if path.suffix != ".parquet":
-        with path.open("rb") as lines:
-            yield from (json.loads(line) for line in lines if line.strip())
-        return
-    require("pyarrow")
-    from pyarrow.parquet import ParquetFile
-
-    for batch in ParquetFile(path).iter_batches(1024):
-        for row in batch.to_pylist():
-            yield {kind: action for kind, action in row.items() if action is not None}
-
-
-def _without_statistics(value: Any, taken: list[Any]) -> Any:
-    if isinstance(value, list):
-        return [_without_statistics(member, taken) for member in value]
-    if not isinstance(value, dict):
-        return value
-    taken += [value[key] for key in _STATISTICS if key in value]
-    return {key: _without_statistics(member, taken) for key, member in value.items() if key not in _STATISTICS}
-
-
-def _read_actions(entry: Entry) -> Items:
-    assert entry.path
-    for number, action in enumerate(_actions(entry.path), 1):
-        where, statistics = entry.where.at(f"record {number}"), list[Any]()
-        yield from read_record(_without_statistics(action, statistics), where, entry.read_blob)
-        yield from read_bounds(statistics, where)
+    with path.open("rb") as stream:
+        yield from delta_actions(stream, path.suffix)
 
 
 class DeltaHistory(History):
@@ -116,8 +86,8 @@ class DeltaHistory(History):
         version = f"the log of Delta version {int(path.name[:20])}" if path.name[:20].isdigit() else "the Delta log"
         if path == self._newest:
             return Kept(version, _CLEAN_LOG, self._read_newest)
-        return Kept(version, _CLEAN_LOG, _read_actions if _OF_ACTIONS.fullmatch(path.name) else None)
+        return Kept(version, _CLEAN_LOG, read_delta_log if DELTA_LOG.search(path.as_posix()) else None)
 
     def _read_newest(self, entry: Entry) -> Items:
-        yield from _read_actions(entry)
+        yield from read_delta_log(entry)
         yield from self.check_present((path for path in self._added if path not in self._removed), entry.where)

@@ -26,16 +26,6 @@ _REMEDIES = {
 _PRUNE_LFS = "rewrite the history without the file, then run `git lfs prune --force`; the LFS server keeps a copy too"
 
 
-def _read_shallow(entry: Entry) -> Items:
-    yield from read_text(entry)
-    raise CannotRead("the clone is shallow, so its older history was not searched; run `git fetch --unshallow`")
-
-
-def _read_promisor(entry: Entry) -> Items:
-    yield from read_text(entry)
-    raise CannotRead("the clone is partial, and fetches objects when they are asked for; search a full clone")
-
-
 class GitHistory(History):
     def __init__(self, root: Path, source: Path, followed: frozenset[Path] = frozenset()) -> None:
         super().__init__(root, source)
@@ -57,10 +47,6 @@ class GitHistory(History):
             return Kept("git LFS", _PRUNE_LFS, self._read_large_file)
         if inside == "objects/info/alternates":
             return Kept(reader=self._read_alternates)
-        if inside == "shallow":
-            return Kept(reader=_read_shallow)
-        if path.suffix == ".promisor":
-            return Kept(reader=_read_promisor)
         return Kept(remedy=next((remedy for name, remedy in _REMEDIES.items() if name.fullmatch(inside)), ""))
 
     def _read_objects(self, entry: Entry) -> Items:

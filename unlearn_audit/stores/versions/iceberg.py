@@ -9,14 +9,10 @@ from typing import Any
 
 from unlearn_audit.stores.formats.entry import Entry
 from unlearn_audit.stores.places import Items
-from unlearn_audit.stores.records import read_record
-from unlearn_audit.stores.versions.bounds import read_bounds
 from unlearn_audit.stores.versions.history import History, Kept
 
 _METADATA = re.compile(r"[^.].*\.metadata\.json(\.gz)?")
 _DELETED = 2
-_BOUNDS = ("lower_bounds", "upper_bounds", "partitions")
-_COUNTS = ("column_sizes", "value_counts", "null_value_counts", "nan_value_counts", "split_offsets")
 _EXPIRE = "call `rewrite_manifests`, then `expire_snapshots` and `remove_orphan_files` with `older_than` set to now"
 _DELETE = f"`DELETE` the rows, call `rewrite_data_files` with `delete-file-threshold` 1, and {_EXPIRE}"
 _DROP_METADATA = (
@@ -35,20 +31,6 @@ def _records(path: Path) -> Iterator[Any]:
 
     with path.open("rb") as stream:
         yield from fastavro.reader(stream)
-
-
-def _read_manifest(entry: Entry) -> Items:
-    """Or a list of manifests."""
-    import fastavro
-
-    records: Any = fastavro.reader(entry.stream)
-    yield from read_record(records.metadata, entry.where.at("metadata"))
-    for number, record in enumerate(records, 1):
-        where, described = entry.where.at(f"record {number}"), record.get("data_file", record)
-        yield from read_bounds([described.pop(key, None) for key in _BOUNDS], where)
-        for key in _COUNTS:
-            described.pop(key, None)
-        yield from read_record(record, where, entry.read_blob)
 
 
 class IcebergHistory(History):
@@ -112,14 +94,13 @@ class IcebergHistory(History):
         in_metadata = path.parent == self.root / "metadata"
         if in_metadata and path.suffix != ".avro":
             return Kept("Iceberg metadata", _DROP_METADATA, self._read_newest if path == self._newest else None)
-        reader = _read_manifest if in_metadata else None
         snapshot = self._snapshot_of.get(path)
         if snapshot is None:
-            return Kept("in no Iceberg snapshot", _EXPIRE, reader)
+            return Kept("in no Iceberg snapshot", _EXPIRE)
         if snapshot == self._current:
-            return Kept(f"Iceberg snapshot {snapshot} (current)", _EXPIRE if in_metadata else _DELETE, reader)
+            return Kept(f"Iceberg snapshot {snapshot} (current)", _EXPIRE if in_metadata else _DELETE)
         age = "old" if snapshot in self._unexpired else "expired"
-        return Kept(f"{age} Iceberg snapshot {snapshot}", _EXPIRE, reader)
+        return Kept(f"{age} Iceberg snapshot {snapshot}", _EXPIRE)
 
     def _read_newest(self, entry: Entry) -> Items:
         yield from entry.reader(entry)

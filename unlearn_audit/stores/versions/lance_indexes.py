@@ -7,8 +7,8 @@ from typing import Any
 from unlearn_audit.schema.stores import Cleared
 from unlearn_audit.stores.formats.entry import Entry
 from unlearn_audit.stores.formats.lance_files import using_lance
+from unlearn_audit.stores.formats.table_logs import read_bounds
 from unlearn_audit.stores.places import CannotRead, Items
-from unlearn_audit.stores.versions.bounds import read_bounds
 
 _VALUES = {
     "page_data.lance": ["values"],
