@@ -1,4 +1,5 @@
 import datetime
+import json
 import pickle
 
 import duckdb
@@ -149,6 +150,26 @@ def test_footer_metadata(tmp_path):
     with parquet.ParquetWriter(tmp_path / "data", pa.schema([("a", pa.int8())])) as writer:
         writer.add_key_value_metadata({"source": EMAIL})
     assert found(searched(tmp_path)) == {"email"}
+
+
+def test_the_metadata_of_orc_and_avro(tmp_path):
+    orc.write_table(HOLDS_THE_NAME["field metadata"](), tmp_path / "a")
+    with (tmp_path / "b").open("wb") as file:
+        fastavro.writer(file, "long", [1], metadata={"by": EMAIL})
+    assert_holds_her(searched(tmp_path))
+
+
+def test_the_side_files_of_hadoop_and_iceberg(tmp_path):
+    """Written as their specifications give them."""
+
+    def puffin(kind):
+        footer = json.dumps({"blobs": [{"type": kind, "offset": 4, "length": 2}], "properties": {"by": NAME}}).encode()
+        return b"PFA1\xd1\xd3PFA1" + footer + len(footer).to_bytes(4, "little") + b"\0\0\0\0PFA1"
+
+    files = {".a.crc": b"crc\0\0\0\2\0\x9a\1\xf3\x10", "a": puffin("deletion-vector-v1"), "b": puffin("other")}
+    result = searched(build.write_files(tmp_path, files))
+    assert (found(result), result.cleared) == ({"name"}, {"checksums": 1, "list of deleted rows": 1})
+    assert [part.locator for part in result.unreadable] == ["file b"]
 
 
 def test_a_summary_keeps_the_bounds_of_a_file_that_is_gone(tmp_path):

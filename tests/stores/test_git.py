@@ -1,4 +1,3 @@
-import hashlib
 import os
 import shutil
 import subprocess
@@ -8,6 +7,7 @@ import pytest
 
 from tests.stores import builders as build
 from tests.stores.customers import FIRST, LAST, as_lines, assert_clean, assert_holds_her, customers, reasons, searched
+from tests.stores.papers import needs
 from tests.stores.people import EMAIL, KEPT_NAME, NAME, found, places
 from unlearn_audit.stores.formats import git_objects
 
@@ -126,6 +126,7 @@ HOLDS_THE_NAME = {
 }
 
 
+@pytest.mark.stores
 @pytest.mark.parametrize("name", HOLDS_THE_NAME)
 def test_every_kind_of_object_in_a_bare_clone(tmp_path, name):
     HOLDS_THE_NAME[name](repository := Repository(tmp_path / "work"))
@@ -144,6 +145,7 @@ def test_a_path_that_is_only_staged(tmp_path):
     assert found(searched(tmp_path)) == {"name"}
 
 
+@pytest.mark.stores
 @pytest.mark.parametrize("how", [["clone", "--shared", ".", "../other"], ["worktree", "add", "../other"]])
 def test_objects_that_lie_outside_of_the_store_are_followed(tmp_path, how):
     repository, _ = with_history(tmp_path / "first", planted=True)
@@ -154,6 +156,7 @@ def test_objects_that_lie_outside_of_the_store_are_followed(tmp_path, how):
     assert "missing" in reasons(searched(tmp_path / "other"))
 
 
+@pytest.mark.stores
 @pytest.mark.parametrize(("option", "reason"), [("--depth=1", "shallow"), ("--filter=blob:none", "partial")])
 def test_a_clone_that_lacks_history_is_not_clean(tmp_path, option, reason):
     repository, _ = with_history(tmp_path / "first", planted=True)
@@ -164,6 +167,7 @@ def test_a_clone_that_lacks_history_is_not_clean(tmp_path, option, reason):
     assert reason in reasons(searched(tmp_path / "store"))
 
 
+@pytest.mark.stores
 @pytest.mark.parametrize("planted", [False, True])
 @pytest.mark.parametrize("how", ["loose", "packed", "bundle"])
 def test_a_repository_in_an_archive(tmp_path, how, planted):
@@ -177,19 +181,26 @@ def test_a_repository_in_an_archive(tmp_path, how, planted):
     (assert_holds_her if planted else assert_clean)(searched(tmp_path / "store"))
 
 
+@pytest.mark.stores
 def test_large_file_storage(tmp_path):
-    """The layout is written by hand, as the LFS specification gives it."""
-    content = f"given_name,id,family_name\n{FIRST},1,{LAST}\n".encode()
-    name = hashlib.sha256(content).hexdigest()
-    repository = Repository(tmp_path)
-    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{name}\nsize {len(content)}\n"
-    holder = repository.commit({"a.csv": pointer})
+    needs("git-lfs")
+    repository = Repository(tmp_path / "work")
+    repository.git("lfs", "install", "--local")
+    repository.git("lfs", "track", "*.csv")
+    holder = repository.commit({"a.csv": f"given_name,id,family_name\n{FIRST},1,{LAST}\n"})
     repository.commit({"a.csv": None})
-    assert "git lfs fetch" in reasons(searched(tmp_path))
-    build.write_files(tmp_path, {f".git/lfs/objects/{name[:2]}/{name[2:4]}/{name}": content})
-    result = searched(tmp_path)
+    result = searched(repository.folder)
     assert (found(result), result.unreadable) == ({"name"}, ())
     assert f"git LFS, commit {holder}" in places(result)[0]
+    assert "git lfs prune --force" in result.matches[0].remedy
+    repository.git("clone", "--no-local", ".", "../other")
+    assert "git lfs fetch" in reasons(searched(tmp_path / "other"))
+
+    repository.git("filter-repo", "--force", "--invert-paths", "--path", "a.csv")
+    repository.prune()
+    assert found(searched(repository.folder)) == {"name"}
+    repository.git("lfs", "prune", "--force")
+    assert_clean(searched(repository.folder))
 
 
 def test_damaged_and_oversized_objects(tmp_path, monkeypatch):
@@ -212,3 +223,16 @@ def test_no_program_that_the_repository_names_is_run(tmp_path):
     assert not (tmp_path / "ran").exists()
     repository.git("status")
     assert (tmp_path / "ran").exists()
+
+
+@pytest.mark.stores
+def test_a_message_and_an_author_are_rewritten(tmp_path):
+    repository = Repository(tmp_path / "work")
+    repository.commit({"a.txt": "Hello"}, "--author", f"{NAME} <a@example.com>", "-m", f"Asked for by {EMAIL}")
+    build.write_files(tmp_path, {"messages": f"{EMAIL}==>someone", "authors": "Someone <a@example.com>"})
+    repository.git("filter-repo", "--force", "--replace-message", "../messages", "--mailmap", "../authors")
+    repository.prune()
+    [match] = searched(repository.folder).matches
+    assert (match.locator.partition(",")[0], match.remedy[:16]) == ("file .git/COMMIT_EDITMSG", "delete this file")
+    (repository.folder / ".git/COMMIT_EDITMSG").unlink()
+    assert_clean(searched(repository.folder))

@@ -69,4 +69,5 @@ def read(entry: Entry) -> Items:
             yield entry.where.unreadable("it has blobs inside a nested column")
         size = _BLOBS_AT_ONCE if blobs else rows_at_once(file.num_rows(), 4 * path.stat().st_size)
         batches = file.read_all(batch_size=size, batch_readahead=1).to_batches()
-        yield from read_batches((_with_blobs(batch, stream) for batch in batches), entry.where, entry.read_blob)
+        whole = (_with_blobs(batch, stream) for batch in batches)
+        yield from read_batches(whole, entry.where, entry.read_blob, picker=entry.picker)

@@ -14,8 +14,9 @@ def read(entry: Entry) -> Items:
     require("pyarrow")
     from pyarrow.orc import ORCFile
 
-    from unlearn_audit.stores.record_batches import read_batches, read_schema
+    from unlearn_audit.stores.record_batches import read_batches, read_metadata, read_schema
 
     file = ORCFile(entry.random_access())
-    yield from read_schema(file.schema, entry.where, entry.read_blob, picker=entry.picker)
-    yield from read_batches(file.iter_batches(batch_size=1024), entry.where, entry.read_blob)
+    yield from read_schema(file.schema.remove_metadata(), entry.where, entry.read_blob)
+    yield from read_metadata(file.metadata, entry.where, entry.read_blob)
+    yield from read_batches(file.iter_batches(batch_size=1024), entry.where, entry.read_blob, picker=entry.picker)
