@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import io
 import json
 import py_compile
 import quopri
@@ -156,3 +157,16 @@ def test_data_outside_the_members_of_a_zip_is_a_file_of_its_own(tmp_path):
     assert len(search_file(tmp_path, "a.zip", archive + NOISE).unreadable) == 1
     assert found(search_file(tmp_path, "a.zip", archive + gzip.compress(NAME.encode()))) == {"name"}
     assert found(search_file(tmp_path, "a.zip", build.zip_bytes({"a.txt": f"{NAME} " * 9}) + archive)) == {"name"}
+
+
+def test_a_matlab_workspace_is_read(tmp_path):
+    from scipy.io import savemat
+
+    def workspace(name):
+        variables = {"notes": np.array(sentences(200, name, seed=9), object), "weights": np.linspace(0, 1, 5000)}
+        savemat(buffer := io.BytesIO(), variables, do_compression=True)
+        return buffer.getvalue()
+
+    assert found(search_file(tmp_path, "a.mat", workspace(NAME))) == {"name"}
+    twin = search_file(tmp_path, "a.mat", workspace(OTHER_NAME))
+    assert (twin.matches, twin.unreadable, twin.cleared) == ((), (), {"array of floats": 1})
