@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO := build/demo
 
-.PHONY: demo test lint test-models test-engines test-stores test-wheels wheels bench false-alarms study scorecard adapters
+.PHONY: demo test lint test-models test-engines test-stores test-wheels wheels bench ordinary-files false-alarms study scorecard adapters
 
 demo: .venv/.product
 	@$(BIN)/unlearn-audit certify samples/support/before/request.yaml --out $(DEMO)/before; test $$? -eq 1
@@ -48,6 +48,9 @@ bench: .venv/.bench
 	$(BIN)/python -m benchmarks.overhead
 	$(BIN)/python -m benchmarks.many_subjects
 	$(BIN)/python -m benchmarks.store_search
+
+ordinary-files: .venv/.dev
+	$(BIN)/python -m benchmarks.ordinary_files
 
 false-alarms: .venv/.dev
 	$(BIN)/python -m benchmarks.false_alarms

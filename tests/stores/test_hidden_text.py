@@ -99,6 +99,7 @@ NOT_UNDERSTOOD = {
     "after a head of text": b"A line of a log.\n" * 90_000 + NOISE,
     "token ids": np.arange(40_000, 41_000, dtype="<i4").tobytes(),
     "after floats": np.full(300_000, 0.25, "<f4").tobytes() + NOISE,
+    "after UTF-16": "A line of a log.\n".encode("utf-16") + b"Another program adds a line.",
     "russian": "Клиент: Софья Мюллер".encode("cp1251"),
     "polish": "Klient: Michał Wałęsa".encode("cp1250"),
     "japanese": "顧客: 山田太郎".encode("shift_jis"),
@@ -112,7 +113,13 @@ def test_what_no_reader_understood_is_unreadable_and_searched_to_its_end(tmp_pat
 
 
 @pytest.mark.parametrize(
-    "text", [b"one\n" + bytes(5000) + b"two\n", b"a\x01bc\x01def\n" * 3, "Café ‘2’".encode("cp1252")]
+    "text",
+    [
+        b"one\n" + bytes(5000) + b"two\n",
+        b"a\x01bc\x01def\n" * 3,
+        "Café ‘2’".encode("cp1252"),
+        ("顧客の注文を確認しました。" * 40).encode("utf-16"),
+    ],
 )
 def test_holes_and_separators_leave_text_text(tmp_path, text):
     assert search_file(tmp_path, "a.log", text).unreadable == ()

@@ -26,6 +26,9 @@ OVERLAP = 400
 """Each stretch repeats at least this much of the one before, so that a value on the edge is whole in one of them."""
 RANK = Rank.LAST
 
+_NOT_WIDE_TEXT = re.compile("[\1-\6\x10-\x19\ufffd]")
+# As when one program adds to a log that another started. Some Chinese characters are two such bytes, but few in a row.
+_NARROW_WORDS = re.compile(rb"[a-zA-Z\d .,:@=_-]{20}")
 _UTF8_LETTER = re.compile(rb"[\xc3-\xd9][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
 
 
@@ -53,10 +56,18 @@ def checked_text(data: bytes, encoding: str | None) -> str:
     return to_text(data.replace(b"\0", b"\n"), encoding)
 
 
+def _wide_blocks(entry: Entry, encoding: str) -> Iterator[str]:
+    """Nearly any bytes decode as UTF-16, so a mark at the start proves little of what follows."""
+    for text in codecs.iterdecode(iter(partial(entry.stream.read, BLOCK), b""), encoding, "replace"):
+        if len(_NOT_WIDE_TEXT.findall(text)) > 1 or _NARROW_WORDS.search(text.encode(encoding, "replace")):
+            raise CannotRead("it has binary data or another encoding among its text")
+        yield text
+
+
 def text_blocks(entry: Entry) -> Iterator[str]:
     """Raises CannotRead where the text turns into binary data."""
     if wide := entry.head().wide_encoding:
-        yield from codecs.iterdecode(iter(partial(entry.stream.read, BLOCK), b""), wide, "replace")
+        yield from _wide_blocks(entry, wide)
         return
     while block := entry.stream.read(BLOCK):
         # Ends on a line's end, or failing that on a character's.
