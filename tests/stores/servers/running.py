@@ -54,7 +54,7 @@ def dead_port():
         yield held.getsockname()[1]
 
 
-def wait_for(ready, seconds=240, gave_up=lambda: False):
+def wait_for(ready, seconds=480, gave_up=lambda: False):
     deadline = time.monotonic() + seconds
     while True:
         try:

@@ -4,6 +4,7 @@ import pickle
 import random
 from contextlib import ExitStack, contextmanager
 
+import msgpack
 import pytest
 from pydantic import ValidationError
 
@@ -104,10 +105,11 @@ def test_she_is_found_in_every_container_and_its_twin_is_clean(port, client, kin
         EMAIL,
         json.dumps({"first_name": "Zofia", "age": 40, "last_name": "Müller"}),
         pickle.dumps({"email": EMAIL}),
+        msgpack.packb({"id": 7, "file": gzip.compress(EMAIL.encode())}),
         gzip.compress(EMAIL.encode()),
         f"{'a line of words' * 10_000}\n{EMAIL}\n",
     ],
-    ids=["text", "json", "pickle", "gzip", "long"],
+    ids=["text", "json", "pickle", "msgpack", "gzip", "long"],
 )
 def test_a_value_is_read_as_a_file_would_be(port, client, value, monkeypatch):
     monkeypatch.setattr(streams, "BLOCK", 50_000)
@@ -116,6 +118,11 @@ def test_a_value_is_read_as_a_file_would_be(port, client, value, monkeypatch):
     result = search_on(port)
     assert {place.split(", ")[1] for place in places(result)} == {"key cache", "key session"}
     assert result.unreadable == ()
+
+
+def test_message_pack_with_more_behind_it_is_unreadable(port, client):
+    client.set("cache", msgpack.packb({"id": 7}) + gzip.compress(EMAIL.encode()))
+    assert [item.place for item in search_on(port).unreadable] == ["database 39, key cache"]
 
 
 def test_names_are_searched_and_never_printed(port, client):
