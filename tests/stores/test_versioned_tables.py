@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 import zlib
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -247,3 +249,23 @@ def test_lance_blobs(tmp_path, padding):
     lance.write_dataset(pa.table([blobs], schema=pa.schema([lance.blob_field("file")])), tmp_path)
     result = searched(tmp_path)
     assert (found(result), result.unreadable) == ({"name"}, ())
+
+
+def test_the_command_on_a_lake(tmp_path):
+    """In a new process, where the readers import their libraries themselves."""
+    for kind, write in WRITERS.items():
+        write(tmp_path / "lake" / kind, customers(kind, planted=True)[0]).delete(HERS)
+    request = {
+        "ticket": "T-1",
+        "forget": [{"name": NAME, "facts": {"email": EMAIL}}],
+        "retain": [{"name": KEPT_NAME}],
+        "stores": [{"name": kind, "type": "files", "source": f"lake/{kind}"} for kind in WRITERS],
+    }
+    (tmp_path / "request.yaml").write_text(json.dumps(request))
+    command = [sys.executable, "-m", "unlearn_audit", "scan", "request.yaml", "--json"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1, done.stderr
+    result = json.loads(done.stdout)
+    assert {finding["source"] for finding in result["findings"] if finding["fact"] == "name"} == set(WRITERS)
+    assert not any(source["unreadable"] for source in result["sources"])
+    assert EMAIL not in done.stdout + done.stderr

@@ -130,12 +130,13 @@ def _read_bytes(entry: Entry, count: int) -> Items:
 
 def _read_records(entry: Entry, dtype: np.dtype[Any], shape: tuple[int, ...], by_column: bool) -> Items:
     count, width = math.prod(shape), math.prod(shape[1:])
+    parts: Iterator[NDArray[Any]]
     if not 1 < width <= _WIDEST_ROW:
         parts = (part.ravel() for part in chunks(entry.stream, dtype, count))
     elif by_column:
         parts = (part.reshape(-1, width, order="F") for part in chunks(entry.stream, dtype, count, max(count, 1)))
     else:
-        parts = (part for part in chunks(entry.stream, dtype, count, width))
+        parts = chunks(entry.stream, dtype, count, width)
     return _read_rows((row for part in parts for row in _plain(part)), entry)
 
 

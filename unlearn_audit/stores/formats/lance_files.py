@@ -27,7 +27,7 @@ def recognises(name: str, head: Head) -> bool:
 @contextmanager
 def using_lance() -> Iterator[None]:
     require("lance")
-    os.environ.setdefault("LANCE_LOG", "off")  # Its warnings name files.
+    os.environ.setdefault("LANCE_LOG", "critical")  # Its warnings name files. With "off" it fails to import.
     try:
         yield
     except BaseException as error:

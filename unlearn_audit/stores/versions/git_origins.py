@@ -36,7 +36,7 @@ class _Tracer:
 
     def _object(self, identifier: bytes) -> tuple[int, bytes]:
         try:
-            return self._store.get_raw(identifier)  # type: ignore[no-any-return]
+            return self._store.get_raw(identifier)
         except Exception:  # Missing or damaged. The file that should hold it says so when it is read.
             return 0, b""
 
