@@ -17,7 +17,7 @@ from pyiceberg.catalog.sql import SqlCatalog
 
 from tests.stores import builders as build
 from tests.stores.customers import as_arrow, assert_clean, assert_holds_her, customers, reasons, searched
-from tests.stores.people import EMAIL, KEPT_NAME, NAME, found, places
+from tests.stores.people import EMAIL, KEPT_EMAIL, KEPT_NAME, NAME, found, places
 
 pytestmark = pytest.mark.stores
 
@@ -258,7 +258,7 @@ def test_the_command_on_a_lake(tmp_path):
     request = {
         "ticket": "T-1",
         "forget": [{"name": NAME, "facts": {"email": EMAIL}}],
-        "retain": [{"name": KEPT_NAME}],
+        "retain": [{"name": KEPT_NAME, "facts": {"email": KEPT_EMAIL}}],
         "stores": [{"name": kind, "type": "files", "source": f"lake/{kind}"} for kind in WRITERS],
     }
     (tmp_path / "request.yaml").write_text(json.dumps(request))
