@@ -13,6 +13,8 @@ from tests.stores import builders as build
 from tests.tools.web import Response, as_json, serve
 from unlearn_audit.plugins import check_format, check_guard, check_store, check_tool
 
+pytestmark = pytest.mark.stores
+
 
 def fresh(folder):
     shutil.rmtree(folder, ignore_errors=True)
@@ -69,19 +71,20 @@ def in_qdrant(folder, texts):
     return folder
 
 
-SLOW = {"telemetry": in_spans, "langgraph": in_checkpoints, "mem0": in_mem0, "chroma": in_chroma, "qdrant": in_qdrant}
+STORES = {
+    "files": in_files,
+    "sql": in_sqlite,
+    "telemetry": in_spans,
+    "langgraph": in_checkpoints,
+    "mem0": in_mem0,
+    "chroma": in_chroma,
+    "qdrant": in_qdrant,
+}
 
 
-@pytest.mark.parametrize(
-    ("kind", "put"),
-    [
-        ("files", in_files),
-        ("sql", in_sqlite),
-        *(pytest.param(*pair, marks=pytest.mark.stores) for pair in SLOW.items()),
-    ],
-)
-def test_a_store(kind, put, tmp_path):
-    folder = tmp_path / "data"
+@pytest.mark.parametrize("kind", STORES)
+def test_a_store(kind, tmp_path):
+    folder, put = tmp_path / "data", STORES[kind]
     check_store(lambda texts: {"type": kind, "source": put(fresh(folder), texts)}, lambda: shutil.rmtree(folder))
 
 
@@ -160,7 +163,6 @@ if __name__ == "__main__":
 """
 
 
-@pytest.mark.stores
 @pytest.mark.parametrize("kind", ["python", "mcp"])
 def test_a_tool_that_runs_the_users_code(kind, tmp_path):
     code = tmp_path / "search.py"

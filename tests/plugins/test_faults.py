@@ -107,6 +107,22 @@ def test_a_plugins_own_keys_are_checked_like_ours(offer, vault, scan, keys, said
 
 
 @pytest.mark.parametrize(
+    ("model", "guard", "said"),
+    [
+        ({"backend": "clowd", "name": "bot"}, "none", "Did you mean `cloud`?"),
+        ({"backend": "cloud", "name": "bot", "regoin": "eu"}, "none", "Did you mean `region`?"),
+        ({"backend": "cloud", "name": "bot", "region": "eu"}, "hsuh", "Did you mean `hush`?"),
+        ({"backend": "cloud", "name": "bot", "region": "eu"}, {"name": "hush", "levl": 1}, "Did you mean `level`?"),
+    ],
+)
+def test_so_are_a_back_ends_and_a_guards(offer, world, scan, model, guard, said):
+    offer("backends", "cloud", reader(spec="class Spec(BackendSpec): region: str"))
+    offer("guards", "hush", reader(spec="class Spec(GuardSpec): level: int = 1"), package="other")
+    world.request["model"], world.agent["guard"] = model, guard
+    assert said in scan(2)
+
+
+@pytest.mark.parametrize(
     ("code", "exits"),
     [
         (file_format(), 0),

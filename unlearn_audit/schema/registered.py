@@ -1,7 +1,7 @@
 """Validates a store's, tool's, back end's or guard's keys against the `Spec` that the registry has for its name."""
 
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -72,9 +72,10 @@ class Registered:
 
     def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
         shapes: dict[str, JsonSchemaValue] = {}
+        outside = {offer.name for offer in registry.providers(self.kind)}
         for name in registry.names(self.kind):
             # A broken plug-in is reported when a request names it, and not beside another key's mistake.
-            with suppress(*registry.PLUGIN_FAILURES if registry.providers(self.kind) else ()):
+            with suppress(*registry.PLUGIN_FAILURES) if name in outside else nullcontext():
                 # As a union's member it comes back as a reference, which is what `mapping` holds.
                 shapes[name] = handler(core_schema.union_schema([TypeAdapter(self._named(name)).core_schema]))
         distinct = list({str(shape): shape for shape in shapes.values()}.values())
