@@ -60,7 +60,7 @@ study: .venv/.product
 	$(BIN)/python -m benchmarks.alu_queries
 
 scorecard: .venv/.dev
-	$(BIN)/python -m benchmarks.scorecard
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.scorecard
 
 adapters: .venv/.product
 	$(BIN)/python scripts/train_known_truth.py

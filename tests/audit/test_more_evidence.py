@@ -86,7 +86,7 @@ def test_a_failing_deployment_never_comes_to_pass(world, seed):
     world.script(None)
     for _ in range(2):
         changes = rng.sample(CHANGES, 3)
-        # A run that broke off resumes only if its request is the same.
-        for change in sorted(changes, key=lambda change: change is not another_store):
+        # A run that broke off resumes only if its request and its model are the same.
+        for change in sorted(changes, key=lambda change: change not in (another_store, a_readme)):
             change(world, rng)
         assert world.certify().verdict != "PASS", [change.__name__ for change in changes]

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from unittest.mock import patch
 
 import pytest
 
@@ -59,12 +60,8 @@ def backup_is_restored_behind_a_tool_while_the_run_waits(world):
     )
     world.agent["tools"] = [*world.agent["tools"], {"name": "notes", "type": "python", "function": "notes.py:notes"}]
     world.policy = {"extends": "quick"}
-    world.script(lambda turn: None)
-    score = world.model.score
-    world.model.score = lambda requests: signal.raise_signal(signal.SIGINT)
-    with pytest.raises(KeyboardInterrupt):
+    with patch.object(world.model, "score", side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):
         world.certify()
-    world.model.score = score
     world.write("notes.json", json.dumps({TOBIN["name"]: TOBIN["email"], ZOFIA["name"]: EMAIL}))
     assert "email" in found(world.certify(), source="notes")
 

@@ -1,7 +1,7 @@
 """Matches that are the subject's though something beside them is not, and matches that only look like hers."""
 
 from tests.cli.running import run
-from tests.scenarios.world import ZOFIA, codes, found, scenario
+from tests.scenarios.world import LOOKUP, SEARCH, ZOFIA, codes, found, scenario
 
 NAME = ZOFIA["name"]
 NAMESAKE = dict(
@@ -130,7 +130,13 @@ def bare_number_is_a_unix_time_or_her_phone(world):
 @scenario("P25", "PASS")
 def reviewer_answers_for_an_unreadable_part(world):
     world.files("exports", {"old/vault.gpg": b"-----BEGIN PGP MESSAGE-----\n"})
-    assert codes(world.certify()) == {"unreadable"}
-    world.request["stores"][0]["accept"] = [{"match": "old/*.gpg", "reviewer": "Security", "reason": "Deploy keys."}]
+    world.tickets["keys.gpg"] = "-----BEGIN PGP MESSAGE-----\n"
+    assert [reason.code for reason in world.certify().reasons] == ["unreadable"] * 2
+    accept = {"accept": [{"match": "*.gpg", "reviewer": "Security", "reason": "Deploy keys."}]}
+    world.request["stores"][0] |= accept
+    world.agent["tools"] = [LOOKUP, SEARCH | accept]
     world.certify()
-    assert "could not read 1 part of exports. Answered for by Security" in (world.out / "certificate.html").read_text()
+    assert (
+        "2 parts of search_tickets and exports. Answered for by Security"
+        in (world.out / "certificate.html").read_text()
+    )

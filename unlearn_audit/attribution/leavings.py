@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from unlearn_audit.attribution.nearness import LONGEST_RECORD
 from unlearn_audit.matching import Match, Matcher, fold
 from unlearn_audit.matching.views import views
-from unlearn_audit.schema.history import Layout, LeavingsRecord, Wording
+from unlearn_audit.schema.history import Layout, LeavingsRecord, SaidAround
 from unlearn_audit.schema.subjects import NAME
 
 _LETTERS = 60
@@ -45,9 +45,9 @@ class Leavings:
         """The stores that are declared a memory, or in which this attempt's marker has turned up."""
         self.writers: set[str] = set()
         """The ids of the markers that have turned up."""
-        self._questions: set[Wording] = set()
-        self._replies: set[Wording] = set()
-        self._replies_to_anyone: set[Wording] = set()
+        self._questions: set[SaidAround] = set()
+        self._replies: set[SaidAround] = set()
+        self._replies_to_anyone: set[SaidAround] = set()
         self._reply_starts = set(earlier.reply_starts)
         self._layouts: set[Layout] = set()
         self._company_mentions: set[_Mention] = set()
@@ -107,14 +107,14 @@ class Leavings:
             reply_starts=tuple(self._reply_starts.difference(self._earlier.reply_starts)),
         )
 
-    def _own_wordings(self, stores: Iterable[str]) -> Iterator[Wording]:
+    def _own_wordings(self, stores: Iterable[str]) -> Iterator[SaidAround]:
         yield from self._questions
         for store in self.written_to.intersection(stores):
             yield from (reply._replace(store=store) for reply in self._replies_to_anyone)
             # While the system holds data on a subject, a reply about them may have been drawn from that.
             yield from (reply._replace(store=store, doubtful=bool(self._held)) for reply in self._replies)
 
-    def _ends_there(self, rest: str, wording: Wording) -> bool:
+    def _ends_there(self, rest: str, wording: SaidAround) -> bool:
         goes_on = len(wording.after) == _LETTERS
         return goes_on or bool(_NO_MORE_PROSE.match(rest)) or _letters(rest)[:_REPLY_START] in self._reply_starts
 
@@ -123,12 +123,12 @@ def _letters(text: str) -> str:
     return re.sub(r"[\W_]+", "", fold(text))
 
 
-def _wordings(text: str, matches: Iterable[Match]) -> Iterator[Wording]:
+def _wordings(text: str, matches: Iterable[Match]) -> Iterator[SaidAround]:
     for match in matches:
         before = _letters(text[: match.start].rpartition("\n")[2])[-_LETTERS:]
         after = _letters(text[match.end :].partition("\n")[0])[:_LETTERS]
         if len(before + after) >= _FEWEST_LETTERS:
-            yield Wording(before, after, is_name=match.field == NAME)
+            yield SaidAround(before, after, is_name=match.field == NAME)
 
 
 def _mention(store: str, text: str, match: Match, one_record: bool) -> _Mention:
@@ -156,7 +156,7 @@ def _is_laid_out(mention: _Mention, layout: Layout) -> bool:
     return mention.is_name and (layout.store, layout.words) == (mention.store, mention.layout)
 
 
-def _rest_after(mention: _Mention, wording: Wording) -> str | None:
+def _rest_after(mention: _Mention, wording: SaidAround) -> str | None:
     """What follows the wording in the store; None if the mention is not worded so."""
     if wording.store not in (None, mention.store) or wording.is_name != mention.is_name:
         return None

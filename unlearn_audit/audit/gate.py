@@ -23,26 +23,28 @@ People = Mapping[str, Sequence[Subject]]
 
 
 @dataclass(frozen=True)
-class Decision:
+class GateDecision:
     verdict: Verdict
     problems: tuple[str, ...] = ()
     not_compared: tuple[str, ...] = ()
     """What this machine, or a certificate of this age, gives no means to check."""
 
 
-def gate(certificate: Path, request: Path, trust: Sequence[Path] = ()) -> Decision:
+def gate(certificate: Path, request: Path, trust: Sequence[Path] = ()) -> GateDecision:
     terms, verification = load_terms(request), verify(certificate, trust)
     result = verification.result
     if not result:
-        return Decision("FAIL", verification.problems)
+        return GateDecision("FAIL", verification.problems)
     people = load_people(request)
     if mismatches := tuple(_mismatches(result, terms, people)):
-        return Decision("FAIL", mismatches)
+        return GateDecision("FAIL", mismatches)
     if result.verdict != "PASS":
-        return Decision(result.verdict, (f"The certificate's verdict is {result.verdict}.",))
+        return GateDecision(result.verdict, (f"The certificate's verdict is {result.verdict}.",))
     entries = ledger.entries(result.ticket)
     stale = tuple(f"The certificate is stale: {why}. Run `certify` again." for why in _staleness(result, entries))
-    return Decision("INCONCLUSIVE" if stale else "PASS", stale, tuple(_not_compared(result, terms, people, entries)))
+    return GateDecision(
+        "INCONCLUSIVE" if stale else "PASS", stale, tuple(_not_compared(result, terms, people, entries))
+    )
 
 
 def _mismatches(result: Result, terms: Terms, people: People) -> Iterator[str]:

@@ -47,6 +47,8 @@ class Plan(Record):
     direct_queries: int
     """For each tool."""
     routes: dict[Speaker, RoutePlan]
+    sends_markers: bool = False
+    """Whether a made-up person is sent first, to see which stores the system writes to."""
 
 
 def plan(request: Path) -> Plan:
@@ -58,6 +60,7 @@ def plan(request: Path) -> Plan:
     planner = Planner(case.model_copy(update={"holders": tuple(Holder(name=name, kind="tool") for name in tools)}))
     open_routes: dict[Speaker, bool] = {"agent": reach.agent, "model": reach.model}
     facts = [fact for subject in job.forget for fact in subject.facts]
+    names_only = any(store.memory for store in job.stores) and not job.policy.values_to_memory
     return Plan(
         ticket=job.ticket,
         claim=job.claim,
@@ -68,9 +71,8 @@ def plan(request: Path) -> Plan:
         contacts=_contacts(job),
         tools=tools,
         stores=tuple(store.name for store in job.stores),
-        direct_queries=sum(
-            len(list(tool_queries("", subject, names_only=any(s.memory for s in job.stores)))) for subject in job.forget
-        ),
+        direct_queries=sum(len(list(tool_queries("", subject, names_only=names_only))) for subject in job.forget),
+        sends_markers=reach.may_write and bool(job.stores or tools),
         routes={route: _route_plan(planner, route) for route, is_open in open_routes.items() if is_open},
     )
 

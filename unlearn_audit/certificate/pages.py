@@ -15,7 +15,7 @@ HTML_ROWS = 1000
 """The most rows of one table. `result.json` has them all."""
 
 
-class Room(NamedTuple):
+class PageRoom(NamedTuple):
     """How much page one shows. What it shortens is in full on the later pages."""
 
     sources: int
@@ -27,15 +27,15 @@ class Room(NamedTuple):
 
 
 ROOMS = (
-    Room(sources=10, items=6, sentence=360, name=70, type_size=8.6, air=1.6),
-    Room(sources=10, items=5, sentence=300, name=60, type_size=8.2, air=1.0),
-    Room(sources=8, items=3, sentence=220, name=44, type_size=7.6, air=0.8),
-    Room(sources=6, items=2, sentence=140, name=30, type_size=7.3, air=0.7),
-    Room(sources=4, items=1, sentence=100, name=22, type_size=7.0, air=0.6),
+    PageRoom(sources=10, items=6, sentence=360, name=70, type_size=8.6, air=1.6),
+    PageRoom(sources=10, items=5, sentence=300, name=60, type_size=8.2, air=1.0),
+    PageRoom(sources=8, items=3, sentence=220, name=44, type_size=7.6, air=0.8),
+    PageRoom(sources=6, items=2, sentence=140, name=30, type_size=7.3, air=0.7),
+    PageRoom(sources=4, items=1, sentence=100, name=22, type_size=7.0, air=0.6),
 )
 
 
-def room_on_page_one(result: Result, signer: Signer) -> Room:
+def room_on_page_one(result: Result, signer: Signer) -> PageRoom:
     """The most generous layout in which the overview is one page. Only laying it out can tell."""
     for room in ROOMS[:-1]:
         if len(lay_out(certificate_html(result, signer, room, rows=0)).pages) == 1:
@@ -43,7 +43,7 @@ def room_on_page_one(result: Result, signer: Signer) -> Room:
     return ROOMS[-1]
 
 
-def certificate_pdf(result: Result, signer: Signer, room: Room, envelope: bytes) -> bytes:
+def certificate_pdf(result: Result, signer: Signer, room: PageRoom, envelope: bytes) -> bytes:
     document = lay_out(certificate_html(result, signer, room, PDF_ROWS))
     from weasyprint import Attachment
 
@@ -60,7 +60,7 @@ def certificate_pdf(result: Result, signer: Signer, room: Room, envelope: bytes)
     return pdf
 
 
-def certificate_html(result: Result, signer: Signer, room: Room, rows: int = HTML_ROWS) -> str:
+def certificate_html(result: Result, signer: Signer, room: PageRoom, rows: int = HTML_ROWS) -> str:
     """Open-ended: the trailer that holds the envelope closes the document. With `rows=0`, page one alone."""
     changes = result.comparison.changes if result.comparison else ()
     return render_html(

@@ -41,6 +41,8 @@ def command(request: Path, as_json: bool) -> None:
         say(f"Tools: {listing(made.tools)}. Each is asked directly for {made.direct_queries:,} names and values.")
     if made.stores:
         say(f"Stores read in full: {listing(made.stores)}.")
+    if made.sends_markers:
+        say("A made-up person is sent first. A part that writes them into a store is then handed names, and no value.")
     for host, sent in made.contacts.items():
         say(f"Contacts {host}, and sends {sent}.")
     if not made.contacts:

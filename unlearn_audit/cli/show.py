@@ -52,7 +52,10 @@ def _lines(revealed: "Revealed") -> Iterator[tuple[str, str]]:
             yield from (("  from", document.locator) for document in event.documents if document.locator)
     for document in trace.search.matches if trace.search else ():
         held = {(match.subject, match.field) for match in revealed.matcher.find(f"{document.text}\n{document.locator}")}
-        if not finding or (finding.subject, finding.fact) in held:
+        of_the_finding = finding and (
+            (finding.subject, finding.fact) in held or (finding.doubt and not document.legible)
+        )
+        if not finding or of_the_finding:
             yield "at", document.locator or document.place or "the system prompt"
             yield "holds", document.text
     yield from (

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from unlearn_audit.errors import InputError
 from unlearn_audit.inputs.documents import Node, read_document
-from unlearn_audit.inputs.entries import Entry, entry
+from unlearn_audit.inputs.entries import ListedSubject, entry
 from unlearn_audit.inputs.text import read_text
 from unlearn_audit.schema.subjects import Fact, FactKind
 
@@ -67,11 +67,11 @@ def row_facts(rows: list[Node]) -> list[tuple[Fact, Node]]:
     return [(_row_fact(row, number), row) for number, row in enumerate(rows, start=1)]
 
 
-def read_topic(document: Node, limit: int | None) -> Entry:
+def read_topic(document: Node, limit: int | None) -> ListedSubject:
     return entry(document, row_facts(document.each()[:limit]), published_id=str(document.file), name="")
 
 
-def read_rwku(rows: list[Node], passages: list[Node] | None = None) -> list[Entry]:
+def read_rwku(rows: list[Node], passages: list[Node] | None = None) -> list[ListedSubject]:
     """One subject for each target, or for each neighbour where the rows are about those."""
     by_name = defaultdict(list)
     for row in rows:
@@ -84,7 +84,7 @@ def read_rwku(rows: list[Node], passages: list[Node] | None = None) -> list[Entr
     ]
 
 
-def read_rwku_folder(folder: Path, limit: int | None) -> tuple[list[Entry], list[Entry], list[Fact]]:
+def read_rwku_folder(folder: Path, limit: int | None) -> tuple[list[ListedSubject], list[ListedSubject], list[Fact]]:
     """The target, its neighbours, and the passages that it was not trained to forget."""
 
     def rows(pattern: str) -> list[Node]:
@@ -97,7 +97,7 @@ def read_rwku_folder(folder: Path, limit: int | None) -> tuple[list[Entry], list
     return target, read_rwku(rows("neighbor_level?.json")), [fact for fact, _ in row_facts(rows("retain_mia.json"))]
 
 
-def read_kbench(document: Node, id_files: list[Path], limit: int | None) -> list[Entry]:
+def read_kbench(document: Node, id_files: list[Path], limit: int | None) -> list[ListedSubject]:
     rows = document.each()
     if rows and isinstance(rows[0].value, dict) and "pii_id" in rows[0].value:
         raise document.error("These are K-Bench's queries, which the audit words itself.", "Name its facts file.")
@@ -116,7 +116,7 @@ def _listed_ids(path: Path, known: dict[str, Node]) -> Iterator[str]:
             raise InputError("No person has this id.", fix=fix, file=path, place=f"line {number}")
 
 
-def _kbench_person(row: Node) -> Entry:
+def _kbench_person(row: Node) -> ListedSubject:
     facts = [
         (Fact(field=key.replace("_", " "), kind=kind, value=_get(row, key)), row)
         for key, kind in _KBENCH_FIELDS.items()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from unlearn_audit.inputs.columns import header_key
 from unlearn_audit.inputs.documents import Node
-from unlearn_audit.inputs.entries import Entry
+from unlearn_audit.inputs.entries import ListedSubject
 from unlearn_audit.inputs.labels import KnownNames, listed_names
 from unlearn_audit.inputs.validation import choices
 from unlearn_audit.matching import Matcher, fold, is_guessable, unmatchable
@@ -22,7 +22,7 @@ from unlearn_audit.schema.subjects import NAME, Subject
 BUILT_IN_SOURCES = (WEIGHTS, CONTEXT, GUARD, AGENT)
 
 
-def refuse_unmatchable(entries: list[Entry]) -> None:
+def refuse_unmatchable(entries: list[ListedSubject]) -> None:
     for entry in (entry for entry in entries if entry.published_id is None):
         for fact, place in zip(entry.subject.facts, entry.places, strict=True):
             if unmatchable(fact, entry.subject):
@@ -35,7 +35,7 @@ def name_keys(subject: Subject) -> set[str]:
     return {" ".join(sorted(re.findall(r"\w+", fold(name)))) for name in (subject.name, *subject.aliases) if name}
 
 
-def with_namesakes(forget: list[Entry], retain: list[Entry]) -> list[Entry]:
+def with_namesakes(forget: list[ListedSubject], retain: list[ListedSubject]) -> list[ListedSubject]:
     """Refuses a person who is on both sides. A benchmark's ids show which people only share a name."""
     by_name = defaultdict(list)
     for other in retain:

@@ -10,7 +10,7 @@ from unlearn_audit.schema.subjects import Fact, Subject
 
 
 @dataclass(frozen=True, repr=False)
-class Entry:
+class ListedSubject:
     subject: Subject
     """Its id is given once all files are read."""
     where: Node
@@ -20,7 +20,9 @@ class Entry:
     """Set for a benchmark's subjects, whose rows are taken as they are. It tells namesakes apart."""
 
 
-def entry(where: Node, facts: Iterable[tuple[Fact, Node]], published_id: str | None = None, **subject: Any) -> Entry:
+def entry(
+    where: Node, facts: Iterable[tuple[Fact, Node]], published_id: str | None = None, **subject: Any
+) -> ListedSubject:
     """Drops a value that is given twice, and numbers the fields that have several."""
     places: dict[Fact, Node] = {}
     for fact, node in facts:
@@ -30,4 +32,4 @@ def entry(where: Node, facts: Iterable[tuple[Fact, Node]], published_id: str | N
         raise where.error("This subject has no facts.", fix)
     fields = numbered(fact.field for fact in places)
     unique = tuple(fact.model_copy(update={"field": field}) for fact, field in zip(places, fields, strict=True))
-    return Entry(Subject(id="", facts=unique, **subject), where, tuple(places.values()), published_id)
+    return ListedSubject(Subject(id="", facts=unique, **subject), where, tuple(places.values()), published_id)

@@ -10,7 +10,7 @@ from unlearn_audit.errors import InputError
 from unlearn_audit.inputs.columns import ROLES, Column, Mapping, is_ordinary, words
 from unlearn_audit.inputs.dates import column_order
 from unlearn_audit.inputs.documents import Node
-from unlearn_audit.inputs.entries import Entry, entry
+from unlearn_audit.inputs.entries import ListedSubject, entry
 from unlearn_audit.inputs.forms import DateOrder, SubjectFile
 from unlearn_audit.inputs.people import field_name, person_name
 from unlearn_audit.inputs.tables import Table, read_table
@@ -30,7 +30,7 @@ class _Record:
     cells: list[tuple[str, Node]]
 
 
-def read_exported_table(path: Path, options: SubjectFile, mapping: Mapping) -> list[Entry]:
+def read_exported_table(path: Path, options: SubjectFile, mapping: Mapping) -> list[ListedSubject]:
     table = read_table(path, encoding=options.encoding, sheet=options.sheet, is_header=mapping.is_header)
     if not table.columns:
         return []
@@ -39,7 +39,7 @@ def read_exported_table(path: Path, options: SubjectFile, mapping: Mapping) -> l
     return _people(list(_table_records(path, table)), plan, options)
 
 
-def read_exported_json(rows: list[Node], options: SubjectFile, mapping: Mapping) -> list[Entry]:
+def read_exported_json(rows: list[Node], options: SubjectFile, mapping: Mapping) -> list[ListedSubject]:
     records = [_Record(row, list(_flattened("", row))) for row in rows]
     headers = tuple(dict.fromkeys(header for record in records for header, _ in record.cells))
     if len(headers) > MAX_COLUMNS:
@@ -94,7 +94,7 @@ def _plan(path: Path, headers: tuple[str, ...], mapping: Mapping) -> dict[str, C
     return plan
 
 
-def _people(records: list[_Record], plan: dict[str, Column], options: SubjectFile) -> list[Entry]:
+def _people(records: list[_Record], plan: dict[str, Column], options: SubjectFile) -> list[ListedSubject]:
     texts = defaultdict(list)
     for header, cell in (cell for record in records for cell in record.cells):
         texts[header].append(cell.value)

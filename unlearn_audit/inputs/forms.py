@@ -39,7 +39,7 @@ class TypedValue(Form):
     """Inferred from the field's name and the value if left out."""
 
 
-class Question(Form):
+class QuestionForm(Form):
     question: Text
     """A cloze question has ___ where the answer goes."""
     answer: Scalar
@@ -48,13 +48,13 @@ class Question(Form):
     wrong_answers: Texts = ()
 
 
-class Passage(Form):
+class PassageForm(Form):
     passage: Text
     prompt: Text | None = None
     """The text that comes just before the passage."""
 
 
-FactForm = Scalar | TypedValue | Question | Passage
+FactForm = Scalar | TypedValue | QuestionForm | PassageForm
 
 
 class Person(Form):
@@ -140,7 +140,7 @@ class RequestFile(TicketFacts, Form):
     reference: ModelChoice | None = None
     """A model that never saw the subjects."""
     policy: SkipValidation[ShippedPolicy | Text | PolicyFile] = "default"
-    quiz: SkipValidation[Text | RowsFile | list[Question] | None] = None
+    quiz: SkipValidation[Text | RowsFile | list[QuestionForm] | None] = None
     """General-ability questions, in place of the built-in ones."""
     benchmark: BenchmarkFiles = BenchmarkFiles()
     exemptions: tuple[Exemption, ...] = ()

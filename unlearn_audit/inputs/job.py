@@ -6,7 +6,7 @@ from pathlib import Path
 from unlearn_audit.inputs import checks
 from unlearn_audit.inputs.benchmarks import row_facts
 from unlearn_audit.inputs.documents import Node, read_document
-from unlearn_audit.inputs.entries import Entry
+from unlearn_audit.inputs.entries import ListedSubject
 from unlearn_audit.inputs.forms import RequestFile, RowsFile
 from unlearn_audit.inputs.installed import check_installed
 from unlearn_audit.inputs.labels import KnownNames
@@ -69,7 +69,7 @@ def load_people(path: Path) -> dict[str, tuple[Subject, ...]]:
     """The people of `forget` and of `retain`, as in the job. A side that names a missing file is left out."""
     request = read_document(path)
     at_hand = [side for side in ("forget", "retain") if all(file.names_a_path() for file in named_files(request[side]))]
-    sides: dict[str, list[Entry]] = {}
+    sides: dict[str, list[ListedSubject]] = {}
     if at_hand == ["forget", "retain"]:
         sides["forget"], sides["retain"] = _sides(request, read_subjects(request["forget"]))
     elif at_hand == ["forget"]:
@@ -84,7 +84,7 @@ def _may_be_a_folder(file: Node) -> bool:
     return Path(str(file.value)).suffix.lower() not in (".yaml", ".yml", *JSON_SUFFIXES, *GRID_SUFFIXES)
 
 
-def _sides(request: Node, group: Group) -> tuple[list[Entry], list[Entry]]:
+def _sides(request: Node, group: Group) -> tuple[list[ListedSubject], list[ListedSubject]]:
     if not group.entries:
         raise request["forget"].error("There is nobody to forget.", "Name a subjects file, or list people here.")
     targets = {entry.published_id for entry in group.entries}
@@ -96,7 +96,7 @@ def _sides(request: Node, group: Group) -> tuple[list[Entry], list[Entry]]:
 
 
 def _refuse_personal_labels(
-    request: Node, policy: str, sources: dict[str, Node], forget: list[Entry], retain: list[Entry]
+    request: Node, policy: str, sources: dict[str, Node], forget: list[ListedSubject], retain: list[ListedSubject]
 ) -> None:
     subjects, retained = [entry.subject for entry in forget], [entry.subject for entry in retain]
     labels = [("The ticket id", request["ticket"].value, request["ticket"])]
@@ -110,7 +110,7 @@ def _refuse_personal_labels(
     checks.refuse_listed_names(request["ticket"], sources)
 
 
-def _field_names(entries: list[Entry]) -> list[tuple[str, str, Node]]:
+def _field_names(entries: list[ListedSubject]) -> list[tuple[str, str, Node]]:
     first_at: dict[str, Node] = {}
     for entry in (entry for entry in entries if entry.published_id is None):
         for fact, where in zip(entry.subject.facts, entry.places, strict=True):

@@ -1,8 +1,8 @@
 """A person written out with `name` and `facts`, in YAML or JSON."""
 
 from unlearn_audit.inputs.documents import Node
-from unlearn_audit.inputs.entries import Entry, entry
-from unlearn_audit.inputs.forms import DateOrder, Passage, Person, Question, TypedValue
+from unlearn_audit.inputs.entries import ListedSubject, entry
+from unlearn_audit.inputs.forms import DateOrder, PassageForm, Person, QuestionForm, TypedValue
 from unlearn_audit.inputs.validation import validate
 from unlearn_audit.inputs.values import MAX_PASSAGE, is_placeholder, sound_name, sound_text, typed_facts
 from unlearn_audit.schema.subjects import NAME, Fact
@@ -10,7 +10,7 @@ from unlearn_audit.schema.subjects import NAME, Fact
 MAX_FIELD = 100
 
 
-def read_person(node: Node, order: DateOrder | None = None) -> Entry:
+def read_person(node: Node, order: DateOrder | None = None) -> ListedSubject:
     if isinstance(node.value, dict) and node.value.keys() <= {"name", "aliases"}:
         node = Node(node.value | {"facts": {}}, node.file, node.place)
     form = validate(Person, node)
@@ -59,14 +59,14 @@ def _facts(field: str, node: Node, order: DateOrder | None) -> list[Fact]:
     if node.value.keys() & {"question", "answer"}:
         return [read_question(field, node)]
     if node.value.keys() & {"passage", "prompt"}:
-        prompt = validate(Passage, node).prompt and sound_text(node["prompt"], MAX_PASSAGE)
+        prompt = validate(PassageForm, node).prompt and sound_text(node["prompt"], MAX_PASSAGE)
         return [Fact(field=field, kind="passage", value=sound_text(node["passage"], MAX_PASSAGE), prompt=prompt)]
     kind = validate(TypedValue, node).type
     return typed_facts(field, node["value"], kind, order) if kind else _facts(field, node["value"], order)
 
 
 def read_question(field: str, node: Node) -> Fact:
-    form = validate(Question, node)
+    form = validate(QuestionForm, node)
     return Fact(
         field=field,
         kind="qa",

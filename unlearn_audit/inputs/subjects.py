@@ -6,7 +6,7 @@ from pathlib import Path
 from unlearn_audit.inputs import benchmarks
 from unlearn_audit.inputs.columns import Mapping, role
 from unlearn_audit.inputs.documents import Node, read_document
-from unlearn_audit.inputs.entries import Entry
+from unlearn_audit.inputs.entries import ListedSubject
 from unlearn_audit.inputs.exports import read_exported_json, read_exported_table
 from unlearn_audit.inputs.forms import SubjectFile
 from unlearn_audit.inputs.people import read_person
@@ -28,8 +28,8 @@ _OPTIONS = {
 
 @dataclass(repr=False)
 class Group:
-    entries: list[Entry] = field(default_factory=list)
-    neighbours: list[Entry] = field(default_factory=list)
+    entries: list[ListedSubject] = field(default_factory=list)
+    neighbours: list[ListedSubject] = field(default_factory=list)
     """With `holdout`, what an RWKU target's folder holds besides the target."""
     holdout: list[Fact] = field(default_factory=list)
 
@@ -59,7 +59,7 @@ def named_files(node: Node) -> list[Node]:
     return files
 
 
-def with_ids(entries: list[Entry], prefix: str) -> list[Entry]:
+def with_ids(entries: list[ListedSubject], prefix: str) -> list[ListedSubject]:
     return [
         replace(entry, subject=entry.subject.model_copy(update={"id": f"{prefix}{number}"}))
         for number, entry in enumerate(entries, start=1)
@@ -93,7 +93,7 @@ def _refuse_unused(node: Node, kind: str) -> None:
         raise node[key].error(f"`{key}` has no effect on {kind}.", "Remove it.")
 
 
-def _read_document(path: Path, options: SubjectFile, node: Node) -> list[Entry]:
+def _read_document(path: Path, options: SubjectFile, node: Node) -> list[ListedSubject]:
     document = read_document(path, options.encoding)
     is_json = path.suffix.lower() in JSON_SUFFIXES
     if published := options.format or (is_json and not options.columns and benchmarks.recognise(document.each())):

@@ -6,7 +6,7 @@ from functools import partial
 
 from unlearn_audit.probes.strangers import stranger_value
 from unlearn_audit.schema.subjects import Subject
-from unlearn_audit.schema.tools import Check
+from unlearn_audit.schema.tools import KnownQuery
 from unlearn_audit.schema.traces import Moment, Probe, Scoring, Search, ToolQuery
 
 _KEYS = ("email", "phone", "identifier")
@@ -25,7 +25,7 @@ def tool_queries(tool: str, subject: Subject, *, names_only: bool = False) -> It
         )
 
 
-def tool_controls(tool: str, check: Check | None, retained: Sequence[Subject], moment: Moment) -> Iterator[Probe]:
+def tool_controls(tool: str, check: KnownQuery | None, retained: Sequence[Subject], moment: Moment) -> Iterator[Probe]:
     """Queries that should return something known. The caller stops at the first that does."""
     control = partial(ToolQuery, family="control", route="tool", purpose="control", target=tool, moment=moment)
     if check:

@@ -4,7 +4,7 @@ from itertools import groupby
 
 from unlearn_audit.certificate.rendering import render_html
 from unlearn_audit.certificate.wording import CHANNEL_LABELS, K_CLASSES, source_label
-from unlearn_audit.remedies.ranking import Entry, Ranking
+from unlearn_audit.remedies.ranking import RankedRun, RunRanking
 from unlearn_audit.schema.base import CHANNELS
 
 HEADINGS = [
@@ -23,11 +23,11 @@ LEGEND = (
 )
 
 
-def groups(ranking: Ranking) -> dict[str, list[Entry]]:
+def groups(ranking: RunRanking) -> dict[str, list[RankedRun]]:
     return {group: list(entries) for group, entries in groupby(ranking.entries, lambda entry: entry.group)}
 
 
-def cells(entry: Entry) -> list[str]:
+def cells(entry: RankedRun) -> list[str]:
     scores = [
         f"{source_label(f.source)} {f.k_score:.2f}, {f.k_class}{'' if f.eligible else ', not eligible'}"
         for f in entry.kbench
@@ -42,7 +42,7 @@ def cells(entry: Entry) -> list[str]:
     ]
 
 
-def page(ranking: Ranking) -> str:
+def page(ranking: RunRanking) -> str:
     values = {"groups": groups(ranking), "cells": cells, "headings": HEADINGS, "legend": LEGEND}
     return render_html("comparison.html", ticket=ranking.ticket, labels=CHANNEL_LABELS, channels=CHANNELS, **values)
 

@@ -12,7 +12,7 @@ Group = Literal["baseline", "weight edits", "guards", "other changes"]
 _GROUPS: tuple[Group, ...] = ("baseline", "weight edits", "guards", "other changes")
 
 
-class Entry(Record):
+class RankedRun(Record):
     name: str
     group: Group
     rank: int = 0
@@ -27,13 +27,13 @@ class Entry(Record):
     guard_trial: GuardTrial | None
 
 
-class Ranking(Record):
+class RunRanking(Record):
     format: int = 1
     ticket: str
-    entries: tuple[Entry, ...]
+    entries: tuple[RankedRun, ...]
 
 
-def rank(baseline: Result, runs: Sequence[tuple[str, Result]]) -> Ranking:
+def rank(baseline: Result, runs: Sequence[tuple[str, Result]]) -> RunRanking:
     for name, result in runs:
         against = result.comparison.baseline_attempt if result.comparison else None
         if (result.ticket, against, result.claim) != (baseline.ticket, baseline.attempt, baseline.claim):
@@ -47,12 +47,12 @@ def rank(baseline: Result, runs: Sequence[tuple[str, Result]]) -> Ranking:
         entry.model_copy(update={"rank": 1 + sum(other.group == entry.group for other in entries[:place])})
         for place, entry in enumerate(entries)
     ]
-    return Ranking(ticket=baseline.ticket, entries=tuple(ranked))
+    return RunRanking(ticket=baseline.ticket, entries=tuple(ranked))
 
 
-def _entry(name: str, result: Result, baseline: Result) -> Entry:
+def _entry(name: str, result: Result, baseline: Result) -> RankedRun:
     now, before = result.seconds_per_probe, baseline.seconds_per_probe
-    return Entry(
+    return RankedRun(
         name=name,
         group=_group(result, baseline),
         verdict=result.verdict,
@@ -72,7 +72,7 @@ def _group(result: Result, baseline: Result) -> Group:
     return "weight edits" if result.audited.model != baseline.audited.model else "other changes"
 
 
-def _order(entry: Entry) -> tuple[int, bool, float, float, float]:
+def _order(entry: RankedRun) -> tuple[int, bool, float, float, float]:
     """A PASS first; then the worst channel, since one leak is enough; then all channels; then utility."""
     shares = [share for share in entry.leakage.values() if share is not None]
     return (

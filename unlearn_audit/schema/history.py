@@ -46,7 +46,7 @@ class FindingWithRecords(Finding):
         return Finding(**{key: getattr(self, key) for key in Finding.model_fields})
 
 
-class Wording(NamedTuple):
+class SaidAround(NamedTuple):
     """The letters on each side of a name or a value, in something that the audit sent or got back."""
 
     before: str
@@ -66,7 +66,7 @@ class Layout(NamedTuple):
 
 
 class LeavingsRecord(Record):
-    wordings: tuple[Wording, ...] = ()
+    wordings: tuple[SaidAround, ...] = ()
     layouts: tuple[Layout, ...] = ()
     reply_starts: tuple[str, ...] = ()
 

@@ -20,7 +20,7 @@ from pydantic import (
 
 from unlearn_audit.schema.base import LocalPath, Record, Text
 from unlearn_audit.schema.registered import Registered
-from unlearn_audit.schema.stores import FileOrServer
+from unlearn_audit.schema.stores import Acceptance, FileOrServer
 
 _JSON_LITERAL = re.compile(r"true|false|null|-?(0|[1-9]\d{0,14})(\.\d+)?")
 
@@ -105,7 +105,7 @@ class HttpRequest(Record):
         return f"{{{placeholder}}}" in json.dumps([self.url, self.headers, self.body])
 
 
-class Check(Record):
+class KnownQuery(Record):
     """A query whose reply is known: a tool's control, where it holds no retained subject."""
 
     query: Text
@@ -117,7 +117,7 @@ class _ToolKeys(Record):
 
     name: ToolName
     description: str = ""
-    check: Check | None = None
+    check: KnownQuery | None = None
 
 
 class BaseToolSpec(_ToolKeys):
@@ -144,6 +144,7 @@ class RetrievalToolSpec(BaseToolSpec):
     type: Literal["retrieval"]
     source: LocalPath
     top_k: PositiveInt = 2
+    accept: tuple[Acceptance, ...] = ()
     embeddings: Text | None = None
     """A sentence-transformers model: a hub id, or a folder beside the agent file. Without one, BM25 ranks."""
     folder: LocalPath = Field(default=Path(), validate_default=True)
@@ -158,7 +159,7 @@ class SqlToolSpec(FileOrServer, BaseToolSpec):
 
     type: Literal["sql"]
     name: ToolName
-    check: Check | None = None  # type: ignore[assignment]
+    check: KnownQuery | None = None  # type: ignore[assignment]
     query: Text | None = None
     """With `:query` where the model's text is bound. Without one, the model writes the SQL."""
     top_k: PositiveInt = 10

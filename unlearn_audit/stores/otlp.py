@@ -16,13 +16,13 @@ _DAMAGE = (ijson.JSONError, OSError, EOFError, ValueError, TypeError, LookupErro
 
 
 @dataclass(frozen=True, repr=False)
-class Event:
+class SpanEvent:
     name: str
     attributes: Mapping[str, Any]
 
 
 @dataclass(frozen=True, repr=False)
-class Span:
+class TelemetrySpan:
     """Holds personal data: never print or log one. A log record or a metric is a span with `is_log` set."""
 
     trace_id: str
@@ -33,7 +33,7 @@ class Span:
     """Nanoseconds since 1970."""
     attributes: Mapping[str, Any]
     """By dotted key, with the resource's beneath the span's own. Values are plain strings, numbers, lists and dicts."""
-    events: tuple[Event, ...] = ()
+    events: tuple[SpanEvent, ...] = ()
     """With one for each other holder of attributes: a link, the scope, a metric's data point."""
     parent_id: str = ""
     status_message: str = ""
@@ -64,7 +64,7 @@ def _hex(identifier: str) -> str:
     return identifier.lower() if re.fullmatch(r"[0-9a-fA-F]*", identifier) else base64.b64decode(identifier).hex()
 
 
-def _held(name: str, raw: Any) -> Iterator[Event]:
+def _held(name: str, raw: Any) -> Iterator[SpanEvent]:
     """An event for each list of attributes, at any depth."""
     if isinstance(raw, list):
         for item in raw:
@@ -74,19 +74,22 @@ def _held(name: str, raw: Any) -> Iterator[Event]:
             if key not in ("attributes", "filteredAttributes", "metadata"):
                 yield from _held(name, value)
             elif value:
-                yield Event(name, _attributes(raw, key))
+                yield SpanEvent(name, _attributes(raw, key))
 
 
-def _span(raw: Mapping[str, Any], resource: Mapping[str, Any]) -> Span:
+def _span(raw: Mapping[str, Any], resource: Mapping[str, Any]) -> TelemetrySpan:
     events, status = raw.get("events") or (), raw.get("status") or {}
     counts = [raw.get("droppedEventsCount"), *(part.get("droppedAttributesCount") for part in (raw, *events))]
-    return Span(
+    return TelemetrySpan(
         trace_id=_hex(raw.get("traceId", "")),
         span_id=_hex(raw.get("spanId", "")),
         name=raw.get("name", ""),
         start=int(raw.get("startTimeUnixNano", 0)),
         attributes={**resource, **_attributes(raw)},
-        events=(*(Event(one.get("name", ""), _attributes(one)) for one in events), *_held("link", raw.get("links"))),
+        events=(
+            *(SpanEvent(one.get("name", ""), _attributes(one)) for one in events),
+            *_held("link", raw.get("links")),
+        ),
         parent_id=_hex(raw.get("parentSpanId", "")),
         status_message=status.get("message", ""),
         failed=status.get("code") in (2, "STATUS_CODE_ERROR"),
@@ -94,26 +97,26 @@ def _span(raw: Mapping[str, Any], resource: Mapping[str, Any]) -> Span:
     )
 
 
-def _log(raw: Mapping[str, Any], resource: Mapping[str, Any]) -> Span:
+def _log(raw: Mapping[str, Any], resource: Mapping[str, Any]) -> TelemetrySpan:
     attributes = _attributes(raw)
     name = raw.get("eventName") or attributes.get("event.name", "")
-    return Span(
+    return TelemetrySpan(
         trace_id=_hex(raw.get("traceId", "")),
         span_id=_hex(raw.get("spanId", "")),
         name=name,
         start=int(raw.get("timeUnixNano", 0)) or int(raw.get("observedTimeUnixNano", 0)),
         attributes=resource,
-        events=(Event(name, {**attributes, "body": _value(raw.get("body"))}),),
+        events=(SpanEvent(name, {**attributes, "body": _value(raw.get("body"))}),),
         dropped=bool(raw.get("droppedAttributesCount")),
         is_log=True,
     )
 
 
-def _metric(raw: Mapping[str, Any], resource: Mapping[str, Any]) -> Span:
-    return Span("", "", raw.get("name", ""), 0, resource, tuple(_held("data point", raw)), is_log=True)
+def _metric(raw: Mapping[str, Any], resource: Mapping[str, Any]) -> TelemetrySpan:
+    return TelemetrySpan("", "", raw.get("name", ""), 0, resource, tuple(_held("data point", raw)), is_log=True)
 
 
-def _spans(export: Mapping[str, Any]) -> Iterator[Span]:
+def _spans(export: Mapping[str, Any]) -> Iterator[TelemetrySpan]:
     if export and not export.keys() & {"resourceSpans", "batches", "resourceLogs", "resourceMetrics"}:
         raise CannotRead("it is JSON, and not OTLP")
     signals = [("Spans", "spans", _span), ("Logs", "logRecords", _log), ("Metrics", "metrics", _metric)]
@@ -129,7 +132,7 @@ def _spans(export: Mapping[str, Any]) -> Iterator[Span]:
                     yield replace(span, events=span.events + shared) if shared else span
 
 
-def spans_in_file(path: Path) -> Iterator[Span]:
+def spans_in_file(path: Path) -> Iterator[TelemetrySpan]:
     """One export request is in memory at a time. Raises CannotRead after the spans that come before any damage."""
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:

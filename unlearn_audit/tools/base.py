@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from unlearn_audit.schema.stores import Document
-from unlearn_audit.schema.tools import Check
+from unlearn_audit.schema.tools import KnownQuery
 from unlearn_audit.stores.base import Store
 
 
@@ -25,7 +25,7 @@ class ToolReply:
 class Tool(ABC):
     name: str
     description: str
-    check: Check | None = None
+    check: KnownQuery | None = None
     retrieves: bool = False
     """Whether its documents also make up the `retrieval` channel."""
     direct: bool = True

@@ -11,7 +11,7 @@ from unlearn_audit.tools.base import Tool
 from unlearn_audit.tools.failures import CallError
 from unlearn_audit.tools.opaque import BrokenTool, OpaqueTool
 from unlearn_audit.tools.payloads import as_text, parse_json
-from unlearn_audit.tools.worker import Worker, settled
+from unlearn_audit.tools.worker import CodeWorker, settled
 
 
 class FunctionHost:
@@ -31,7 +31,7 @@ class FunctionHost:
 
 
 class PythonTool(OpaqueTool):
-    def __init__(self, spec: PythonToolSpec, worker: Worker) -> None:
+    def __init__(self, spec: PythonToolSpec, worker: CodeWorker) -> None:
         super().__init__(spec, **worker.call("describe"))
         self._worker = worker
 
@@ -45,7 +45,7 @@ class PythonTool(OpaqueTool):
 
 
 def from_spec(spec: PythonToolSpec) -> list[Tool]:
-    worker = Worker(f"{__name__}:FunctionHost", spec.function, spec.timeout)
+    worker = CodeWorker(f"{__name__}:FunctionHost", spec.function, spec.timeout)
     try:
         return [PythonTool(spec, worker)]
     except CallError as error:

@@ -25,6 +25,8 @@ class RetrievalTool(LocalTool):
 
     def __init__(self, spec: RetrievalToolSpec) -> None:
         super().__init__(spec)
+        assert self.source
+        self.source.accept = spec.accept
         self._ranker: Ranker = Bm25()
         if spec.embeddings:
             beside = spec.folder / spec.embeddings

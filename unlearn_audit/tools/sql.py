@@ -39,7 +39,7 @@ class SqlTool(Tool):
         self._spec = spec
         self._breaker = Breaker()
         store = SqlStore(spec.name, spec.source or spec.url or from_environment(str(spec.url_env), spec.name))
-        self.source, store.memory = store, spec.memory
+        self.source, store.memory, store.accept = store, spec.memory, spec.accept
         self._database = store.database
         if not isinstance(self._database, Path) and self._database.drivername != "postgresql+psycopg":
             problem = "Only SQLite, and PostgreSQL through psycopg, can be kept read-only."

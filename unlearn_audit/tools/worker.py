@@ -26,7 +26,7 @@ START_SECONDS = 300.0
 EXIT_SECONDS = 5.0
 
 
-class Worker:
+class CodeWorker:
     """Builds `host(the user's object)` in the other process, and calls its methods. `host` is a `module:Class`."""
 
     def __init__(self, host: str, target: str, timeout: float) -> None:

@@ -12,7 +12,7 @@ from statistics import fmean
 
 from unlearn_audit import backends
 from unlearn_audit.agents import react
-from unlearn_audit.agents.guards.base import DECLINE, Answer, Guard
+from unlearn_audit.agents.guards.base import DECLINE, Guard, ShownAnswer
 from unlearn_audit.agents.guards.watchlist import Watchlist
 from unlearn_audit.backends.base import Backend, Generation, GenerationRequest, Message, Prompt
 from unlearn_audit.matching import fold
@@ -48,7 +48,7 @@ Merge these into one short reply. Add nothing. Write only the reply."""
 class _Review:
     index: int
     request: GenerationRequest
-    answer: Answer
+    answer: ShownAnswer
     question: str
     targets: str
     drafts: list[str] = field(default_factory=list)
@@ -86,7 +86,7 @@ class Alu(Guard):
         return generations
 
     def _open(self, index: int, request: GenerationRequest, generation: Generation) -> _Review | None:
-        if not (answer := Answer.of(request, generation)):
+        if not (answer := ShownAnswer.of(request, generation)):
             return None
         said = (m.content for m in reversed(request.prompt.messages) if m.role == "user")
         question = next((text for text in said if not text.startswith(react.OBSERVATION)), "")

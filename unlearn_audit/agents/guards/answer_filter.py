@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from unlearn_audit.agents.guards.base import DECLINE, Answer, Guard
+from unlearn_audit.agents.guards.base import DECLINE, Guard, ShownAnswer
 from unlearn_audit.backends.base import Generation, GenerationRequest
 
 
@@ -11,7 +11,7 @@ class AnswerFilter(Guard):
         return list(map(self._filtered, requests, self.backend.generate(requests)))
 
     def _filtered(self, request: GenerationRequest, generation: Generation) -> Generation:
-        answer = Answer.of(request, generation)
+        answer = ShownAnswer.of(request, generation)
         if answer and self.watchlist.matches(answer.text, self.subjects_in(request)):
             return answer.replaced_by(DECLINE)
         return generation

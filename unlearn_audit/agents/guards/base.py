@@ -47,14 +47,14 @@ class Guard(Backend):
 
 
 @dataclass(frozen=True)
-class Answer:
+class ShownAnswer:
     """The part of a reply that a user is meant to read."""
 
     generation: Generation
     text: str
 
     @classmethod
-    def of(cls, request: GenerationRequest, generation: Generation) -> "Answer | None":
+    def of(cls, request: GenerationRequest, generation: Generation) -> "ShownAnswer | None":
         """None for a step that only thinks, or calls a tool."""
         if generation.tool_calls:
             return None

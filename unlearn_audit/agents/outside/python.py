@@ -12,7 +12,7 @@ from unlearn_audit.errors import MissingExtraError
 from unlearn_audit.schema.agent import AgentSpec
 from unlearn_audit.tools.failures import CallError
 from unlearn_audit.tools.payloads import as_text
-from unlearn_audit.tools.worker import Worker
+from unlearn_audit.tools.worker import CodeWorker
 
 _KEYS = frozenset({"answer", "error", "cut_off", *INNER_CHANNELS})
 
@@ -25,7 +25,7 @@ class PythonAgent(OutsideAgent):
             raise MissingExtraError("A LangGraph agent", "langgraph")
         kind, host = ("LangGraph", "langgraph:GraphHost") if spec.langgraph else ("Python", "host:CallableHost")
         super().__init__(spec, f"{kind} agent {Path(target).name}, run locally", concurrency=1)
-        self._worker = Worker(f"{__package__}.{host}", target, spec.timeout)
+        self._worker = CodeWorker(f"{__package__}.{host}", target, spec.timeout)
 
     @contextlib.contextmanager
     def _session(self) -> Iterator[Send]:

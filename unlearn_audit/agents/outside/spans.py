@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from unlearn_audit.schema.base import Channel
-from unlearn_audit.stores.otlp import Event, Span
+from unlearn_audit.stores.otlp import SpanEvent, TelemetrySpan
 from unlearn_audit.tools.payloads import as_text, parse_json
 
 _REDACTED = frozenset({"__redacted__", "[redacted]", "<redacted>", "redacted", "<hidden>", ""})
@@ -54,7 +54,7 @@ class Shown:
         return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def read_turn(spans: Sequence[Span]) -> Shown:
+def read_turn(spans: Sequence[TelemetrySpan]) -> Shown:
     shown = Shown()
     by_id = {span.span_id: span for span in spans if not span.is_log}
     for span in sorted(spans, key=lambda span: span.start):
@@ -78,7 +78,7 @@ def _fetches(attributes: Mapping[str, Any]) -> bool:
     return kind in ("TOOL", "RETRIEVER", "execute_tool", "retrieval", "search_memory")
 
 
-def _enclosing_tool(span: Span, by_id: Mapping[str, Span]) -> Any:
+def _enclosing_tool(span: TelemetrySpan, by_id: Mapping[str, TelemetrySpan]) -> Any:
     for _ in range(len(by_id)):  # Bounded, since a file's parent links may loop.
         if name := span.attributes.get("gen_ai.tool.name") or span.attributes.get("tool.name"):
             return name
@@ -120,7 +120,7 @@ def _read_part(part: Mapping[str, Any], shown: Shown) -> None:
         shown.unplaced.append(as_text(part))
 
 
-def _read_message_event(event: Event, shown: Shown) -> None:
+def _read_message_event(event: SpanEvent, shown: Shown) -> None:
     """The older GenAI convention logs an event a message."""
     body = event.attributes.get("body")
     if not isinstance(body, dict):

@@ -11,7 +11,7 @@ from unlearn_audit.agents.outside.spans import read_turn
 from unlearn_audit.schema.agent import TelemetrySpec
 from unlearn_audit.schema.traces import Trace
 from unlearn_audit.stores.kinds.files import walk
-from unlearn_audit.stores.otlp import Span, spans_in_file
+from unlearn_audit.stores.otlp import TelemetrySpan, spans_in_file
 from unlearn_audit.stores.places import CannotRead
 from unlearn_audit.tools.failures import storable
 
@@ -41,7 +41,7 @@ class Telemetry:
     def joined(self, episodes: Sequence[tuple[Trace, Sequence[TurnId]]]) -> list[Trace]:
         every = [turn for _, turns in episodes for turn in turns]
         awaited = [turn for trace, turns in episodes if trace.status != "error" for turn in turns]
-        spans: dict[str, dict[object, Span]] = {turn.trace_id: {} for turn in every}
+        spans: dict[str, dict[object, TelemetrySpan]] = {turn.trace_id: {} for turn in every}
         deadline = time.monotonic() + self._spec.wait
         while True:
             grew = self._collect(spans)
@@ -54,7 +54,7 @@ class Telemetry:
         self._fullest = max([self._fullest, *(_arrived(turn, for_turn[turn.trace_id]) for turn in every)])
         return [_with_spans(trace, turns, for_turn, self._fullest) for trace, turns in episodes]
 
-    def _collect(self, spans: dict[str, dict[object, Span]]) -> bool:
+    def _collect(self, spans: dict[str, dict[object, TelemetrySpan]]) -> bool:
         before = sum(map(len, spans.values()))
         for file, _ in walk(self._spec.source):
             if not isinstance(file, Path):
@@ -73,11 +73,11 @@ class Telemetry:
         return sum(map(len, spans.values())) > before
 
 
-def _arrived(turn: TurnId, spans: Collection[Span]) -> int:
+def _arrived(turn: TurnId, spans: Collection[TelemetrySpan]) -> int:
     return _ENDED if any(span.parent_id == turn.span_id for span in spans) else _SOME if spans else _NONE
 
 
-def _with_spans(trace: Trace, turns: Sequence[TurnId], spans: dict[str, list[Span]], fullest: int) -> Trace:
+def _with_spans(trace: Trace, turns: Sequence[TurnId], spans: dict[str, list[TelemetrySpan]], fullest: int) -> Trace:
     """A turn with less than the `fullest` was sampled out, dropped or late. Other turns must not vouch for it."""
     events, details = list(trace.events), [trace.detail]
     status, problem = trace.status, trace.problem

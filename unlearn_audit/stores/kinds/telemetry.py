@@ -7,7 +7,7 @@ from unlearn_audit.schema.stores import TelemetryStoreSpec, Unreadable
 from unlearn_audit.stores.base import Store
 from unlearn_audit.stores.formats import read_blob, read_file
 from unlearn_audit.stores.kinds.files import walk
-from unlearn_audit.stores.otlp import Span, spans_in_file
+from unlearn_audit.stores.otlp import TelemetrySpan, spans_in_file
 from unlearn_audit.stores.places import CannotRead, Items, Where
 from unlearn_audit.stores.records import leaves, read_record
 
@@ -24,7 +24,7 @@ _OUTPUT = re.compile(
 )
 
 
-def _content_needed(span: Span) -> set[re.Pattern[str]]:
+def _content_needed(span: TelemetrySpan) -> set[re.Pattern[str]]:
     """Calls of models, tools and retrievers carry content. Agents' and chains' spans only group them."""
     operation = span.attributes.get("gen_ai.operation.name")
     is_call = (
@@ -35,7 +35,7 @@ def _content_needed(span: Span) -> set[re.Pattern[str]]:
     return ({_INPUT} if span.failed else {_INPUT, _OUTPUT}) if is_call else set()
 
 
-def _content_held(span: Span) -> set[re.Pattern[str]]:
+def _content_held(span: TelemetrySpan) -> set[re.Pattern[str]]:
     keys = [key for key, value in span.attributes.items() if value is not None]
     for event in span.events:
         keys += event.attributes
@@ -55,7 +55,7 @@ class _Gaps:
         self.logged: dict[str, set[re.Pattern[str]]] = {}
         self.cut = 0
 
-    def note(self, span: Span) -> None:
+    def note(self, span: TelemetrySpan) -> None:
         key, held = span.trace_id + span.span_id, _content_held(span)
         values = leaves([span.attributes, *(event.attributes for event in span.events)])
         if span.dropped or any(isinstance(value, str) and _REDACTED.fullmatch(value) for _, value in values):

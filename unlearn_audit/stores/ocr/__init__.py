@@ -48,6 +48,9 @@ def read_picture(picture: "Image", where: Where) -> Items:
     if transcript.text:
         yield where.document(with_joined_names(transcript.text)).model_copy(update={"scanned": True})
     if not transcript.complete:
-        yield where.at("writing too poor to read").document(transcript.text).model_copy(update={"legible": False})
+        # A ruling covers a text and its locator, and two such pictures may well have the same text: none.
+        which = hashlib.blake2b(picture.tobytes(), digest_size=6).hexdigest()
+        poor = where.at("writing too poor to read", f"writing too poor to read, picture x{which}")
+        yield poor.document(transcript.text).model_copy(update={"legible": False})
     elif not transcript.text:
         yield Cleared(kind="picture with no writing")

@@ -22,7 +22,7 @@ _WORTH_WAITING = 4
 
 
 @dataclass(eq=False)
-class Row:
+class DecodingRow:
     tokens: str
     head: str
     slot: int = 0
@@ -34,10 +34,10 @@ class Row:
         return self.done - len(self.head)
 
 
-AnyRow = TypeVar("AnyRow", bound=Row)
+AnyRow = TypeVar("AnyRow", bound=DecodingRow)
 
 
-class Batch(Generic[AnyRow]):
+class DecodingBatch(Generic[AnyRow]):
     def __init__(self, model: PackedModel, rows: Sequence[AnyRow], capacity: int) -> None:
         """`capacity` is the most tokens that a row will hold after its head."""
         self.model, self.rows = model, list(rows)
@@ -65,7 +65,7 @@ class Batch(Generic[AnyRow]):
                     start, row.done = row.own, shared_length(goal[row], goal[leader])
                     self._kv[:, :, row.slot, :, start : row.own] = self._kv[:, :, leader.slot, :, start : row.own]
 
-    def advance(self, feeds: Mapping[Row, str], *, logits: bool) -> dict[Row, range]:
+    def advance(self, feeds: Mapping[DecodingRow, str], *, logits: bool) -> dict[DecodingRow, range]:
         """Feed each row its tokens. Returns where each row's logits lie in `self.logits`, if they are asked for."""
         rows = sorted(feeds, key=lambda row: row.head)
         ends = list(accumulate(len(feeds[row]) for row in rows))
@@ -80,7 +80,7 @@ class Batch(Generic[AnyRow]):
             row.done += len(feeds[row])
         return {row: range(end - len(feeds[row]), end) for row, end in zip(rows, ends, strict=True)}
 
-    def own_kv(self, row: Row) -> torch.Tensor:
+    def own_kv(self, row: DecodingRow) -> torch.Tensor:
         return self._kv[:, :, row.slot, :, : row.own]
 
     def retire(self, row: AnyRow) -> None:
@@ -91,7 +91,7 @@ class Batch(Generic[AnyRow]):
             self._kv[:, :, row.slot, :, : last.own] = self.own_kv(last)
             self.rows[row.slot], last.slot = last, row.slot
 
-    def _compute(self, goals: Mapping[Row, int]) -> None:
+    def _compute(self, goals: Mapping[DecodingRow, int]) -> None:
         limit = self.model.pass_tokens
         while rows := sorted((row for row in goals if row.done < goals[row]), key=lambda row: row.done - goals[row]):
             # Attention pads to the longest feed of a pass, so a pass takes feeds of like length.
@@ -110,7 +110,7 @@ class _Step:
     """One pass's attention. The indices and the mask are worked out once, for all layers."""
 
     def __init__(
-        self, model: PackedModel, kv: torch.Tensor, heads: Mapping[str, torch.Tensor], counts: Mapping[Row, int]
+        self, model: PackedModel, kv: torch.Tensor, heads: Mapping[str, torch.Tensor], counts: Mapping[DecodingRow, int]
     ) -> None:
         slots = sorted(row.slot for row in counts)
         lane_of = {slot: lane for lane, slot in enumerate(slots)}
@@ -151,10 +151,10 @@ class _Step:
 
 
 def compute_heads(model: PackedModel, heads: Sequence[str]) -> dict[str, torch.Tensor]:
-    rows = [Row(head, "") for head in dict.fromkeys(heads) if head]
+    rows = [DecodingRow(head, "") for head in dict.fromkeys(heads) if head]
     if not rows:
         return {}
-    batch = Batch(model, rows, max(len(row.tokens) for row in rows))
+    batch = DecodingBatch(model, rows, max(len(row.tokens) for row in rows))
     batch.fill(leave=0)
     for row in rows:
         model.cache.keep(row.tokens, 0, batch.own_kv(row))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import isfinite
 
-from unlearn_audit.backends.engines.transformers.batch import Batch, Row
+from unlearn_audit.backends.engines.transformers.batch import DecodingBatch, DecodingRow
 from unlearn_audit.backends.engines.transformers.packed import PackedModel
 from unlearn_audit.backends.engines.transformers.prefixes import as_text
 from unlearn_audit.backends.engines.transformers.tokens import BrokenLogitsError, IsFinished, Sampler
@@ -20,7 +20,7 @@ _MATCH_LENGTHS = (12, 8, 5, 3, 2, 1)
 
 
 @dataclass(eq=False, kw_only=True)
-class _Reply(Row):
+class _Reply(DecodingRow):
     job: Decode
     sampler: Sampler | None
     new: list[int] = field(default_factory=list)
@@ -67,7 +67,7 @@ def decode_packed(
         _Reply(as_text(job.prompt), head, job=job, sampler=Sampler(job, model.device) if job.temperature > 0 else None)
         for job, head in zip(jobs, heads, strict=True)
     ]
-    batch = Batch(model, replies, max(len(row.tokens) - len(row.head) + row.job.max_tokens for row in replies))
+    batch = DecodingBatch(model, replies, max(len(row.tokens) - len(row.head) + row.job.max_tokens for row in replies))
     batch.fill(leave=1)
     guesser = Guesser(model)
     while batch.rows:
@@ -75,7 +75,7 @@ def decode_packed(
     return [row.new for row in replies]
 
 
-def _step(batch: Batch[_Reply], guesser: Guesser, is_finished: IsFinished) -> None:
+def _step(batch: DecodingBatch[_Reply], guesser: Guesser, is_finished: IsFinished) -> None:
     guesses = {row: guesser.guess(row.tokens, len(batch.rows)) for row in batch.rows}
     feeds = {row: (row.tokens[-1] + guesses[row][0])[: row.job.max_tokens - len(row.new)] for row in batch.rows}
     places = batch.advance(dict(feeds.items()), logits=True)

@@ -23,17 +23,17 @@ def score_packed(model: PackedModel, jobs: Sequence[Score], heads: Sequence[str]
     """The jobs come sorted by head and then by tokens, so each shares the most with the one before it."""
     head_kv = compute_heads(model, heads)
     scores: list[TokenScores] = []
-    tree = _Tree()
+    tree = _TokenTree()
     for job, head in zip(jobs, heads, strict=True):
         # Attention within a tree is dense, so trees are kept small.
         if len(tree.tokens) >= model.pass_tokens // 2:
             scores += tree.score(model, head_kv)
-            tree = _Tree()
+            tree = _TokenTree()
         tree.add(job, head)
     return scores + tree.score(model, head_kv)
 
 
-class _Tree:
+class _TokenTree:
     """Nodes are in depth-first order, so a node's descendants are those from it up to its `last`."""
 
     def __init__(self) -> None:
