@@ -106,6 +106,7 @@ def test_gzip_remembers_the_first_name_of_a_file(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["zst", "lz4", "7z"])
+@pytest.mark.stores
 def test_the_limit_on_expansion(tmp_path, monkeypatch, suffix):
     monkeypatch.setattr(entry, "MIN_ALLOWANCE", 2**10)
     monkeypatch.setattr(entry, "MAX_EXPANSION", 10)

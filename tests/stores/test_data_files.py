@@ -108,6 +108,7 @@ def test_clears_the_twin(tmp_path, name, write):
 
 
 @pytest.mark.parametrize("name", QUICK)
+@pytest.mark.stores
 def test_a_file_cut_short_is_unreadable(tmp_path, name):
     QUICK[name](customers(name, planted=False, rows=300)[0], tmp_path / "data")
     [path] = tmp_path.iterdir()
@@ -116,6 +117,7 @@ def test_a_file_cut_short_is_unreadable(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", QUICK)
+@pytest.mark.stores
 def test_inside_an_archive(tmp_path, name):
     QUICK[name](customers(name, planted=True, rows=100)[0], tmp_path / "data")
     [path] = tmp_path.iterdir()
@@ -277,6 +279,7 @@ def run_sql(path, statements):
         "UPDATE customers SET email = '', last_name = '' WHERE email LIKE 'zm%'",
     ],
 )
+@pytest.mark.stores
 def test_a_changed_duckdb_file_is_clean_only_once_copied(tmp_path, erase):
     write_duckdb(customers("erased", planted=True, rows=500)[0], tmp_path / "old")
     old, new = tmp_path / "old.duckdb", tmp_path / "new.duckdb"

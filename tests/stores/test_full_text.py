@@ -44,7 +44,7 @@ def write_index(folder, module, *, planted, rows=300):
     return place
 
 
-@pytest.mark.parametrize("module", MODULES)
+@pytest.mark.parametrize("module", [MODULES[0], *(pytest.param(m, marks=pytest.mark.stores) for m in MODULES[1:])])
 def test_her_words_outlive_her_row_until_the_index_is_rebuilt(tmp_path, module):
     place = write_index(tmp_path, module, planted=True)
     assert len(searched(tmp_path).matches) == 1
@@ -67,6 +67,7 @@ def test_the_words_of_a_row_before_it_was_changed(tmp_path):
 
 @pytest.mark.parametrize("module", ["fts5(body, content='')", "fts4(body, content='')"])
 @pytest.mark.parametrize("planted", [False, True])
+@pytest.mark.stores
 def test_an_index_without_content_joins_no_strangers(tmp_path, monkeypatch, module, planted):
     monkeypatch.setattr(full_text, "BYTES_A_PASS", 4000)
     write_index(tmp_path, module, planted=planted)
@@ -91,6 +92,7 @@ def test_optimize_clears_an_index_without_content(tmp_path):
         "fts5(body, detail=column)",
     ],
 )
+@pytest.mark.stores
 def test_stems_and_unordered_words_clear_only_while_their_rows_live(tmp_path, module):
     place = write_index(tmp_path, module, planted=False)
     assert_clean(searched(tmp_path))
@@ -100,6 +102,7 @@ def test_stems_and_unordered_words_clear_only_while_their_rows_live(tmp_path, mo
     assert_clean(searched(tmp_path))
 
 
+@pytest.mark.stores
 def test_free_pages_of_an_index(tmp_path):
     write_index(tmp_path, "fts5(body)", planted=True, rows=1000)
     run_sql(tmp_path, "PRAGMA secure_delete = OFF; DELETE FROM words; INSERT INTO words(words) VALUES('rebuild')")
@@ -148,6 +151,7 @@ def write_lucene_header(folder):
 
 
 @pytest.mark.parametrize("write", [write_tantivy, write_whoosh, write_lucene_header])
+@pytest.mark.stores
 def test_the_indexes_of_other_engines_are_unreadable(tmp_path, write):
     write(tmp_path)
     assert "search engine's index" in reasons(searched(tmp_path))

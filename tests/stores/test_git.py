@@ -71,6 +71,7 @@ def test_a_removed_file_is_found_and_a_rewrite_clears_it(tmp_path, packed):
 
 
 @pytest.mark.parametrize("options", [[], ["--object-format=sha256"]])
+@pytest.mark.stores
 def test_a_clean_repository_with_all_its_side_files(tmp_path, options):
     repository, _ = with_history(tmp_path, planted=False, options=options)
     repository.git("tag", "-a", "v1", "-m", "First")
@@ -102,6 +103,7 @@ def stash(repository):
     ("leave", "version", "first"),
     [(amend, "(on no branch)", None), (unstage, "in no commit", None), (stash, "(a stash)", "stash clear")],
 )
+@pytest.mark.stores
 def test_what_no_branch_holds_is_found_and_pruning_clears_it(tmp_path, leave, version, first):
     leave(repository := Repository(tmp_path))
     [match] = searched(tmp_path).matches
@@ -203,6 +205,7 @@ def test_large_file_storage(tmp_path):
     assert_clean(searched(repository.folder))
 
 
+@pytest.mark.stores
 def test_damaged_and_oversized_objects(tmp_path, monkeypatch):
     repository, _ = with_history(tmp_path, planted=False)
     repository.git("gc")
