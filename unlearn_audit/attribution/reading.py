@@ -266,9 +266,9 @@ def _by_fact(scene: Scene) -> list[tuple[FactKey, Decision, list[Match]]]:
 
 def _excerpt(scene: Scene, matches: Sequence[Match]) -> str:
     """All that a reviewer must see of a record: the whole of a row, and what surrounds each match in running text."""
-    text = scene.text
+    text = scene.text.rpartition("\n\n")[0]  # less the locator, which is shown apart
     if scene.one_record and len(text) <= LONGEST_RECORD:
-        return text.rpartition("\n\n")[0] or text
+        return text
     pieces: list[str] = []
     reached = 0
     for match in matches:
