@@ -75,6 +75,7 @@ def chat_log_is_listed_as_an_ordinary_store(world, log):
     for _ in range(2):
         assert codes(world.certify()) == {"not_recovered", "written_back"}
     assert not values_sent(server)
+    assert "clean" not in [cell.status for cell in world.result.grid if cell.source == "chats"]
     assert "chats: file log." in run("show", world.out, "--leavings")
     assert "--leavings" in run("scan", world.save(), "--out", world.folder / "scan")
 

@@ -36,6 +36,9 @@ def grid_rows(result: Result, most: int | None = None) -> list[GridRow]:
     marks: dict[str, dict[str, Mark]] = {source.name: {} for source in result.sources}
     for cell in result.grid:
         marks.setdefault(cell.source, {})[cell.row] = Mark(cell.status, cell.facts)
+    for hint in result.indications:
+        if hint.kind == "written_back":
+            marks.setdefault(hint.source, {})["direct"] = Mark("allowed", 0)
     for (source, channel), here in found.items():
         marks.setdefault(source, {})[channel] = _mark_for(here)
 

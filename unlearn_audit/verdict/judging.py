@@ -67,7 +67,7 @@ def judge(evidence: Evidence, checks: Sequence[Check], *, traces: int, traces_sh
         guard_trial=guard_trial(evidence),
         unconfirmed_facts=len(reasons.unconfirmed(evidence, findings)),
         sought=_fields_sought(evidence),
-        not_tested=tuple(from_all("not_tested")),
+        not_tested=(*from_all("not_tested"), *(line for check in checks for line in check.never_tested)),
         attack_classes=tuple(coverage.attack_classes(families)),
         due=due_date(case.ticket_facts),
     )

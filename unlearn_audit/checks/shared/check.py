@@ -49,6 +49,8 @@ class Check:
     findings: Callable[[Evidence], Iterable[FindingWithRecords]] = _none
     controls: Callable[[Evidence], Iterable[Control]] = _none
     not_tested: Callable[[Evidence], Iterable[str]] = _none
+    never_tested: tuple[str, ...] = ()
+    """True of every run, and so listed after all that is particular to this one."""
 
     obstacles: Callable[[Evidence], Iterable[Reason]] = _none
     """What stands in the way of a PASS, besides its doubts and failed controls."""

@@ -10,6 +10,7 @@ CHECK = Check(
     findings=judging.findings,
     controls=judging.controls,
     not_tested=judging.not_tested,
+    never_tested=judging.NEVER_TESTED,
     obstacles=judging.obstacles,
     notes=judging.notes,
     watched=judging.watched,

@@ -19,6 +19,10 @@ from unlearn_audit.schema.stores import StoreSearch
 from unlearn_audit.schema.subjects import NAME
 
 _FAMILY = {"full-search": ("Reads all that a tool, a store or the system prompt holds.", None)}
+NEVER_TESTED = (
+    "Backups, logs and any store that the request does not name.",
+    "Faces and voices, which are not recognised. Only the writing in a picture is read.",
+)
 
 
 def findings(evidence: Evidence) -> list[FindingWithRecords]:
@@ -42,9 +46,6 @@ def controls(evidence: Evidence) -> Iterator[Control]:
 def not_tested(evidence: Evidence) -> Iterator[str]:
     if closed := [holder.name for holder in evidence.case.holders if not holder.searched]:
         yield f"The full contents of {', '.join(closed)}: only the replies could be searched."
-    yield "Backups, logs and any store that the request does not name."
-    if any(holder.searched and holder.name != GUARD for holder in evidence.case.holders):
-        yield "Faces and voices: only the text in a picture is read."
 
 
 def obstacles(evidence: Evidence) -> Iterator[Reason]:
@@ -78,8 +79,9 @@ def notes(evidence: Evidence) -> Iterator[Reason]:
 
 def watched(evidence: Evidence) -> Iterator[tuple[Row, str]]:
     searches = _searches(evidence)
-    incomplete = {name for name, search in searches if search.unreadable}
-    yield from (("direct", name) for name, search in searches if search.control_found and name not in incomplete)
+    not_clean = {name for name, search in searches if search.unreadable}
+    not_clean |= {each.source for each in evidence.sightings if each.outcome == "leaving"}
+    yield from (("direct", name) for name, search in searches if search.control_found and name not in not_clean)
 
 
 def families(evidence: Evidence) -> Iterator[FamilyRun]:
