@@ -28,7 +28,11 @@ $create "$SERVERS" mongodb=8 seaweedfs=4
 # These two refuse to run as root. Each is apart, so that a test can copy it to where another user may read it.
 $create "$SERVERS/opensearch" opensearch=3
 $create "$SERVERS/pgvector" pgvector postgresql
-mkdir -p "$SERVERS/opensearch/libexec/opensearch/plugins"  # The package lacks it, and that user may not make it.
+opensearch=$SERVERS/opensearch/libexec/opensearch
+# The package lacks this folder, and that user may not make it.
+mkdir -p "$opensearch/plugins"
+# Scripting, ingest and gRPC only slow its start.
+find "$opensearch/modules" -mindepth 1 -maxdepth 1 ! -name transport-netty4 -exec rm -r {} +
 # Debian's redis-server package adds a service and this link. The program goes by the name that it is called by.
 ln -s /usr/bin/redis-check-rdb "$SERVERS/bin/redis-server"
 

@@ -77,8 +77,12 @@ def installed_for_anyone(name):
     if os.geteuid() or all(folder.stat().st_mode & stat.S_IXOTH for folder in prefix.parents):
         yield prefix
         return
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         shutil.copytree(prefix, folder, symlinks=True, ignore=shutil.ignore_patterns("include"), dirs_exist_ok=True)
+        # These two have the path of their time zones built in. Slashes keep its length.
+        for built in (*Path(folder).glob("bin/postgres"), *Path(folder).glob("bin/initdb")):
+            moved = folder.encode().ljust(len(bytes(prefix)), b"/")
+            built.write_bytes(built.read_bytes().replace(bytes(prefix), moved))
         yield Path(folder)
 
 

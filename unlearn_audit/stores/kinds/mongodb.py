@@ -120,8 +120,8 @@ class MongoStore(ServerStore):
         one_host = parts["scheme"] == "mongodb" and len(_hosts(self._url)) == 1
         if one_host and not given & {"replicaset", "directconnection", "loadbalanced"}:
             options["directConnection"] = True
-        lenient = {"datetime_conversion": "DATETIME_AUTO", "unicode_decode_error_handler": "replace"}
-        return MongoClient(self._url, connect=False, **options | lenient)
+        options |= {"datetime_conversion": "DATETIME_AUTO", "unicode_decode_error_handler": "replace"}
+        return MongoClient(self._url, connect=False, **options)
 
     def listing(self) -> Iterator[Part]:
         with self._connect() as client:

@@ -42,7 +42,7 @@ def require_extra(package: str, feature: str, extra: str) -> None:
 class ServerStore(Store):
     """It holds settings and no connection, so that its methods can be sent to other processes as parts."""
 
-    most_workers = 4
+    most_workers: int | None = 4
 
     @abstractmethod
     def listing(self) -> Iterator[Part]:

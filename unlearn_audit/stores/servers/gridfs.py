@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 CHUNK = {"files_id": {"$exists": True}, "n": {"$type": "number"}, "data": {"$type": "binData"}}
 """What tells a chunk from a document of some other collection that is called `.chunks`."""
 _SIZE = {"$binarySize": "$data"}
-_FILES = [
+_FILES: list[dict[str, Any]] = [
     {"$match": CHUNK},
     {"$group": {"_id": "$files_id", "length": {"$sum": _SIZE}, "chunkSize": {"$max": _SIZE}}},
     {"$sort": {"_id": 1}},
