@@ -94,6 +94,7 @@ def write_rows(path: Path, rows: int, subjects: list[Subject]) -> set[tuple[str,
         f"SELECT p.* REPLACE ({changed}, p.spend::decimal(9, 2) AS spend) FROM {people} LEFT JOIN changes c USING (id)"
     )
     with duckdb.connect() as connection:
+        connection.sql("SET enable_progress_bar = false")
         connection.register("pool", pool)
         connection.register("changes", pa.Table.from_pylist(changes))
         connection.sql(query).write_parquet(str(path))

@@ -81,7 +81,7 @@ def quoted(*words: object) -> str:
 
 
 def exported(parquet: Path) -> str:
-    query = f"COPY (FROM '{parquet}') TO '/dev/stdout' (FORMAT csv, HEADER false)"
+    query = f"SET enable_progress_bar = false; COPY (FROM '{parquet}') TO '/dev/stdout' (FORMAT csv, HEADER false)"
     return quoted(sys.executable, "-c", f"import duckdb; duckdb.sql({query!r})")
 
 
@@ -112,7 +112,7 @@ class Bench:
         with postgres_server() as url_of:
             url = url_of()
             run_sql(url, f"CREATE TABLE people ({COLUMNS})")
-            psql = quoted("psql", "-qX", url, "-c")
+            psql = quoted("psql", "-qX", "-v", "ON_ERROR_STOP=1", url, "-c")
             # The vacuum is so that neither side pays for marking the new rows as visible.
             measure(f"{exported(path)} | {psql} 'COPY people FROM STDIN CSV' -c 'VACUUM FREEZE' -c CHECKPOINT", None)
             pid_file = Path(parse_qs(urlsplit(url).query)["host"][0], "data", "postmaster.pid")
