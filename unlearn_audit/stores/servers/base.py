@@ -57,6 +57,15 @@ class ServerStore(Store):
         """`read` is called with the arguments and then `where`."""
         return Part(where, partial(self._read_part, partial(read, *arguments, where), where), size, version=version)
 
+    def file_part(
+        self, where: Where, read: Callable[..., Items], *arguments: Any, size: int, version: str = ""
+    ) -> Part:
+        """As `part`, for a file whose records may be sifted in bulk: `read` is given the picker last."""
+        return Part(where, partial(self._read_file, partial(read, *arguments, where), where), size, version=version)
+
+    def _read_file(self, read: Callable[[Picker | None], Items], where: Where, picker: Picker | None) -> Items:
+        return explained(read(picker), where, self.cause)
+
     def _read_part(self, read: Callable[[], Items], where: Where, _picker: Picker | None) -> Items:
         return explained(read(), where, self.cause)
 

@@ -6,6 +6,7 @@ from itertools import count
 from typing import Any
 
 from unlearn_audit.stores.parts import Part
+from unlearn_audit.stores.picking import Picker
 from unlearn_audit.stores.places import Items, Where
 from unlearn_audit.stores.servers.base import ServerStore
 from unlearn_audit.stores.servers.streams import by_ranges, read_stream
@@ -42,9 +43,10 @@ class CloudStore(ServerStore):
         for _, _, files in system.walk(root, detail=True, on_error="raise"):
             for path, size in sorted((file["name"], file["size"]) for file in files.values()):
                 where = Where().named("file", next(numbers), path.removeprefix(f"{root}/"))
-                yield self.part(where, self._read_object, path, size, size=size)
+                yield self.file_part(where, self._read_object, path, size, size=size)
 
-    def _read_object(self, path: str, size: int, where: Where) -> Items:
+    def _read_object(self, path: str, size: int, where: Where, picker: Picker | None) -> Items:
         yield where.document()
         system, _ = self._open()
-        yield from read_stream(by_ranges(partial(system.cat_file, path), size), size, path, where, self._encoding)
+        stream = by_ranges(partial(system.cat_file, path), size)
+        yield from read_stream(stream, size, path, where, self._encoding, picker)

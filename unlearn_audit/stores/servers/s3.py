@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from unlearn_audit.stores.parts import Part
+from unlearn_audit.stores.picking import Picker
 from unlearn_audit.stores.places import CannotRead, Items, Where
 from unlearn_audit.stores.records import read_record
 from unlearn_audit.stores.servers import failures
@@ -160,14 +161,17 @@ class S3Store(ServerStore):
         if size := entry["Size"]:
             endpoint = self._client.meta.endpoint_url
             stamp = repr((endpoint, address, entry["ETag"], entry["LastModified"].isoformat(), self._encoding))
-            yield self.part(where, self._read_object, address, size, remedy, size=size, version=stamp)
+            yield self.file_part(where, self._read_object, address, size, remedy, size=size, version=stamp)
 
-    def _read_object(self, address: dict[str, str], size: int, remedy: str, where: Where) -> Items:
+    def _read_object(
+        self, address: dict[str, str], size: int, remedy: str, where: Where, picker: Picker | None
+    ) -> Items:
         def fetch(start: int, end: int) -> bytes:
             with self._client.get_object(**address, Range=f"bytes={start}-{end - 1}")["Body"] as body:
                 return bytes(body.read(end - start + 1))
 
-        yield from with_remedy(read_stream(by_ranges(fetch, size), size, address["Key"], where, self._encoding), remedy)
+        items = read_stream(by_ranges(fetch, size), size, address["Key"], where, self._encoding, picker)
+        yield from with_remedy(items, remedy)
 
     def _read_metadata(self, address: dict[str, str], remedy: str, where: Where) -> Items:
         from botocore.exceptions import ClientError

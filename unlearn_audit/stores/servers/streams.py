@@ -7,6 +7,7 @@ from typing import IO
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.stores.formats import read_entry
 from unlearn_audit.stores.formats.entry import Allowance, Entry
+from unlearn_audit.stores.picking import Picker
 from unlearn_audit.stores.places import CannotRead, Items, Where
 
 BLOCK = 8 * 2**20
@@ -58,9 +59,11 @@ def by_ranges(fetch: Fetch, size: int) -> IO[bytes]:
     return io.BufferedReader(_Ranges(fetch, size), 2**16)
 
 
-def read_stream(stream: IO[bytes], size: int, name: str, where: Where, encoding: str | None = None) -> Items:
+def read_stream(
+    stream: IO[bytes], size: int, name: str, where: Where, encoding: str | None = None, picker: Picker | None = None
+) -> Items:
     """As `read_file`. The stream is seekable, and `name` hints at the format."""
-    entry = Entry(stream, name, where, Allowance.for_size(size), read_entry, encoding)
+    entry = Entry(stream, name, where, Allowance.for_size(size), read_entry, encoding, picker=picker)
     return read_entry(entry)
 
 
