@@ -87,6 +87,6 @@ def test_an_outside_package_takes_part_in_a_certificate(acme, tmp_path):
     assert found["diary", "email"] == ["entry 2"]
     assert found["exports", "phone"][0].endswith("card 2")
     plugins = result["audited"]["plugins"]
-    assert {plugin["name"] for plugin in plugins} == {"journal", "cards", "journal-search", "canned", "hush"}
+    assert {plugin["name"] for plugin in plugins} == {"journal", "acme-cards", "journal-search", "canned", "hush"}
     assert {(plugin["package"], plugin["version"]) for plugin in plugins} == {("acme-audit", "1.2.0")}
-    assert "cards (file format) from acme-audit 1.2.0" in (shop.out / "certificate.html").read_text()
+    assert "acme-cards (file format) from acme-audit 1.2.0" in (shop.out / "certificate.html").read_text()
