@@ -12,11 +12,11 @@ from ahocorasick_rs import AhoCorasick, BytesAhoCorasick, MatchKind
 SHORTEST_FILE = 200
 """In characters of base64. Anything shorter is a one-pixel picture, or an example that was cut off."""
 # How PNG, JPEG, GIF, TIFF, WebP or WAV, PDF, ZIP, gzip, old Office and SQLite files start in base64.
-_FILE_STARTS = ("iVBORw0KGgo", "/9j/4", "/9j/2", "R0lGOD", "SUkqA", "TU0AKg", "UklGR", "JVBERi0", "UEsDB", "H4sI")
-_FILE_STARTS += ("0M8R4KGx", "U1FMaXRlIGZv")
+_FILE_STARTS = ["iVBORw0KGgo", "/9j/4", "/9j/2", "R0lGOD", "SUkqA", "TU0AKg", "UklGR", "JVBERi0", "UEsDB", "H4sI"]
+_FILE_STARTS += ["0M8R4KGx", "U1FMaXRlIGZv"]
 _DATA_URI = ";base64,"
-_CHUNK_MARKS = ("\ndata:", " data: {", '"delta"', "'delta'", '"done":', '"chunk":', "MessageChunk", '\n0:"')
-_CHUNK_MARKS += ('"textDelta"', '"candidates"', '_delta"', '.chunk"', '"stream"', '"token"')
+_CHUNK_MARKS = ["\ndata:", " data: {", '"delta"', "'delta'", '"done":', '"chunk":', "MessageChunk", '\n0:"']
+_CHUNK_MARKS += ['"textDelta"', '"candidates"', '_delta"', '.chunk"', '"stream"', '"token"']
 _OPENINGS = ("{\\rtf", "BEGIN:VCARD", "BEGIN:VCALENDAR", "<!DOCTYPE html", "<!doctype html", "<html", "<?xml")
 
 SIGNS = (*_FILE_STARTS, _DATA_URI, *_CHUNK_MARKS, *_OPENINGS)

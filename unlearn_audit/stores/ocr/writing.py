@@ -78,7 +78,7 @@ def _lines(grey: NDArray[Any]) -> Mask:
         inside = strokes[box] & region
         crossed = np.count_nonzero(inside[:, 1:] & ~inside[:, :-1]) / thickness
         # In hatching or a bar code every row is like the next.
-        alike = np.count_nonzero(inside[1:] & inside[:-1]) / max(1, np.count_nonzero(inside[1:]))
+        alike = np.count_nonzero(inside[1:] & inside[:-1]) / max(1, int(inside[1:].sum()))
         if crossed < max(_FEWEST_STROKES, width / thickness / 2) or alike >= 0.9:
             continue
         if _is_on_plain_ground(grey, box, thickness) or (width > 2 * _LENGTH * thickness and _is_straight(region)):
