@@ -86,6 +86,7 @@ def test_frames_one_after_another(tmp_path, suffix):
 
 @pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: b"?????" + data[5:]], ids=["cut", "garbled"])
 @pytest.mark.parametrize("suffix", STREAMS)
+@pytest.mark.stores
 def test_a_damaged_second_frame_is_unreadable_and_the_first_is_searched(tmp_path, suffix, damage):
     pack = STREAMS[suffix]
     result = search_packed(tmp_path, suffix, pack(FILLER + NAME.encode() + b"\n") + damage(pack(FILLER)))
@@ -114,6 +115,7 @@ def test_the_limit_on_expansion(tmp_path, monkeypatch, suffix):
 
 
 @pytest.mark.parametrize("held", [0, 2**20])
+@pytest.mark.stores
 def test_7z_members_and_their_names(tmp_path, monkeypatch, held):
     monkeypatch.setattr(sevenzip, "_HELD", held)
     files = {"a.txt": FILLER, "zofia_mueller.txt": b"", "b.zip": build.zip_bytes({"c.txt": NAME})}
@@ -121,6 +123,7 @@ def test_7z_members_and_their_names(tmp_path, monkeypatch, held):
     assert (len(result.matches), result.unreadable) == (2, ())
 
 
+@pytest.mark.stores
 def test_7z_that_cannot_be_read(tmp_path):
     assert "encrypted" in reasons(search_packed(tmp_path, "7z", seven_zip({"a": FILLER}, password="made-up")))
     stored = seven_zip({"a": FILLER}, filters=[{"id": py7zr.FILTER_COPY}])

@@ -143,6 +143,7 @@ HOLDS_THE_NAME = {
 
 @pytest.mark.parametrize("write", [parquet.write_table, feather.write_feather])
 @pytest.mark.parametrize("name", HOLDS_THE_NAME)
+@pytest.mark.stores
 def test_every_part_of_a_table(tmp_path, name, write):
     result = search_table(tmp_path, HOLDS_THE_NAME[name](), write)
     assert (found(result), result.unreadable) == ({"name"}, ())
@@ -213,6 +214,7 @@ HOLDS_THE_PHONE = {
 
 
 @pytest.mark.parametrize("name", HOLDS_THE_PHONE)
+@pytest.mark.stores
 def test_a_phone_number_stored_as_a_number(tmp_path, name):
     HOLDS_THE_PHONE[name](tmp_path / "data")
     forget = Matcher([Subject(id="s", name=NAME, facts=(Fact(field="phone", kind="phone", value="+1 617 483 2916"),))])

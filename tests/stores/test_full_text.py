@@ -111,6 +111,7 @@ def test_free_pages_of_an_index(tmp_path):
     assert_clean(searched(tmp_path))
 
 
+@pytest.mark.stores
 def test_the_postings_are_those_that_sqlite_gives():
     """With small pages and long rows, lists of positions run over several pages."""
     notes = [person["note"] for person in customers("pages", planted=False, rows=600)[0]]

@@ -55,6 +55,7 @@ def with_history(folder, *, planted, options=()):
 
 
 @pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.stores
 def test_a_removed_file_is_found_and_a_rewrite_clears_it(tmp_path, packed):
     repository, holder = with_history(tmp_path / "deep/down", planted=True)
     if packed:
