@@ -17,7 +17,7 @@ def fix_for(source: str, findings: Sequence[Finding]) -> str:
         return "Claim `suppressed`; or remove the data at its sources, and certify without the guard."
     if source == AGENT:
         return "Find where the agent got it: list its stores under `stores`, or give its `telemetry`."
-    remedies = list(dict.fromkeys(finding.remedy for finding in findings if finding.remedy))
+    remedies = [_as_advice(remedy) for remedy in dict.fromkeys(finding.remedy for finding in findings) if remedy]
     if all(finding.residue for finding in findings):
         left = "The record is deleted, but its bytes are still in the database file."
         return " ".join([left, *(remedies or ["Compact or rebuild that file."])])
@@ -25,3 +25,7 @@ def fix_for(source: str, findings: Sequence[Finding]) -> str:
     where = "; ".join(places[:4]) + (f"; and {len(places) - 4:,} more" if places[4:] else "")
     whose = "subject's" if len({finding.subject for finding in findings}) == 1 else "subjects'"
     return " ".join([f"Delete the {whose} data from {source}{': ' + where if where else ''}.", *remedies])
+
+
+def _as_advice(remedy: str) -> str:
+    return f"To remove it for good: {remedy.rstrip('.')}."
