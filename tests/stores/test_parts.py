@@ -1,5 +1,7 @@
 import os
 import random
+import sys
+import time
 from functools import partial
 
 import pytest
@@ -134,3 +136,16 @@ def test_nothing_is_dropped_of_a_part_that_gives_too_much_to_send(with_workers):
     with_workers()
     result = run(Flood())
     assert (len(result.unreadable) + result.more_unreadable, found(result)) == (count, {"email"})
+
+
+@pytest.mark.stores
+def test_a_worker_that_grows_is_not_replaced(folder, with_workers):
+    def grow(locator, piece):
+        if piece == 1:
+            sys.__dict__.setdefault("ballast", b"x" * 400 * 10**6)
+            time.sleep(1.5)  # The pool looks at a worker's memory once a second.
+
+    with_workers()
+    watcher = Watcher()
+    run(Tapped(folder, grow), progress=watcher)
+    assert watcher.notes == []

@@ -4,6 +4,9 @@ Numba checks no index, so nothing here reads past a text's end, even if the text
 where that saves a test for each byte.
 """
 
+# To Numba an int is an int64, and to mypy it is not.
+# mypy: disable-error-code="return-value, call-overload, assignment"
+
 import numba
 import numpy as np
 from numba.extending import register_jitable

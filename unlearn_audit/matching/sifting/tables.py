@@ -75,7 +75,7 @@ def key_tables(keys: Iterable[str]) -> Keys:
     multipliers = np.array([(SCATTER << 8 * (PIECE - length)) % 2**64 for length in (PIECE, short_piece)], np.uint64)
     # Column `i` is for the piece that ends after `i` bytes of the key.
     words = np.ascontiguousarray(sliding_window_view(padded, PIECE, axis=1)).view(">u8")[:, :, 0]
-    pieces = words * np.where(is_long, *multipliers)[:, None]
+    pieces = words * np.where(is_long, multipliers[0], multipliers[1])[:, None]
     cost = _costs(pieces, lengths[:, None], np.where(is_long, PIECE, short_piece)[:, None])
     rows = np.tile(np.arange(len(cut)), 2)
     ends = np.concatenate([parity + 2 * cost[:, parity::2].argmin(axis=1) for parity in (0, 1)])

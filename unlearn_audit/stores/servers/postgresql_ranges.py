@@ -109,7 +109,7 @@ class _Rows:
         pieces: list[Any] = []
         for each in self._columns:
             pieces += [literal(f"\n{each.name} ", Text), *(own.element for own in texts if own is each)]
-        line = func.concat(*(func.concat(*some) for some in _in_groups(pieces)), "")
+        line: Any = func.concat(*(func.concat(*some) for some in _in_groups(pieces)), "")
         line = case((or_(*blobs), ""), else_=line) if blobs else line
         in_pages = text("ctid >= CAST(:first AS tid) AND ctid < CAST(:end AS tid)")
         # The offset keeps the server from working a line out twice.
@@ -120,7 +120,8 @@ class _Rows:
     def sketch(self, pages: range) -> tuple[list[str], Batch | None]:
         """Each row's place, and the sketches if they can be told apart."""
         limits = {"first": f"({pages.start},0)", "end": f"({pages.stop},0)"}
-        places, lines = self._connection.execute(self._sketches, limits).one()
+        row: Any = self._connection.execute(self._sketches, limits).one()
+        places, lines = row
         places = places.split() if places else []
         sketches = Batch.cut_at(f"{lines}{_BETWEEN_ROWS}".encode(), _BETWEEN_ROWS.encode())
         return places, sketches if len(sketches) == len(places) else None
@@ -130,8 +131,8 @@ class _Rows:
         wanted = text("ctid = ANY(CAST(:places AS tid[]))").bindparams(places=list(numbers))
         query = self._select(cast(column("ctid"), Text), *self._columns).where(wanted)
         with self._connection.execute(query.execution_options(yield_per=50)) as rows:
-            for place, *values in rows:
-                number = numbers.pop(place)
+            for row in map(tuple, rows):
+                number, values = numbers.pop(row[0]), row[1:]
                 yield from read_table([values], self._labels, self._key, self._where, read_blob, first=number)
         if numbers:
             raise CannotRead("the server did not give rows that it had listed; run again")

@@ -4,6 +4,7 @@ import logging
 import os
 import socket
 from importlib.util import find_spec
+from typing import Any
 from urllib.parse import urlsplit
 
 from unlearn_audit.errors import InputError, MissingExtraError
@@ -38,7 +39,7 @@ class RayWorker:
     def __init__(self) -> None:
         import ray
 
-        self._actor = ray.remote(Hand).options(num_cpus=1, scheduling_strategy="SPREAD").remote()
+        self._actor: Any = ray.remote(Hand).options(num_cpus=1, scheduling_strategy="SPREAD").remote()
 
     def call(self, method: str, argument: bytes) -> bytes:
         import ray

@@ -11,7 +11,9 @@ import psutil
 from unlearn_audit.stores.workers.hand import Hand, Lost
 
 _BYTES_A_WORKER = 10**9
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OMP_THREAD_LIMIT"), "1")
+_SETTINGS = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OMP_THREAD_LIMIT"), "1")
+# Otherwise loky takes a worker that has grown by 300 MB for leaking, and swaps it for one that has no orders.
+_SETTINGS["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e18"
 
 _hand = Hand()
 
@@ -39,7 +41,7 @@ class LocalWorker:
     """A pool of one, since the death of any process breaks its whole pool."""
 
     def __init__(self) -> None:
-        self._pool = loky.ProcessPoolExecutor(1, initializer=_end_with, initargs=(os.getpid(),), env=_ONE_THREAD)
+        self._pool = loky.ProcessPoolExecutor(1, initializer=_end_with, initargs=(os.getpid(),), env=_SETTINGS)
 
     def call(self, method: str, argument: bytes) -> bytes:
         try:
