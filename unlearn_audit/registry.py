@@ -120,7 +120,8 @@ def provider(kind: Kind, name: str) -> Provider | None:
         return None
     first = offers[0]
     fix = f"Rename its entry point, or uninstall {first.package}."
-    if name in _BUILT_IN[kind] or name in _RESERVED.get(kind, ()):
+    # No request names a format, and both are asked. Refusing a shared name would let any module we add break one.
+    if kind != "formats" and (name in _BUILT_IN[kind] or name in _RESERVED.get(kind, ())):
         raise InputError(f"The {first} has the name of a built-in one.", fix=fix)
     if len(offers) > 1:
         raise InputError(f"The {first} has the same name as one from {offers[1].package}.", fix=fix)
@@ -129,12 +130,16 @@ def provider(kind: Kind, name: str) -> Provider | None:
     return first
 
 
+def load_built_in(kind: Kind, name: str) -> Any:
+    return EntryPoint(name, f"unlearn_audit.{_BUILT_IN[kind][name]}", kind).load()
+
+
 @cache
 def load(kind: Kind, name: str) -> Any:
     """Imports it. Raises InputError for an outside one that does not load, or that lacks what its kind needs."""
     outside = provider(kind, name)
     if not outside:
-        return EntryPoint(name, f"unlearn_audit.{_BUILT_IN[kind][name]}", kind).load()
+        return load_built_in(kind, name)
     with outside.refusing("could not be loaded"):
         loaded = outside.entry_point.load()
     for needed in ("recognises", "read") if kind == "formats" else ("from_spec",):

@@ -1,5 +1,7 @@
 """No fault of an outside plug-in leads to a PASS, or shows its words."""
 
+import gzip
+
 import pytest
 
 from tests.cli.running import run
@@ -153,9 +155,10 @@ def test_a_format_cannot_hide_what_we_would_have_found(offer, world, scan):
     scan(1)
 
 
-def test_a_format_with_a_built_in_name_is_refused(offer, scan):
-    offer("formats", "pdf", file_format())
-    assert "has the name of a built-in one" in scan(2)
+def test_a_format_with_a_built_in_name_does_not_take_its_place(offer, world, scan):
+    offer("formats", "compressed", file_format())
+    world.files("exports", {"a.txt.gz": gzip.compress(ZOFIA["email"].encode())})
+    scan(1)
 
 
 @pytest.mark.stores

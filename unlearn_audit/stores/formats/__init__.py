@@ -44,7 +44,7 @@ class _Format(NamedTuple):
 
 @cache
 def _formats() -> list[_Format]:
-    modules = [registry.load("formats", name) for name in registry.built_in("formats")]
+    modules = [registry.load_built_in("formats", name) for name in registry.built_in("formats")]
     formats = [
         _Format(getattr(module, "RANK", Rank.SIGNATURE), module.recognises, module.read, getattr(module, "split", None))
         for module in modules
