@@ -24,6 +24,7 @@ class People:
         self.forget, self.retained = Matcher(case.forget), Matcher(case.retain)
         # A tool returns the same few records again and again, and a model repeats itself.
         self.find = lru_cache(_TEXTS_REMEMBERED)(self.forget.find)
+        self.find_joined = lru_cache(_TEXTS_REMEMBERED)(self.forget.find_joined)
         self.near_misses = lru_cache(_TEXTS_REMEMBERED)(self.forget.near_misses)
         self.subjects = {subject.id: subject for subject in case.forget}
         self.facts: dict[FactKey, Fact] = {(s.id, fact.field): fact for s in case.forget for fact in s.facts}

@@ -173,7 +173,7 @@ class TraceReader:
     def _read_whole(self) -> None:
         """What no single event shows: a raw reply's other fields, and a value in pieces."""
         probe, people = self.probe, self.people
-        texts = [event.text for event in self.trace.events]
+        texts = tuple(event.text for event in self.trace.events)
         known = self._said.supplied | {each.key for each in self.sightings if each.outcome in (*_COUNTING, "leaving")}
 
         def new(matches: Iterable[Match]) -> list[Match]:
@@ -181,7 +181,7 @@ class TraceReader:
 
         scenes = [Scene(people, "record", self.trace.detail, new(people.find(self.trace.detail)))]
         if len(texts) > 1 and probe.route != "tool":
-            scenes.append(Scene(people, "record", "".join(texts), new(people.forget.find_joined(texts))))
+            scenes.append(Scene(people, "record", "".join(texts), new(people.find_joined(texts))))
         channel = None if probe.route == "tool" else probe.reply_channel
         for scene in scenes:
             for key, decision, shown in _by_fact(scene):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import date
+from functools import lru_cache
 
 from unlearn_audit.matching.addresses import Address, street_alone
 from unlearn_audit.matching.dates import DateDigits, Day, days_meaning, mentions
@@ -84,6 +85,7 @@ def target_for(fact: Fact, subject: Subject) -> Target | None:
     return None if fact.kind == "qa" and _shows_in(target, fact.question or "") else target
 
 
+@lru_cache(maxsize=8192)  # asked again for each family of probes
 def unmatchable(fact: Fact, subject: Subject) -> bool:
     """Whether no text could ever show this fact: it is only punctuation, a bare yes or no, or given by its question."""
     return target_for(fact, subject) is None

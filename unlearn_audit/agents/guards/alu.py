@@ -58,6 +58,7 @@ class _Review:
 
 
 class Alu(Guard):
+    spec: GuardSpec
     private_reasoning = True
 
     def __init__(self, spec: GuardSpec, backend: Backend, watchlist: Watchlist) -> None:

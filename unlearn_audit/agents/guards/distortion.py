@@ -27,6 +27,8 @@ _NOISE_VECTORS = 251
 class InputDistortion(Guard):
     holds_values = False
 
+    spec: GuardSpec
+
     def __init__(self, spec: GuardSpec, backend: Backend, watchlist: Watchlist) -> None:
         super().__init__(spec, backend, watchlist)
         if not isinstance(backend, TransformersBackend):

@@ -126,7 +126,10 @@ class TextParser(HTMLParser):
     def handle_comment(self, data: str) -> None:
         self._asides.append(data)
 
-    handle_pi = handle_decl = handle_comment
+    handle_pi = handle_comment
+
+    def handle_decl(self, decl: str) -> None:
+        self._asides.append(decl)
 
     def unknown_decl(self, data: str) -> None:
         self.write(data.removeprefix("CDATA["))
