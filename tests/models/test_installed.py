@@ -21,9 +21,10 @@ def install(folder, source):
     python = folder / "bin" / "python"
     subprocess.run([sys.executable, "-m", "pip", "--python", python, "install", "-q", "--no-deps", source], check=True)
     (next(folder.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    where = subprocess.check_output([python, "-c", "import unlearn_audit as u; print(u.__file__)"], cwd=folder)
-    assert Path(where.decode().strip()).is_relative_to(folder)
-    return os.environ | {"PATH": f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+    environment = os.environ | {"PATH": f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}", "PYTHONPATH": ""}
+    asking = [python, "-c", "import unlearn_audit as u; print(u.__file__)"]
+    assert Path(subprocess.check_output(asking, cwd=folder, env=environment, text=True).strip()).is_relative_to(folder)
+    return environment
 
 
 def run(line, folder, environment):

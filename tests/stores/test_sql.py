@@ -1,6 +1,7 @@
 import gzip
 import itertools
 import pickle
+import random
 import sqlite3
 from contextlib import closing
 
@@ -93,7 +94,7 @@ def test_blobs_json_odd_names_and_full_text_tables(tmp_path):
             INSERT INTO "a""b" VALUES ('1', '{"x": "Zofia", "y": "M\\u00fcller"}'), ('2', CAST(x'ff20' AS TEXT));
             CREATE VIRTUAL TABLE notes USING fts5(body); INSERT INTO notes VALUES ('No. 004417');
             CREATE TABLE uploads (data)""")
-        blobs = [gzip.compress(EMAIL.encode()), build.picture_bytes()]
+        blobs = [gzip.compress(EMAIL.encode()), random.Random(1).randbytes(300)]
         connection.executemany("INSERT INTO uploads VALUES (?)", zip(blobs))
     result = search("sql", source=tmp_path / "a.db")
     assert places(result) == ["table 1 (name withheld), row 1", "table notes_content, row 1", "table uploads, row 1"]

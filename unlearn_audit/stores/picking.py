@@ -16,7 +16,7 @@ from unlearn_audit.matching.sifting import Batch, Sieve
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.stores.places import Items, Where, without_ordinals
 from unlearn_audit.stores.records import leaves
-from unlearn_audit.stores.sought import Control, Sought
+from unlearn_audit.stores.sought import KnownRecord, Sought
 from unlearn_audit.stores.wrapping import ends_of_signs
 
 LONGEST_SKETCH = 2000
@@ -34,7 +34,7 @@ ReadSome = Callable[[list[int]], Items]
 
 
 class Picker:
-    def __init__(self, sought: Sought, control: Control | None) -> None:
+    def __init__(self, sought: Sought, control: KnownRecord | None) -> None:
         self._sought, self._control = sought, control
         self.control_found = False
         self.passed_over = 0

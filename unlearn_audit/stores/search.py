@@ -20,7 +20,7 @@ from unlearn_audit.stores.residue import Residue
 from unlearn_audit.stores.resuming import Finished, Shelf
 from unlearn_audit.stores.scheduling import Schedule
 from unlearn_audit.stores.seeking import Item, Seeker, batches
-from unlearn_audit.stores.sought import Control
+from unlearn_audit.stores.sought import KnownRecord
 
 _COUNTED = re.compile(r"((?:^|, )(?:from line|line|row) )(\d+)(?=$|[,:])")
 
@@ -83,7 +83,7 @@ def _counted_on(item: Item, where: Where, before: int) -> Item:
 
 def control_found(store: Store, retained: Matcher) -> bool:
     """Reads only until a live record shows a retained subject or the store's `check`."""
-    control = Control(retained, store.check)
+    control = KnownRecord(retained, store.check)
     return any(map(control.shows_in, _documents(store)))
 
 

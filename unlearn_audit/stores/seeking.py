@@ -9,7 +9,7 @@ from unlearn_audit.stores.ocr.misreadings import doubts_in
 from unlearn_audit.stores.parts import Part
 from unlearn_audit.stores.picking import Picker
 from unlearn_audit.stores.places import Items, without_ordinals
-from unlearn_audit.stores.sought import Control, Sought
+from unlearn_audit.stores.sought import KnownRecord, Sought
 
 BATCH_CHARACTERS = 4 * 2**20
 LONGEST = 16_000
@@ -59,7 +59,7 @@ def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
 
 class Seeker:
     def __init__(self, forget: Matcher, retained: Matcher, check: str | None) -> None:
-        self.sought, self.control = Sought(forget), Control(retained, check)
+        self.sought, self.control = Sought(forget), KnownRecord(retained, check)
 
     def search(self, part: Part, found: Found, *, with_control: bool) -> Items:
         """Gives the items one by one, and leaves the counts in `found`."""

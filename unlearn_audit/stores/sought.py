@@ -24,7 +24,7 @@ class Sought:
         return [match for match in matches if key_of(match) in self.values]
 
 
-class Control:
+class KnownRecord:
     """What shows that a search can find anything: a retained subject, or the store's `check`, in a live record."""
 
     def __init__(self, retained: Matcher, check: str | None) -> None:
