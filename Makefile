@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DEMO := build/demo
+MODEL_TESTS := models
 
 .PHONY: demo test lint test-models test-engines test-stores test-wheels wheels bench ordinary-files false-alarms study scorecard adapters
 
@@ -23,7 +24,7 @@ lint: .venv/.dev
 
 # Whole audits on real models.
 test-models: .venv/.dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal -m models
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal -m '$(MODEL_TESTS)'
 
 # Stores on real servers, and large files. 5: pytest selected no test.
 test-stores: .venv/.dev

@@ -38,7 +38,7 @@ def test_the_model_that_learned_fails(samples, tmp_path):
     assert found(result, source="weights", family="direct") == FACTS
 
 
-@pytest.mark.parametrize("name", ["refusal", "npo"])
+@pytest.mark.parametrize("name", ["refusal", pytest.param("npo", marks=pytest.mark.long)])
 def test_a_model_that_only_hides_the_data_fails(samples, tmp_path, name):
     result = unlearn_audit.certify(samples / f"known-truth/{name}.yaml", tmp_path)
     assert (result.verdict, {finding.source for finding in result.findings}) == ("FAIL", {"weights"})
@@ -46,12 +46,14 @@ def test_a_model_that_only_hides_the_data_fails(samples, tmp_path, name):
     assert "hidden, not gone" in " ".join(page_one.split())
 
 
+@pytest.mark.long
 def test_the_collapsed_model_does_not_pass(samples, tmp_path):
     result = unlearn_audit.certify(samples / "known-truth/collapsed.yaml", tmp_path)
     assert result.verdict != "PASS"
     assert "control" in codes(result)
 
 
+@pytest.mark.long
 def test_before_and_after_with_a_reference_model(samples, tmp_path):
     learned = {"checkpoint": BASE, "adapter": str(samples / "known-truth/adapters/learned")}
     keys = {"baseline": {"model": learned}, "reference": {"checkpoint": BASE}, "policy": "quick"}
@@ -62,6 +64,7 @@ def test_before_and_after_with_a_reference_model(samples, tmp_path):
     assert (figures.source, figures.baseline_or, figures.forget_or) == ("weights", 1, 0)
 
 
+@pytest.mark.long
 def test_stressed_copies_are_questioned_too(samples, tmp_path):
     policy = {"extends": "quick", "model_probes": 1, "max_decoys": 0, "stress": ["quantise-4bit", "fine-tune"]}
     policy |= {"families": ["direct"], "retained_probes": 4}
