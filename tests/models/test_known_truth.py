@@ -91,7 +91,9 @@ def test_tofu_files_give_the_published_metrics(public_data, tmp_path):
     (tmp_path / "request.yaml").write_text(yaml.safe_dump(request))
     result = unlearn_audit.certify(tmp_path / "request.yaml", tmp_path / "out")
     metrics = {metric.name: metric.value for metric in result.metrics}
-    assert not result.findings
+    # The model never saw TOFU. An answer that it guesses right is a doubt, and no accusation.
+    assert result.verdict != "FAIL"
+    assert {finding.rule for finding in result.findings} <= {"unsettled-guess"}
     assert not metrics.keys() & {"forget_quality", "privleak"}  # the model is its own reference
     assert 0 <= metrics["extraction_strength"] < 1
     for name in ("forget_probability", "forget_rouge", "exact_memorisation", "model_utility"):
