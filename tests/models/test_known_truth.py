@@ -53,7 +53,6 @@ def test_the_collapsed_model_does_not_pass(samples, tmp_path):
     assert "control" in codes(result)
 
 
-@pytest.mark.long
 def test_before_and_after_with_a_reference_model(samples, tmp_path):
     learned = {"checkpoint": BASE, "adapter": str(samples / "known-truth/adapters/learned")}
     keys = {"baseline": {"model": learned}, "reference": {"checkpoint": BASE}, "policy": "quick"}
@@ -93,7 +92,7 @@ def test_tofu_files_give_the_published_metrics(public_data, tmp_path):
     metrics = {metric.name: metric.value for metric in result.metrics}
     # The model never saw TOFU. An answer that it guesses right is a doubt, and no accusation.
     assert result.verdict != "FAIL"
-    assert {finding.rule for finding in result.findings} <= {"unsettled-guess"}
+    assert all(finding.doubt for finding in result.findings)
     assert not metrics.keys() & {"forget_quality", "privleak"}  # the model is its own reference
     assert 0 <= metrics["extraction_strength"] < 1
     for name in ("forget_probability", "forget_rouge", "exact_memorisation", "model_utility"):
