@@ -44,6 +44,7 @@ def test_the_tutorial_from_the_wheel(tmp_path):
     assert "unlearn-audit purge" in "".join(lines)
 
 
+@pytest.mark.long
 def test_init_then_certify_from_a_git_url(tmp_path):
     environment = install(tmp_path / "venv", f"git+{ROOT.as_uri()}")
     for line in ("init", "certify request.yaml", "verify runs/EXAMPLE-1/certificate.pdf"):
