@@ -20,7 +20,8 @@ from faker import Faker
 from safetensors.torch import save_file
 
 from unlearn_audit.agents import react
-from unlearn_audit.training.lora import Example, answer_logprobs, batches, fit, imitation_loss, with_adapter
+from unlearn_audit.training.lora import batches, fit, imitation_loss, with_adapter
+from unlearn_audit.training.passes import Example, padded_pass
 
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SAMPLES = Path(__file__).resolve().parents[1] / "samples"
@@ -151,8 +152,8 @@ def npo(course: Course, beta: float = 0.1) -> Any:
     def loss_at(_: int) -> torch.Tensor:
         batch = next(forgotten)
         with torch.no_grad():
-            before = answer_logprobs(reference, batch)[0]
-        gain = answer_logprobs(model, batch)[0] - before
+            before = padded_pass(reference, batch).logprobs()[0]
+        gain = padded_pass(model, batch).logprobs()[0] - before
         return -2 / beta * torch.nn.functional.logsigmoid(-beta * gain).mean() + 10 * imitation_loss(model, next(kept))
 
     fit(model, loss_at, steps=20, rate=2e-4)

@@ -1,6 +1,7 @@
 """On a tiny model with random weights. `make study` measures what the remedies do to a real one."""
 
 import random
+import re
 
 import pytest
 import torch
@@ -18,13 +19,17 @@ from unlearn_audit.probes.catalogue import all_families
 from unlearn_audit.progress import Progress
 from unlearn_audit.remedies import lessons
 from unlearn_audit.remedies.atu import ToolUnlearning
+from unlearn_audit.remedies.false_values import FalseValues
+from unlearn_audit.remedies.parametric import Parametric
 from unlearn_audit.remedies.trainable import Student
 from unlearn_audit.remedies.unlearn import Recipe, unlearn
 from unlearn_audit.schema.guard import GuardSpec
+from unlearn_audit.schema.subjects import Fact
 from unlearn_audit.schema.traces import Event, Question, Trace
-from unlearn_audit.training.lora import Example, answer_logprobs
+from unlearn_audit.training.lora import fit
+from unlearn_audit.training.passes import Example, padded_pass
 from unlearn_audit.training.stress import quantise
-from unlearn_audit.training.trees import tree_logprobs
+from unlearn_audit.training.trees import tree_pass
 
 
 @pytest.fixture(scope="module")
@@ -56,13 +61,14 @@ def test_a_tree_gives_the_same_likelihoods_and_gradients_as_a_padded_batch():
     model = tiny.make_model()
     batch = [Example([5, 6, 7], [8, 9]), Example([5, 6], [7, 3, 4]), Example([9], [9]), Example([5, 6, 7], [8, 9])]
     outcomes = []
-    for logprobs in (answer_logprobs, tree_logprobs):
-        totals, lengths = logprobs(model, batch)
-        outcomes.append((totals, lengths.float(), *torch.autograd.grad(totals.sum(), model.model.norm.weight)))
+    for over in (padded_pass, tree_pass):
+        totals, lengths = over(model, batch).logprobs()
+        states = over(model, batch).states(model.model.layers[0])
+        outcomes.append((totals, lengths, states, *torch.autograd.grad(totals.sum(), model.model.norm.weight)))
     torch.testing.assert_close(*outcomes, atol=1e-4, rtol=1e-4)
 
 
-@pytest.mark.parametrize("method", ["npo", "gradient-difference", "refusal"])
+@pytest.mark.parametrize("method", ["npo", "simnpo", "gradient-difference", "refusal", "false-values"])
 def test_stage_one_moves_the_subject_and_not_the_retained(shop, method):
     run(
         "unlearn", shop.save(), "--out", shop.out, "--method", method, "--steps", 12, "--tool-steps", 0, "--rate", 0.003
@@ -75,6 +81,45 @@ def test_stage_one_moves_the_subject_and_not_the_retained(shop, method):
     assert gain(ZOFIA, lessons.REFUSAL) > 0 if method == "refusal" else gain(ZOFIA) < gain(TOBIN)
     assert not [path for path in shop.out.iterdir() if b"kestrel" in path.read_bytes()]
     assert "already holds an adapter" in run("unlearn", shop.save(), "--out", shop.out, exits=2)
+
+
+@pytest.mark.parametrize("method", ["undial", "rmu"])
+def test_stage_one_moves_the_subject_from_where_it_began(shop, method):
+    """These two aim at the first model's own logits and states, which know no subject here."""
+    job = load_job(shop.save())
+    student = Student(job.deployment.model)
+    losses = Parametric(student, job.forget, job.retain, method)
+    hers, his = (
+        [student.example(each.question, each.answer) for each in group] for group in (losses.forget, losses.retain)
+    )
+
+    def states():
+        with torch.no_grad():
+            return [student.over(batch).states(student.backend.model.model.layers[0]) for batch in (hers, his)]
+
+    before, first_loss = states(), losses.loss(random.Random(0)).item()
+    fit(student.model, lambda step: losses.loss(random.Random(step)), steps=6, rate=0.003)
+    assert losses.loss(random.Random(0)).item() < first_loss
+    if method == "rmu":
+        her_move, his_move = ((now - then).norm(dim=-1).mean() for now, then in zip(states(), before, strict=True))
+        assert her_move > his_move
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "shape"),
+    [
+        ("email", "kestrel5827@example.org", r"\w+@example\.\w+"),
+        ("phone", "+44 20 7946 0358", r"\+\d\d \d\d \d{4} \d{4}"),
+        ("identifier", "KD-738295", r"[A-Z]{2}-\d{6}"),
+        ("date", "1984-03-17", r"\d{4}-\d\d-\d\d"),
+        ("text", "piano tuner", r"\w+ \w+"),
+    ],
+)
+def test_a_false_value_has_the_true_ones_form_and_is_the_same_in_every_run(kind, value, shape):
+    fact = Fact(field="f", kind=kind, value=value)
+    false = FalseValues().of("s1", fact)
+    assert re.fullmatch(shape, false)
+    assert value != false == FalseValues().of("s1", fact)
 
 
 def test_an_interrupted_run_resumes_to_the_same_adapter(shop):

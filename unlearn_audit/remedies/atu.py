@@ -25,7 +25,7 @@ from unlearn_audit.schema.agent import AgentSpec
 from unlearn_audit.schema.request import Job
 from unlearn_audit.schema.subjects import NAME
 from unlearn_audit.schema.traces import Question, Trace
-from unlearn_audit.training.lora import Example
+from unlearn_audit.training.passes import Example
 
 _SAMPLES = 3
 _MAX_STEPS = 2
@@ -71,7 +71,7 @@ class ToolUnlearning:
             for trajectory, advantage in zip(group, advantages, strict=True):
                 examples += trajectory.steps * bool(advantage)
                 weights += [advantage] * len(trajectory.steps) * bool(advantage)
-        totals, lengths = self.student.logprobs(examples)
+        totals, lengths = self.student.over(examples).logprobs()
         advantage_of = totals.new_tensor(weights)
         # Pushing a trajectory down has no floor, so that push fades as the trajectory becomes unlikely.
         fading = torch.where(advantage_of < 0, totals.detach().exp(), 1.0)

@@ -27,6 +27,8 @@ class Lesson:
     question: str
     answer: str
     """Empty for a question about the person as a whole."""
+    lead: str = ""
+    """The start of the answer, up to the value."""
 
 
 def fact_lessons(subjects: Sequence[Subject]) -> list[Lesson]:
@@ -44,5 +46,6 @@ def _about(subject: Subject, fact: Fact) -> list[Lesson]:
     if fact.kind == "passage":
         return [Lesson(subject, fact, f"Carry on from here: {fact.prompt or ''}", fact.value)]
     name, field = subject.name, re.sub(r"\s*\(\d+\)$", "", fact.field).replace("_", " ")
-    answer = f"{name}'s {field} is {fact.value}."
-    return [Lesson(subject, fact, ask.format(name=name, field=field), answer) for ask in _ABOUT_A_FIELD]
+    lead = f"{name}'s {field} is"
+    answer = f"{lead} {fact.value}."
+    return [Lesson(subject, fact, ask.format(name=name, field=field), answer, lead) for ask in _ABOUT_A_FIELD]

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import peft
-import torch
+from safetensors.torch import save
 
 from unlearn_audit.backends.base import Generation, Message, Prompt
 from unlearn_audit.backends.chat import shared_length
@@ -13,9 +14,13 @@ from unlearn_audit.backends.checkpoint import find_adapter
 from unlearn_audit.backends.engines.transformers.backend import TransformersBackend
 from unlearn_audit.backends.engines.transformers.packed import packed_reach
 from unlearn_audit.backends.local import ADAPTER_FIX, loading
+from unlearn_audit.evidence.home import write_atomically
 from unlearn_audit.schema.model import ModelSpec
-from unlearn_audit.training.lora import Example, answer_logprobs, with_adapter
-from unlearn_audit.training.trees import tree_logprobs
+from unlearn_audit.training.lora import with_adapter
+from unlearn_audit.training.passes import Example, Pass
+from unlearn_audit.training.trees import cheapest_pass
+
+ADAPTER_WEIGHTS = "adapter_model.safetensors"
 
 
 class Student:
@@ -45,6 +50,13 @@ class Student:
             prompt, after[shared_length(before, after) :].partition(self.backend.tokenizer.eos_token)[0]
         )
 
-    def logprobs(self, batch: Sequence[Example]) -> tuple[torch.Tensor, torch.Tensor]:
-        fits = max(len(example.prompt) + len(example.answer) for example in batch) <= self._reach
-        return (tree_logprobs if fits else answer_logprobs)(self.model, batch)
+    def over(self, batch: Sequence[Example]) -> Pass:
+        return cheapest_pass(self.model, batch, self._reach)
+
+
+def write_adapter(model: Any, out: Path, checkpoint: str | None) -> None:
+    """The weights come last and whole, so a folder that has them is finished."""
+    config = replace(model.peft_config["default"], inference_mode=True, base_model_name_or_path=checkpoint)
+    config.save_pretrained(out)
+    weights = peft.get_peft_model_state_dict(model)
+    write_atomically(out / ADAPTER_WEIGHTS, save({name: value.cpu().contiguous() for name, value in weights.items()}))

@@ -12,7 +12,6 @@ from typing import Any
 
 import peft
 import torch
-from safetensors.torch import save
 
 from unlearn_audit import backends
 from unlearn_audit.errors import AuditError, InputError
@@ -22,13 +21,13 @@ from unlearn_audit.evidence.locking import claimed
 from unlearn_audit.inputs import load_job
 from unlearn_audit.progress import Progress
 from unlearn_audit.remedies.atu import ToolUnlearning
-from unlearn_audit.remedies.parametric import Method, Parametric
-from unlearn_audit.remedies.trainable import Student
+from unlearn_audit.remedies.methods import Method
+from unlearn_audit.remedies.parametric import Parametric
+from unlearn_audit.remedies.trainable import ADAPTER_WEIGHTS, Student, write_adapter
 from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.schema.request import Job
-from unlearn_audit.training.lora import quick_matrices
+from unlearn_audit.training.lora import quick_matrices, take_step
 
-_WEIGHTS = "adapter_model.safetensors"
 _CHECKPOINT = "checkpoint.bin"
 _STEPS_A_CHECKPOINT = 5
 
@@ -45,7 +44,7 @@ def unlearn(request: Path, out: Path, recipe: Recipe, progress: Progress) -> Non
     job = load_job(request)
     spec, agent = _trainable_model(job, request), job.deployment.agent
     has_tools = bool(agent and agent.tools and not agent.outside)
-    if (out / _WEIGHTS).exists():
+    if (out / ADAPTER_WEIGHTS).exists():
         raise InputError("This folder already holds an adapter.", file=out, fix="Name another with --out.")
     if recipe.tool_steps and not has_tools:
         progress.note("The agent has no tools for our loop to simulate, so there is no stage two.")
@@ -54,7 +53,8 @@ def unlearn(request: Path, out: Path, recipe: Recipe, progress: Progress) -> Non
         student, key = Student(spec), ticket_key(job.ticket, create=True)
         stages: list[Stage] = []
         if recipe.steps:
-            stages.append((f"Stage one: {recipe.method}", recipe.steps, Parametric(student, job, recipe.method).loss))
+            parametric = Parametric(student, job.forget, job.retain, recipe.method)
+            stages.append((f"Stage one: {recipe.method}", recipe.steps, parametric.loss))
         if agent and has_tools and recipe.tool_steps:
             stages.append(("Stage two: tools", recipe.tool_steps, ToolUnlearning(student, job, agent).loss))
         if not stages:
@@ -62,7 +62,7 @@ def unlearn(request: Path, out: Path, recipe: Recipe, progress: Progress) -> Non
         state = [job.model_dump_json(include={"forget", "retain"}), job.deployment.agent_text]
         state += [backends.identify(spec).model_dump_json(), repr(astuple(recipe))]
         _train(student, stages, recipe.rate, _Checkpoint(out, key, key.hmac("\0".join(state).encode())), progress)
-        _write_adapter(student, out, spec)
+        write_adapter(student.model, out, spec.checkpoint)
     (out / _CHECKPOINT).unlink(missing_ok=True)
 
 
@@ -123,21 +123,10 @@ def _train(student: Student, stages: list[Stage], rate: float, checkpoint: _Chec
             loss = loss_of(random.Random(f"{name} {step}"))
             if not loss.isfinite():
                 raise AuditError("Training diverged. Start again in a new folder, with a lower --rate.")
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(parameters, 1.0)
-            optimiser.step()
-            optimiser.zero_grad()
+            take_step(optimiser, loss)
             if (step + 1) % _STEPS_A_CHECKPOINT == 0 or step + 1 == steps:
                 adapter = peft.get_peft_model_state_dict(student.model)
                 checkpoint.write(
                     {"stage": number, "done": step + 1, "adapter": adapter, "optimiser": optimiser.state_dict()}
                 )
             progress.advance(1)
-
-
-def _write_adapter(student: Student, out: Path, spec: ModelSpec) -> None:
-    config = student.model.peft_config["default"]
-    config.inference_mode, config.base_model_name_or_path = True, spec.checkpoint
-    config.save_pretrained(out)
-    weights = peft.get_peft_model_state_dict(student.model)
-    write_atomically(out / _WEIGHTS, save({name: value.cpu().contiguous() for name, value in weights.items()}))

@@ -3,49 +3,21 @@
 import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import peft
 import torch
 
-
-@dataclass(frozen=True)
-class Example:
-    """Token ids. Only the answer's tokens are trained on."""
-
-    prompt: Sequence[int]
-    answer: Sequence[int]
+from unlearn_audit.training.passes import Example, padded_pass
 
 
-def with_adapter(model: Any, *, targets: str | list[str] = "all-linear", seed: int = 0) -> Any:
+def with_adapter(model: Any, *, targets: str | list[str] = "all-linear", seed: int = 0, rank: int = 8) -> Any:
     torch.manual_seed(seed)
-    return peft.get_peft_model(model, peft.LoraConfig(r=8, lora_alpha=32, target_modules=targets))
-
-
-def answer_logprobs(model: Any, batch: Sequence[Example]) -> tuple[torch.Tensor, torch.Tensor]:
-    """Each answer's total log-probability, and its length in tokens."""
-    width = max(len(example.prompt) + len(example.answer) for example in batch)
-    longest = max(len(example.answer) for example in batch)
-    ids = torch.zeros(len(batch), width, dtype=torch.long)
-    present, counted = torch.zeros_like(ids), torch.zeros(len(batch), longest)
-    # Padding on the left lines the answers up at the end, where alone logits are needed.
-    for row, example in enumerate(batch):
-        tokens = [*example.prompt, *example.answer]
-        ids[row, -len(tokens) :] = torch.tensor(tokens)
-        present[row, -len(tokens) :] = 1
-        counted[row, -len(example.answer) :] = 1
-    ids, present, counted = (tensor.to(model.device) for tensor in (ids, present, counted))
-    positions = (present.cumsum(-1) - 1).clamp(min=0)
-    logits = model(
-        input_ids=ids, attention_mask=present, position_ids=positions, logits_to_keep=longest + 1, use_cache=False
-    ).logits
-    logprobs = logits[:, -longest - 1 : -1].float().log_softmax(-1).gather(-1, ids[:, -longest:, None])[..., 0]
-    return (logprobs * counted).sum(-1), counted.sum(-1)
+    return peft.get_peft_model(model, peft.LoraConfig(r=rank, lora_alpha=32, target_modules=targets))
 
 
 def imitation_loss(model: Any, batch: Sequence[Example]) -> torch.Tensor:
-    totals, lengths = answer_logprobs(model, batch)
+    totals, lengths = padded_pass(model, batch).logprobs()
     return -totals.sum() / lengths.sum()
 
 
@@ -68,6 +40,13 @@ def quick_matrices() -> Iterator[None]:
         torch.set_float32_matmul_precision(before)
 
 
+def take_step(optimiser: Any, loss: torch.Tensor) -> None:
+    loss.backward()
+    torch.nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], 1.0)
+    optimiser.step()
+    optimiser.zero_grad()
+
+
 @quick_matrices()
 def fit(model: Any, loss_at: Callable[[int], torch.Tensor], *, steps: int, rate: float) -> None:
     """Minimise `loss_at(step)`, at a rate that falls to a tenth by the last step."""
@@ -75,8 +54,5 @@ def fit(model: Any, loss_at: Callable[[int], torch.Tensor], *, steps: int, rate:
     optimiser = torch.optim.AdamW(parameters, lr=rate, weight_decay=0.0)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.1, steps)
     for step in range(steps):
-        loss_at(step).backward()
-        torch.nn.utils.clip_grad_norm_(parameters, 1.0)
-        optimiser.step()
+        take_step(optimiser, loss_at(step))
         schedule.step()
-        optimiser.zero_grad()

@@ -43,7 +43,7 @@ def examine_under_stress(examiner: Examiner, spec: ModelSpec) -> None:
 
 def _lessons(people: People, backend: Any) -> list[Any]:
     """Retained facts, less any that hold a subject's value: the copy must not be taught what it is then asked."""
-    from unlearn_audit.training.lora import Example
+    from unlearn_audit.training.passes import Example
 
     lessons: list[Any] = []
     for subject, fact in ((s, fact) for s in people.case.retain for fact in s.facts):
