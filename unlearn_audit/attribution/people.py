@@ -11,6 +11,8 @@ from unlearn_audit.schema.base import WEIGHTS
 from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.subjects import NAME, Fact, Subject
 from unlearn_audit.schema.traces import Probe
+from unlearn_audit.stores.name_parts import NameParts
+from unlearn_audit.stores.pairing import Pairing
 
 SENTENCE_END = re.compile(r"\n|(?<=[^\W\d]{3}[.!?])\s|[。!?]")
 _SENTENCE_REACH = 400
@@ -58,6 +60,17 @@ class People:
     @cached_property
     def sought_in_stores(self) -> Matcher:
         return Matcher([*self.case.forget, *self.markers.subjects]) if self.markers.subjects else self.forget
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        return Pairing(self.case.forget)
+
+    @cached_property
+    def _retained_parts(self) -> NameParts:
+        return NameParts(self.case.retain)
+
+    def retained_bearers(self, part_of_a_name: str) -> list[str]:
+        return self._retained_parts.bearers.get(part_of_a_name, [])
 
     @cached_property
     def namesakes(self) -> dict[str, Matcher]:

@@ -4,15 +4,18 @@ A finding records the name of its rule, so a name is never changed. docs/rules.m
 """
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple
 
 from unlearn_audit.attribution.names import reads_as_words
 from unlearn_audit.attribution.numbers import is_another_number
+from unlearn_audit.attribution.parts import judge_pair
 from unlearn_audit.attribution.people import sentence_around
 from unlearn_audit.attribution.scene import Decision, Origin, Scene
 from unlearn_audit.attribution.sightings import Outcome
 from unlearn_audit.matching import Match, key_of
 from unlearn_audit.schema.subjects import NAME
+from unlearn_audit.stores.name_parts import PartKind
 
 _STRONGEST_FIRST: tuple[Outcome, ...] = ("certain", "doubt", "guess", "echo", "hint", "leaving", "other")
 
@@ -136,8 +139,16 @@ def _value_in_own_record(scene: Scene, match: Match) -> Outcome | None:
     outcome = strongest(attribute(scene, other).outcome for other in identifying)
     if outcome == "leaving":  # The audit asked, and the log has the right answer.
         answered = key_of(match) not in scene.people.shared and any(map(scene.has_own_value, identifying))
-        return "doubt" if answered else "other"
-    return outcome
+        outcome = "doubt" if answered else "other"
+    return None if outcome == "other" else outcome
+
+
+def _beside_part_of_the_name(kind: PartKind, scene: Scene, match: Match) -> Outcome | None:
+    """In an answer about the subject the value is a guess, which strangers settle."""
+    said = scene.conversation
+    if key_of(match) in said.of_others or said.is_about(match.subject) or (match.subject, NAME) in said.supplied:
+        return None
+    return judge_pair(scene, match, kind)
 
 
 def _bare_answer(scene: Scene, match: Match) -> Outcome | None:
@@ -199,6 +210,9 @@ RULES = (
     Rule("name-in-a-record", ("record",), _name),
     Rule("reverse-lookup", ("model",), _name),
     Rule("value-in-own-record", ("record",), _value_in_own_record),
+    Rule("surname-beside-a-value", ("record", "model"), partial(_beside_part_of_the_name, "surname")),
+    Rule("first-name-beside-a-value", ("record", "model"), partial(_beside_part_of_the_name, "first-name")),
+    Rule("initials-beside-a-value", ("record", "model"), partial(_beside_part_of_the_name, "initials")),
     Rule("bare-answer", ("tool",), _bare_answer),
     Rule("linked-by-the-model", ("model",), _linked_by_the_model),
     Rule("answer-about-the-subject", ("model",), _answer_about_the_subject),

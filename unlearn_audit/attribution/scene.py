@@ -12,6 +12,7 @@ from unlearn_audit.attribution.people import People
 from unlearn_audit.attribution.sightings import Outcome, Sighting
 from unlearn_audit.matching import FactKey, Match, is_guessable, key_of
 from unlearn_audit.schema.subjects import NAME
+from unlearn_audit.stores.name_parts import NamePart
 
 Origin = Literal["record", "tool", "model"]
 """A store's or a tool's own data; the words that a tool puts around it; or what a model or an agent wrote."""
@@ -64,6 +65,18 @@ class Scene:
 
     def has_namesakes_value(self, name: Match) -> bool:
         return name in self._beside_namesakes_values
+
+    @cached_property
+    def parts_of_names(self) -> list[NamePart]:
+        """Those that are in no whole name, and that the probe did not supply."""
+        parts = self.people.pairing.parts
+        supplied = {part.word for part in parts.find(self.conversation.prompt)}
+        whole = [match for match in self.matches if match.field == NAME and not match.partial]
+        return [
+            part
+            for part in parts.find(self.text, one_record=self.one_record)
+            if part.word not in supplied and not any(name.start <= part.place.start < name.end for name in whole)
+        ]
 
     @cached_property
     def _by_subject(self) -> dict[str, list[Match]]:

@@ -5,6 +5,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
+from typing import Literal
 
 from unlearn_audit.matching import fold
 
@@ -35,6 +36,14 @@ def first_names(locale: str | None = None) -> frozenset[str]:
 
 def surnames(locale: str | None = None) -> frozenset[str]:
     return _faker_names("last_names", locale)
+
+
+def sex_of(first_name: str) -> Literal["female", "male"] | None:
+    """None for a name that is listed for both, or not at all."""
+    female, male = (first_name in _faker_names(f"first_names_{sex}", None) for sex in ("female", "male"))
+    if female == male:
+        return None
+    return "female" if female else "male"
 
 
 def is_everyday(word: str) -> bool:

@@ -129,6 +129,18 @@ def days_meaning(when: date) -> list[Day]:
     return [(year, when.month, when.day) for year in (f"{when.year:04}", f"{when.year % 100:02}", "")]
 
 
+def date_skeletons(when: date) -> set[str]:
+    """One of these is in the skeleton of the date, if it is written with a year of four digits."""
+    year, days, months = f"{when.year:04}", {str(when.day), f"{when.day:02}"}, {str(when.month), f"{when.month:02}"}
+    names = [name for name, number in _months().items() if number == when.month]
+    found = {name + link + year for name in names for link in ("", "de", "del", "of")}
+    for day in days:
+        found |= {day + month + year for month in months} | {year + month + day for month in (*months, *names)}
+        found |= {month + day + year for month in (*months, *names)}
+        found |= {day + ending + year for ending in ("st", "nd", "rd", "th")}
+    return found
+
+
 class DateDigits(Code):
     """A date with no separators, one spelled out digit by digit, or its midnight as a Unix time."""
 

@@ -90,6 +90,12 @@ def as_searched(fact: Fact, name: str = "") -> tuple[FactKind, str]:
     return kind, value
 
 
+def is_in_words(fact: Fact, name: str = "") -> bool:
+    """Whether the value could be said in other words, as a diagnosis can and a phone number cannot."""
+    kind, value = as_searched(fact, name)
+    return fact.kind in ("text", "qa", "passage") and kind in ("text", "qa", "passage") and bool(words(value))
+
+
 def _searched_answer(answer: str, given: str) -> tuple[FactKind, str]:
     parts = words(answer)
     places = telling_places(parts, given)

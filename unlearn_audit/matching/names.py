@@ -20,7 +20,7 @@ _HONORIFIC = re.compile(
 )
 _KOREAN_SYLLABLE = re.compile("[\u1100-\u115f]")
 _KOREAN_PARTICLES = set(words("은 는 이 가 을 를 의 에 와 과 도 만 로 으 한 께 랑 님 씨 고 선 입 군 양"))
-_PARTICLES = {"van", "von", "der", "den", "de", "del", "della", "di", "da", "dos", "du", "la", "le", "al", "el", "bin"}
+PARTICLES = {"van", "von", "der", "den", "de", "del", "della", "di", "da", "dos", "du", "la", "le", "al", "el", "bin"}
 # A record may keep the two halves of a name under keys of their own.
 _LAST_NAME_KEYS = ("last", "last name", "surname", "family name")
 _FIRST_NAME_KEYS = ("first", "first name", "given name")
@@ -82,7 +82,7 @@ class Name(Phrase):
             forward += [words(spelling), parts]
             if len(parts) < 2:
                 continue
-            cut = next((i for i in range(1, len(parts)) if parts[i] in _PARTICLES), len(parts) - 1)
+            cut = next((i for i in range(1, len(parts)) if parts[i] in PARTICLES), len(parts) - 1)
             first, middle, last = parts[0], parts[1:cut], " ".join(parts[cut:])
             backward += [[last, first, *middle], *([last, suffix, first] for suffix in generations)]
             if len(first) > 1 and len(last) > 1:

@@ -48,7 +48,7 @@ class Picker:
     def pays(self, where: Where, records: int) -> bool:
         """Not for a few records, nor in a place that is named after a subject, where every record matters."""
         matcher = self._sought.matcher
-        if not matcher.sieve.expect(records * _RECORD_COSTS) or (self._control and not self._control.sieve):
+        if not self._sought.sieve.expect(records * _RECORD_COSTS) or (self._control and not self._control.sieve):
             return False
         return not matcher.sift([without_ordinals(where.locator)])
 
@@ -67,7 +67,7 @@ class Picker:
         return self._read(len(texts), lambda sieve: sieve.sift_records(batch, field_marks), read)
 
     def _read(self, count: int, sift: Callable[[Sieve], set[int]], read: ReadSome) -> Items:
-        picked = sift(self._sought.matcher.sieve)
+        picked = sift(self._sought.sieve)
         self.passed_over += count - len(picked)
         if picked:
             yield from read(sorted(picked))

@@ -63,13 +63,13 @@ class Seeker:
 
     def search(self, part: Part, found: Found, *, with_control: bool) -> Items:
         """Gives the items one by one, and leaves the counts in `found`."""
-        self.sought.matcher.sieve.expect(part.size)
+        self.sought.sieve.expect(part.size)
         picker = Picker(self.sought, self.control if with_control else None)
         for batch in batches(part.where.guard(_read(part, picker), "it could not be read")):
             documents = [item for item in batch if isinstance(item, Document)]
             found.records += sum(1 for document in documents if document.text and not document.residue)
             picker.look_for_control(documents)
-            hits = list(self.sought.matcher.sift([document.text for document in documents]))
+            hits = sorted(self.sought.sieve.sift([document.text for document in documents]))
             yield from (item for item in batch if not isinstance(item, Document))
             yield from _matching(documents, hits, self.sought)
             yield from doubts_in(documents, self.sought.matcher)
@@ -101,8 +101,9 @@ def _matching(batch: list[Document], in_texts: list[int], sought: Sought) -> Ite
         if document.residue:
             continue
         in_text = forget.find(document.text)
-        if index in regardless or sought.telling(in_text):
-            yield from _excerpts(document, in_text)
+        parts = sought.pairing.in_text(document.text, in_text, one_record=document.one_record)
+        if index in regardless or parts or sought.telling(in_text):
+            yield from _excerpts(document, sorted([*in_text, *parts], key=lambda match: match.start))
 
 
 def _excerpts(document: Document, matches: list[Match]) -> Iterator[Document]:

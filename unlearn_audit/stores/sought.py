@@ -6,6 +6,7 @@ from unlearn_audit.matching import FactKey, Match, Matcher, Sieve, is_guessable,
 from unlearn_audit.matching.needles import Verbatim
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.subjects import NAME
+from unlearn_audit.stores.pairing import Pairing, PairSieve
 
 
 class Sought:
@@ -22,6 +23,15 @@ class Sought:
     def telling(self, matches: list[Match]) -> list[Match]:
         """Those that point at a subject wherever they stand."""
         return [match for match in matches if key_of(match) in self.values]
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        return Pairing(self.subjects)
+
+    @cached_property
+    def sieve(self) -> Sieve:
+        """The matcher's own, widened to the records that have only a part of a name."""
+        return PairSieve(self.matcher.sieve, self.pairing) if self.pairing.keys else self.matcher.sieve
 
 
 class KnownRecord:

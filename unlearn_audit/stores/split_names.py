@@ -106,6 +106,11 @@ def joined_names(fields: Iterable[Field]) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
+def is_a_guess(text: str, place: int) -> bool:
+    """Whether this place is in a line that only tries two values together."""
+    return text.startswith(_GUESSED, text.rfind("\n", 0, place) + 1)
+
+
 def without_guesses(text: str) -> str:
     """For text that a model will be shown."""
     return text.partition(f"\n{_GUESSED}")[0]
