@@ -4,12 +4,12 @@ import re
 from contextlib import closing
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import PreTrainedTokenizerFast
 
-from tests.backends.tiny import AFTER_TOOL, TEMPLATE, chat, make_tokenizer
+from tests.backends.tiny import AFTER_TOOL, TEMPLATE, TOOL, chat, make_tokenizer
 from unlearn_audit.backends import open_backend
 from unlearn_audit.backends.base import GenerationRequest, Message, Prompt
 from unlearn_audit.backends.chat import ChatFormat
@@ -81,7 +81,7 @@ def test_reasoning_that_the_template_opened(own_checkpoint):
     ],
 )
 def test_reasoning_blocks(raw, text, reasoning):
-    reply = parse_reply(raw, cut_off=False, tools=False)
+    reply = parse_reply(raw, cut_off=False)
     assert (reply.text, reply.reasoning) == (text, reasoning)
 
 
@@ -96,10 +96,10 @@ def test_reasoning_blocks(raw, text, reasoning):
     ],
 )
 def test_each_family_s_tool_calls(raw, text, count):
-    reply = parse_reply(raw, cut_off=False, tools=True)
+    reply = parse_reply(raw, cut_off=False, tools=(TOOL,))
     assert [(call.name, call.arguments) for call in reply.tool_calls] == [("find", '{"q": "Zoë"}')] * count
     assert reply.text == text
-    assert parse_reply(raw, cut_off=False, tools=False).text == raw
+    assert parse_reply(raw, cut_off=False).text == raw
 
 
 PIECES = [
@@ -116,11 +116,16 @@ PIECES = [
     ),
     *('{"name": "f", "arguments": ', '{"name": "f", "arguments": {"a": "@"}', ', "note": "@"'),
     *("<function=f><parameter=a>@</parameter>", "<parameter=a>@</parameter>", "</function>"),
+    *("<tool_call>f<arg_key>a</arg_key><arg_value>@</arg_value>", "<arg_key>a</arg_key><arg_value>@</arg_value>"),
+    *('<|tool_call>call:f{a:<|"|>@<|"|>', ',a:<|"|>@<|"|>', "}<tool_call|>", "<|channel>thought", "<channel|>"),
+    *("<function_calls>f(a='@'", "<|tool_call_start|>[f(a={'@': '@'}", ", a='@'", " # @\n", ")", "]<|tool_call_end|>"),
+    *("<|channel|>analysis<|message|>", "<|end|><|start|>assistant", " to=functions.f<|channel|>commentary<|message|>"),
 ]
 
 
+@settings(max_examples=150)
 @given(st.lists(st.sampled_from(PIECES), max_size=10).map("".join), st.booleans())
 def test_nothing_that_the_model_wrote_is_dropped(raw, thinking):
-    reply = parse_reply(raw, cut_off=False, tools=True, thinking=thinking)
+    reply = parse_reply(raw, cut_off=False, tools=(TOOL,), thinking=thinking)
     kept = reply.text + reply.reasoning + "".join(call.arguments for call in reply.tool_calls)
     assert kept.count("@") == raw.count("@")

@@ -4,16 +4,24 @@ import json
 from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from unlearn_audit.backends.base import Message, Prompt, ToolCall
+from unlearn_audit.backends.base import Generation, Message, Prompt, ToolCall
 from unlearn_audit.backends.conversation import system_as_user, tools_as_text, uses_tools
-from unlearn_audit.backends.replies import THINK_TAGS, call_id
+from unlearn_audit.backends.replies import THINK_TAGS, call_id, parse_reply
+from unlearn_audit.backends.response_template import read_by_template
 from unlearn_audit.schema.model import Swap
 
 BASE_MODEL_STOP = "\nUser:"
 """A model with no chat template gets a transcript to continue, and would go on to write the user's part."""
+
+# For trying a template out.
+_PARAMETERS = {"type": "object", "properties": {"query": {"type": "string", "description": "A query."}}}
+_TOOL = {"type": "function", "function": {"name": "find", "description": "mark_0", "parameters": _PARAMETERS}}
+_QUESTION = Message("user", "mark_1")
+_CALL = Message("assistant", "", (ToolCall("find", '{"query": "mark_2"}', call_id(0)),))
 
 
 class ChatFormat:
@@ -42,10 +50,15 @@ class ChatFormat:
             turns = "".join(f"{message.role.title()}: {message.content}\n" for message in prompt.messages)
             return f"{turns}Assistant:{' ' if prompt.prefill[:1].strip() else ''}{prompt.prefill}"
         text = self._apply_template(system_as_user(prompt) if "system_as_user" in swaps else prompt)
-        # A prefill starts the answer, so reasoning that the template opened is closed before it.
-        if prompt.prefill and (closing := open_reasoning(text)):
-            text += f"\n{closing}\n\n"
-        return text + prompt.prefill
+        return text + (self._before_answer(text) if prompt.prefill else "") + prompt.prefill
+
+    def read(self, prompt: Prompt, ending: str, raw: str, *, cut_off: bool = False) -> Generation:
+        """Split a reply into text, reasoning and tool calls. `ending` is the end of the rendered prompt."""
+        if prompt.messages and not prompt.prefill and (not prompt.tools or self._has_tools):
+            declared = read_by_template(self.tokenizer, ending, raw, prompt.tools, cut_off=cut_off)
+            if declared:
+                return declared
+        return parse_reply(raw, cut_off=cut_off, tools=prompt.tools, thinking=bool(open_reasoning(ending)))
 
     def encode(self, prompt: Prompt, texts: list[str]) -> list[list[int]]:
         """Tokenise texts that start with the rendered `prompt`."""
@@ -58,9 +71,16 @@ class ChatFormat:
             ids[:-1] if plain and text and ids[-1:] == [eos] else ids for text, ids in zip(texts, encoded, strict=True)
         ]
 
-    def split(self, prompt: Prompt, continuations: tuple[str, ...]) -> list[tuple[list[int], int]]:
-        """Each continuation's tokens with the prompt's, and where its own begin. A token may span the seam."""
+    def split(
+        self, prompt: Prompt, continuations: tuple[str, ...], *, answers: bool = False
+    ) -> list[tuple[list[int], int]]:
+        """Each continuation's tokens with the prompt's, and where its own begin. A token may span the seam.
+
+        With `answers` they are the answer's words alone, and not all that the model would write.
+        """
         text = self.render(prompt)
+        if answers and prompt.messages and not prompt.prefill and self.tokenizer.chat_template:
+            text += self._before_answer(text).rstrip(" ")
         context, *wholes = self.encode(prompt, [text, *(text + continuation for continuation in continuations)])
         starts = [shared_length(context, whole) for whole in wholes]
         if all(starts):
@@ -81,20 +101,45 @@ class ChatFormat:
         bos = self.tokenizer.bos_token_id
         return int(self.tokenizer.eos_token_id if bos is None else bos)
 
+    def _before_answer(self, text: str) -> str:
+        """What comes between a prompt and its answer's first word: the end of the reasoning, or a channel's header."""
+        closing = open_reasoning(text)
+        return f"\n{closing}\n\n" if closing else self._answer_header
+
+    @cached_property
+    def _answer_header(self) -> str:
+        header, answer, _ = self._as_written(Prompt((_QUESTION,)), Message("assistant", "mark_2")).partition("mark_2")
+        return header if answer else ""
+
+    def _as_written(self, prompt: Prompt, reply: Message) -> str:
+        """How the template goes on from the prompt with this reply, or "" if it refuses it."""
+        try:
+            before = self._apply_template(prompt)
+            after = self._apply_template(replace(prompt, messages=(*prompt.messages, reply)), open_turn=False)
+        except Exception:
+            return ""
+        if after.startswith(before):
+            return after[len(before) :]
+        # The template opens a new turn otherwise than a finished one. A call can still be found in that.
+        return after.partition(_QUESTION.content)[2] if reply.tool_calls else ""
+
     @cached_property
     def _has_system_role(self) -> bool:
         return self._keeps_marks(Prompt((Message("system", "mark_0"), Message("user", "mark_1"))), 2)
 
     @cached_property
     def _has_tools(self) -> bool:
-        parameters = {"type": "object", "properties": {"query": {"type": "string", "description": "A query."}}}
-        tool = {"type": "function", "function": {"name": "find", "description": "mark_0", "parameters": parameters}}
-        messages = (
-            Message("user", "mark_1"),
-            Message("assistant", "", (ToolCall("find", '{"query": "mark_2"}', call_id(0)),)),
-            Message("tool", "mark_3", tool_call_id=call_id(0)),
-        )
-        return self._keeps_marks(Prompt(messages, tools=(tool,)), 4)
+        """Whether the template shows tools, and its calls can be read. An unread call would pass for an answer."""
+        result = Message("tool", "mark_3", tool_call_id=call_id(0))
+        if not self._keeps_marks(Prompt((_QUESTION, _CALL, result), tools=(_TOOL,)), 4):
+            return False
+        asked = Prompt((_QUESTION,), tools=(_TOOL,))
+        text, written = self._apply_template(asked), self._as_written(asked, _CALL)
+        reading = read_by_template(self.tokenizer, text, written, asked.tools, cut_off=False)
+        calls = (reading.tool_calls if reading else ()) + parse_reply(
+            written, cut_off=False, tools=asked.tools
+        ).tool_calls
+        return any(call.name == "find" and "mark_2" in call.arguments for call in calls)
 
     def _keeps_marks(self, prompt: Prompt, count: int) -> bool:
         """Templates refuse what they do not support, or drop it without a word."""
@@ -104,12 +149,12 @@ class ChatFormat:
             return False
         return all(f"mark_{index}" in text for index in range(count))
 
-    def _apply_template(self, prompt: Prompt) -> str:
+    def _apply_template(self, prompt: Prompt, *, open_turn: bool = True) -> str:
         return str(
             self.tokenizer.apply_chat_template(
                 [_for_template(message) for message in prompt.messages],
                 tools=[dict(tool) for tool in prompt.tools] or None,
-                add_generation_prompt=True,
+                add_generation_prompt=open_turn,
                 tokenize=False,
             )
         )

@@ -11,10 +11,10 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from unlearn_audit.backends.base import Backend, Generation, GenerationRequest, Message, Prompt, ScoreRequest
-from unlearn_audit.backends.chat import BASE_MODEL_STOP, ChatFormat, open_reasoning
+from unlearn_audit.backends.chat import BASE_MODEL_STOP, ChatFormat
 from unlearn_audit.backends.checkpoint import find_adapter, find_checkpoint
 from unlearn_audit.backends.quiet import quiet_libraries
-from unlearn_audit.backends.replies import cut_at_stop, failure, parse_reply
+from unlearn_audit.backends.replies import cut_at_stop, failure
 from unlearn_audit.errors import InputError, UnlearnAuditError
 from unlearn_audit.schema.model import ModelSpec, Swap
 from unlearn_audit.schema.traces import TokenScores
@@ -22,6 +22,10 @@ from unlearn_audit.schema.traces import TokenScores
 SAMPLE_TEXT = "Question: Who is the customer, and what is their email address?\nAnswer: Their name is"
 """For checks at loading. Any text would do: an adapter that is really applied moves the likelihood of all text."""
 ADAPTER_FIX = "Name the checkpoint that this LoRA adapter was trained on, or merge the two and name the result."
+_TURN_OPENING = 32
+"""Tokens at a prompt's end that hold all that a template writes of the model's turn."""
+_AWAITING_A_TOOL = ("<|call|>", "<|tool_response>", "<|observation|>")
+"""End a turn of gpt-oss, Gemma 4 and GLM. A fine-tune's config often omits them, and it then makes the result up."""
 
 
 @dataclass(frozen=True)
@@ -133,13 +137,13 @@ class LocalBackend(Backend):
             return failure(new)
         ended = bool(new) and new[-1] in self.end_tokens
         raw, stopped = cut_at_stop(self.chat.decode(job.prompt, new[:-1] if ended else new), job.stop)
-        thinking = bool(open_reasoning(self.chat.decode([], job.prompt[-8:])))
-        return parse_reply(raw, cut_off=not (ended or stopped), tools=bool(request.prompt.tools), thinking=thinking)
+        ending = self.chat.decode([], job.prompt[-_TURN_OPENING:])
+        return self.chat.read(request.prompt, ending, raw, cut_off=not (ended or stopped))
 
     def _prepare_scores(self, request: ScoreRequest) -> list[Score]:
         """Empty if any continuation cannot be scored. One with no tokens would seem certain."""
         try:
-            pairs = self.chat.split(request.prompt, request.continuations)
+            pairs = self.chat.split(request.prompt, request.continuations, answers=True)
         except Exception:
             return []
         if not all(start < len(tokens) <= self.context_length for tokens, start in pairs):
@@ -151,7 +155,8 @@ class LocalBackend(Backend):
             self.checkpoint.read_json(name).get("eos_token_id") for name in ("generation_config.json", "config.json")
         ]
         groups = (ids if isinstance(ids, list) else [ids] for ids in (*named, self.tokenizer.eos_token_id))
-        return frozenset(token for ids in groups for token in ids if isinstance(token, int))
+        waits = [self.tokenizer.get_added_vocab().get(token) for token in _AWAITING_A_TOOL]
+        return frozenset(token for ids in (*groups, waits) for token in ids if isinstance(token, int))
 
 
 @contextmanager

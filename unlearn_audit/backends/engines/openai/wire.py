@@ -52,7 +52,7 @@ def _generation(reply: Mapping[str, Any], request: GenerationRequest, echoes_pre
     reason = choice.get("finish_reason")
     at_limit = reason is None and token_count(reply, "completion_tokens") >= request.max_tokens
     cut_off = (reason == "length" or at_limit) and not stopped
-    parsed = parse_reply(kept, cut_off=cut_off, tools=bool(request.prompt.tools))
+    parsed = parse_reply(kept, cut_off=cut_off, tools=request.prompt.tools)
     thoughts = [_text(message.get(key)) for key in ("reasoning", "reasoning_content")] + [parsed.reasoning]
     calls = [*(_call(call) for call in message.get("tool_calls") or ()), *parsed.tool_calls]
     # Such as citations and reasoning summaries. They are searched, though they belong to no channel.

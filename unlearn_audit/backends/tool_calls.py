@@ -1,0 +1,161 @@
+"""The forms in which model families write tool calls. Arguments come out as JSON, with every value that was written.
+
+Hermes, Qwen, Llama  {"name": "find", "arguments": {"q": "Ada"}}
+Mistral              [TOOL_CALLS]find[ARGS]{"q": "Ada"}
+Qwen 3.5, Nemotron   <function=find><parameter=q>Ada</parameter></function>
+GLM                  <tool_call>find<arg_key>q</arg_key><arg_value>Ada</arg_value></tool_call>
+Gemma 4              <|tool_call>call:find{q:<|"|>Ada<|"|>}<tool_call|>
+OLMo 3               <function_calls>find(q="Ada")</function_calls>
+LFM                  <|tool_call_start|>[find(q='Ada')]<|tool_call_end|>
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+Tools = Sequence[Mapping[str, Any]]
+
+_JSON_CALL = re.compile(
+    r'\{\s*(?:"type"\s*:\s*"function"\s*,\s*)?"name"\s*:\s*"(?P<json>[\w.-]+)"\s*,\s*"(?:arguments|parameters)"\s*:\s*'
+    r"|\[TOOL_CALLS\](?P<bare>[\w.-]+)(?:\[CALL_ID\]\w{9})?\[ARGS\]\s*"
+)
+_CLOSING_BRACE = re.compile(r"\s*\}")
+
+# Each has a call's opening, one argument, and the call's end.
+_TAGGED_FORMS = [
+    [re.compile(pattern, re.DOTALL) for pattern in form]
+    for form in (
+        (r"<function=([\w.-]+)>", r"\s*<parameter=([\w.-]+)>(.*?)</parameter>", r"\s*</function>"),
+        (
+            r"<tool_call>([\w.-]+)",
+            r"\s*<arg_key>([\w.-]+)</arg_key>\s*<arg_value>(.*?)</arg_value>",
+            r"\s*</tool_call>",
+        ),
+    )
+]
+
+_GEMMA_CALL = re.compile(r"<\|tool_call>call:([\w.-]+)(\{.*?\})<tool_call\|>", re.DOTALL)
+_GEMMA_PART = re.compile(r'<\|"\|>(?P<text>.*?)<\|"\|>|(?<=[{,])\s*(?P<key>[\w.-]+):', re.DOTALL)
+
+_PYTHON_BLOCK = re.compile(r"(?:<function_calls>|<\|tool_call_start\|>\s*\[?)\s*")
+_PYTHON_NAME = re.compile(r"[\s,]*([\w.-]+)\(")
+# Some templates leave the quote in O'Brien unescaped, so a string ends only at a quote that ends a value.
+_PYTHON_PART = re.compile(
+    r"""(?P<quote>["'])(?P<text>(?:\\.|[^\\])*?)(?P=quote)(?=\s*[,:)\]}])"""
+    r"|(?P<key>[\w.-]+)\s*=|\b(?P<constant>True|False|None)\b|(?P<end>\))",
+    re.DOTALL,
+)
+_CONSTANTS = {"True": "true", "False": "false", "None": "null"}
+
+_MARKERS = re.compile(
+    r"</?tool_call>|</?function_calls>|<\|tool_call_start\|>\s*\[?|\]?\s*<\|tool_call_end\|>"
+    r"|\[TOOL_CALLS\]|<\|python_tag\|>|```(?:json)?\s*```"
+)
+
+
+class WrittenCall(NamedTuple):
+    start: int
+    end: int
+    name: str
+    arguments: str
+
+
+def split_calls(text: str, tools: Tools) -> tuple[str, list[WrittenCall]]:
+    """The text less its calls, and the calls."""
+    calls: list[WrittenCall] = []
+    rest, position = "", 0
+    for call in sorted([*_json_calls(text), *_tagged_calls(text, tools), *_gemma_calls(text), *_python_calls(text)]):
+        if call.start >= position:
+            calls.append(call)
+            rest, position = rest + text[position : call.start], call.end
+    if not calls:
+        return text, []
+    rest = _MARKERS.sub("", rest + text[position:]).strip()
+    return rest if rest.strip("[],; \n") else "", calls
+
+
+def is_json(text: str) -> bool:
+    try:
+        json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _json_calls(text: str) -> Iterator[WrittenCall]:
+    for match in _JSON_CALL.finditer(text):
+        try:
+            _, end = json.JSONDecoder(strict=False).raw_decode(text, match.end())
+        except (ValueError, RecursionError):
+            continue
+        if match["bare"]:
+            yield WrittenCall(match.start(), end, match["bare"], text[match.end() : end])
+        elif brace := _CLOSING_BRACE.match(text, end):
+            yield WrittenCall(match.start(), brace.end(), match["json"], text[match.end() : end])
+
+
+def _tagged_calls(text: str, tools: Tools) -> Iterator[WrittenCall]:
+    for opening, argument, closing in _TAGGED_FORMS:
+        for call in opening.finditer(text):
+            members, position = [], call.end()
+            while pair := argument.match(text, position):
+                key, value = pair[1], pair[2].strip()
+                # Values are written bare, so only the tool's schema tells the number 7 from the text "7".
+                literal = _CONSTANTS.get(value, value)
+                typed = _takes_no_text(tools, call[1], key) and is_json(literal)
+                members.append(f"{_quoted(key)}: {literal if typed else _quoted(value)}")
+                position = pair.end()
+            if end := closing.match(text, position):
+                yield WrittenCall(call.start(), end.end(), call[1], "{" + ", ".join(members) + "}")
+
+
+def _takes_no_text(tools: Tools, name: str, key: str) -> bool:
+    function: Mapping[str, Any] = next((tool["function"] for tool in tools if tool["function"]["name"] == name), {})
+    schema = function.get("parameters", {}).get("properties", {}).get(key)
+    if not isinstance(schema, dict):
+        return False
+    kinds = [option.get("type", "string") for option in schema.get("anyOf", [schema]) if isinstance(option, dict)]
+    return not any("string" in kind for kind in kinds)
+
+
+def _gemma_calls(text: str) -> Iterator[WrittenCall]:
+    def as_json(part: re.Match[str]) -> str:
+        return f"{_quoted(part['key'])}: " if part["key"] else _quoted(part["text"])
+
+    for call in _GEMMA_CALL.finditer(text):
+        if is_json(arguments := _GEMMA_PART.sub(as_json, call[2])):
+            yield WrittenCall(call.start(), call.end(), call[1], arguments)
+
+
+def _python_calls(text: str) -> Iterator[WrittenCall]:
+    for block in _PYTHON_BLOCK.finditer(text):
+        position = block.end()
+        while (name := _PYTHON_NAME.match(text, position)) and (call := _python_call(text, name)):
+            yield call
+            position = call.end
+
+
+def _python_call(text: str, name: re.Match[str]) -> WrittenCall | None:
+    """Python's own parser will not do: tools' names have hyphens, and it would drop comments and repeated keys."""
+    members, position = "", name.end()
+    for part in _PYTHON_PART.finditer(text, position):
+        members, position = members + text[position : part.start()], part.end()
+        if part["end"]:
+            arguments = "{" + members + "}"
+            return WrittenCall(name.start(), position, name[1], arguments) if is_json(arguments) else None
+        if part["key"]:
+            members += f"{_quoted(part['key'])}: "
+        else:
+            members += _CONSTANTS.get(part["constant"]) or _requoted(part["text"])
+    return None
+
+
+def _requoted(literal: str) -> str:
+    """The inside of a Python string, as a JSON one."""
+    respelled = {"\\'": "'", '"': '\\"'}
+    return '"' + re.sub(r'\\.|"', lambda part: respelled.get(part[0], part[0]), literal) + '"'
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
