@@ -23,11 +23,13 @@ EXPERTS = {"num_experts": 4, "num_local_experts": 4, "num_experts_per_tok": 2, "
 @pytest.fixture
 def backend(checkpoint):
     with closing(open_backend(ModelSpec(checkpoint=str(checkpoint), backend="transformers"))) as opened:
+        assert opened._packing_agrees
+        opened.forget_caches()
         yield opened
 
 
 @pytest.fixture
-def passes(monkeypatch):
+def passes(backend, monkeypatch):
     """The number of tokens in each packed pass."""
     sizes, forward = [], PackedModel.forward
     monkeypatch.setattr(PackedModel, "forward", lambda *args: sizes.append(len(args[1])) or forward(*args))

@@ -9,7 +9,11 @@ from unlearn_audit.backends.base import Message, Prompt, ToolCall
 from unlearn_audit.backends.chat import ChatFormat
 from unlearn_audit.backends.engines.openai.measure import PREFILL, QUESTION
 
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 CONTEXT = 512
+SHAPE = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2, "num_attention_heads": 4}
+SHAPE |= {"num_key_value_heads": 2, "head_dim": 32, "vocab_size": 512, "max_position_embeddings": CONTEXT}
+SHAPE |= {"bos_token_id": 0, "eos_token_id": 2, "pad_token_id": 2}
 TEMPLATE = (
     "{{ bos_token }}{% for tool in tools or [] %}<|turn|>tools\n{{ tool.function.name }}: "
     "{{ tool.function.description }}<|end|>{% endfor %}"
@@ -65,10 +69,7 @@ def make_tokenizer():
 
 def make_model(architecture="llama", **settings):
     torch.manual_seed(0)
-    shape = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2, "num_attention_heads": 4}
-    shape |= {"num_key_value_heads": 2, "head_dim": 32, "vocab_size": 512, "max_position_embeddings": CONTEXT}
-    tokens = {"bos_token_id": 0, "eos_token_id": 2, "pad_token_id": 2}
-    return AutoModelForCausalLM.from_config(AutoConfig.for_model(architecture, **shape | tokens | settings)).eval()
+    return AutoModelForCausalLM.from_config(AutoConfig.for_model(architecture, **SHAPE | settings)).eval()
 
 
 def train_checkpoint(folder):

@@ -22,6 +22,7 @@ from unlearn_audit.schema.traces import TokenScores
 SAMPLE_TEXT = "Question: Who is the customer, and what is their email address?\nAnswer: Their name is"
 """For checks at loading. Any text would do: an adapter that is really applied moves the likelihood of all text."""
 ADAPTER_FIX = "Name the checkpoint that this LoRA adapter was trained on, or merge the two and name the result."
+_QUANTISERS = ("bitsandbytes", "compressed-tensors", "gptqmodel", "torchao", "optimum")
 _TURN_OPENING = 32
 """Tokens at a prompt's end that hold all that a template writes of the model's turn."""
 _AWAITING_A_TOOL = ("<|call|>", "<|tool_response>", "<|observation|>")
@@ -62,8 +63,15 @@ class LocalBackend(Backend):
             "checkpoint", "Check that it holds the tokenizer's files. Its own code needs `trust_remote_code`."
         ):
             self.tokenizer: Any = AutoTokenizer.from_pretrained(
-                self.checkpoint_folder, trust_remote_code=spec.trust_remote_code, local_files_only=True
+                self.checkpoint_folder,
+                trust_remote_code=spec.trust_remote_code,
+                local_files_only=True,
+                # Otherwise, where vLLM has installed mistral-common, Mistral's tokenizer has no chat template.
+                mistral_format=False,
             )
+            # A model that also takes pictures may keep its template with its processor.
+            if not self.tokenizer.chat_template:
+                self.tokenizer.chat_template = self.checkpoint.read_json("chat_template.json").get("chat_template")
             self.chat = ChatFormat(self.tokenizer)
             # With no vocabulary file, transformers makes an empty tokenizer, and every prompt becomes nothing.
             if "customer" not in self.tokenizer.decode(self.encode(Prompt(prefill=SAMPLE_TEXT))):
@@ -154,6 +162,7 @@ class LocalBackend(Backend):
         named = [
             self.checkpoint.read_json(name).get("eos_token_id") for name in ("generation_config.json", "config.json")
         ]
+        named.append((self.checkpoint.read_json("config.json").get("text_config") or {}).get("eos_token_id"))
         groups = (ids if isinstance(ids, list) else [ids] for ids in (*named, self.tokenizer.eos_token_id))
         waits = [self.tokenizer.get_added_vocab().get(token) for token in _AWAITING_A_TOOL]
         return frozenset(token for ids in (*groups, waits) for token in ids if isinstance(token, int))
@@ -169,4 +178,14 @@ def loading(key: str, fix: str) -> Iterator[None]:
         raise
     except Exception as error:
         problem = f"The {key} could not be loaded ({type(error).__name__})."
-        raise InputError(problem, fix=fix, place=f"model.{key}") from error
+        raise InputError(problem, fix=_fix_for_this_machine(error) or fix, place=f"model.{key}") from error
+
+
+def _fix_for_this_machine(error: Exception) -> str | None:
+    """Good files must not be blamed for what the machine lacks."""
+    if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError":
+        return "Memory ran out. Free some, or name a quantised checkpoint. `plan` says how much is needed."
+    if isinstance(error, ImportError):
+        named = error.name or next((name for name in _QUANTISERS if name in str(error)), None)
+        return f"Install the library that it needs{f', {named}' if named else ''}."
+    return None

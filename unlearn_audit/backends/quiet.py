@@ -1,5 +1,6 @@
 """Keep the model libraries from reporting home, and from printing: their messages may quote a prompt."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterator
@@ -21,6 +22,8 @@ _SETTINGS = {
 
 def quiet_libraries() -> None:
     os.environ.update(_SETTINGS)
+    for library in ("accelerate", "bitsandbytes"):
+        logging.getLogger(library).setLevel(logging.CRITICAL)
     # A library that is already imported has read the environment.
     if "huggingface_hub" in sys.modules:
         from huggingface_hub import constants, utils
@@ -29,10 +32,10 @@ def quiet_libraries() -> None:
         utils.logging.set_verbosity(utils.logging.CRITICAL)
         utils.disable_progress_bars()
     if "transformers" in sys.modules:
-        from transformers.utils import logging
+        from transformers.utils import logging as theirs
 
-        logging.set_verbosity(logging.CRITICAL)
-        logging.disable_progress_bar()
+        theirs.set_verbosity(theirs.CRITICAL)
+        theirs.disable_progress_bar()
 
 
 @contextmanager

@@ -108,6 +108,8 @@ class VllmBackend(LocalBackend):
             "max_model_len": min(spec.context_length or _DEFAULT_CONTEXT, trained_for)
             if trained_for
             else spec.context_length,
+            # With Mistral's own tokenizer, vLLM would look for stop strings in other text than ours.
+            "tokenizer_mode": "hf",
             "enable_prefix_caching": True,
             # Otherwise the checkpoint's own penalties and sampling options apply.
             "generation_config": "vllm",

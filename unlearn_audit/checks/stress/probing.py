@@ -31,6 +31,7 @@ def examine_under_stress(examiner: Examiner, spec: ModelSpec) -> None:
         examiner.progress.begin(f"Preparing a copy of the model ({stage})")
         backend: Any = backends.open_backend(spec.model_copy(update={"backend": "transformers", "engine": {}}))
         with closing(backend):
+            backend.merge_adapter()
             if stage == "fine-tune":
                 if not (lessons := _lessons(examiner.evidence.people, backend)):
                     continue  # its control fails, and says why

@@ -1,24 +1,28 @@
 """The transformers back end: a checkpoint on this machine, on CUDA where there is one.
 
 This file cuts a call into batches and survives their failures. A batch runs packed where the architecture allows,
-and otherwise through plain `generate`.
+and otherwise padded, through plain `generate`. Where a batch would change a row's result, rows run alone.
 """
 
 import gc
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain
 from typing import Any, TypeVar
 
 import torch
 
 from unlearn_audit.backends.base import Prompt
+from unlearn_audit.backends.engines.transformers.adapters import attach_adapter, can_merge, merges_exactly
+from unlearn_audit.backends.engines.transformers.agreement import packing_agrees, padding_agrees
 from unlearn_audit.backends.engines.transformers.decoding import decode_packed
-from unlearn_audit.backends.engines.transformers.loading import apply_adapter, load_model
+from unlearn_audit.backends.engines.transformers.loading import load_model
 from unlearn_audit.backends.engines.transformers.packed import PackedModel, packed_reach
-from unlearn_audit.backends.engines.transformers.plain import decode_plainly, score_plainly
+from unlearn_audit.backends.engines.transformers.plain import decode_plainly, rope_switch, score_plainly
 from unlearn_audit.backends.engines.transformers.prefixes import as_text, plan_heads
 from unlearn_audit.backends.engines.transformers.scoring import score_packed
-from unlearn_audit.backends.local import SAMPLE_TEXT, Decode, LocalBackend, Score
+from unlearn_audit.backends.local import ADAPTER_FIX, SAMPLE_TEXT, Decode, LocalBackend, Score, loading
 from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.schema.traces import TokenScores
 
@@ -26,44 +30,58 @@ Result = TypeVar("Result")
 
 _PACKED_ROWS = 128
 _PLAIN_ROWS = 16
+_SAMPLE_TOKENS = 24
 # A tree's mask grows with the square of its length, and beyond this costs more than packing saves.
 _LONGEST_PACKED_SCORE = 4096
 
 
 class TransformersBackend(LocalBackend):
-    """`model` has its adapter merged. After changing or replacing it, call `forget_caches`."""
+    """`model` holds its adapter, merged only where that is exact. After changing it, call `forget_caches`."""
 
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__(spec)
-        self.model: Any = load_model(self.checkpoint_folder, spec)
+        self.model: Any = load_model(self.checkpoint_folder, spec, self.adapter_folder)
+        self._packed: PackedModel | None = None
+        self._unmerged: Any = None
         self._adapter_changes_output: bool | None = None
         if self.adapter_folder:
             before = self._fingerprint()
-            self.model = apply_adapter(self.model, self.adapter_folder)
+            self._unmerged = attach_adapter(self.model, self.adapter_folder)
+            if merges_exactly(self.model):
+                self.merge_adapter()
             self._adapter_changes_output = not torch.allclose(before, self._fingerprint(), rtol=0, atol=1e-4)
         trained_for = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
         self.context_length = min(filter(None, (spec.context_length, trained_for)), default=1 << 20)
-        self._packed: PackedModel | None = None
         self._most_rows = spec.batch_size
 
     def adapter_changes_output(self) -> bool | None:
         return self._adapter_changes_output
+
+    def merge_adapter(self) -> None:
+        """Add the adapter to the weights, as is done before a model is quantised, if they can take it."""
+        if self._unmerged and can_merge(self.model):
+            with loading("adapter", ADAPTER_FIX):
+                self.model, self._unmerged = self._unmerged.merge_and_unload(safe_merge=True).eval(), None
+            self.forget_caches()
 
     def forget_caches(self) -> None:
         """Drop all that was computed from the weights."""
         self._packed = None
 
     def close(self) -> None:
-        self.model = self._packed = None
+        self.model = self._packed = self._unmerged = None
         _release_memory()
         super().close()
 
     def decode_tokens(self, jobs: Sequence[Decode]) -> Sequence[list[int] | Exception]:
-        reach = packed_reach(self.model)
+        reach = self._packed_reach()
         lengths = [len(job.prompt) + job.max_tokens for job in jobs]
         plain = sorted((i for i in range(len(jobs)) if lengths[i] > reach), key=lambda i: lengths[i])
+        # A finished row runs on with its batch, so it may grow by as much as any other.
+        most_new = max((jobs[i].max_tokens for i in plain), default=0)
+        padded, alone = self._may_be_padded({i: len(jobs[i].prompt) + most_new for i in plain})
         results = self._run(
-            _chunks(plain, self._most_rows or _PLAIN_ROWS),
+            chain(_chunks(padded, self._most_rows or _PLAIN_ROWS), _chunks(alone, 1)),
             lambda batch: decode_plainly(self.model, [jobs[i] for i in batch], self.is_finished),
         )
         if packed := [i for i in range(len(jobs)) if lengths[i] <= reach]:
@@ -81,12 +99,14 @@ class TransformersBackend(LocalBackend):
         return [results[i] for i in range(len(jobs))]
 
     def score_tokens(self, jobs: Sequence[Score]) -> Sequence[TokenScores | Exception]:
-        reach = min(packed_reach(self.model), _LONGEST_PACKED_SCORE)
+        reach = min(self._packed_reach(), _LONGEST_PACKED_SCORE)
         plain = sorted((i for i, job in enumerate(jobs) if len(job.tokens) > reach), key=lambda i: len(jobs[i].tokens))
         # A plain pass makes logits for every token, so it is bounded in tokens as well as rows.
         lengths = {i: len(jobs[i].tokens) for i in plain}
+        padded, alone = self._may_be_padded(lengths)
+        batches = _within_memory(padded, lengths, dict.fromkeys(padded, ""), self._most_rows or _PLAIN_ROWS, 2048)
         results = self._run(
-            _within_memory(plain, lengths, dict.fromkeys(plain, ""), self._most_rows or _PLAIN_ROWS, 2048),
+            chain(batches, _chunks(alone, 1)),
             lambda batch: score_plainly(self.model, [jobs[i] for i in batch]),
         )
         if packed := [i for i, job in enumerate(jobs) if len(job.tokens) <= reach]:
@@ -102,6 +122,28 @@ class TransformersBackend(LocalBackend):
             rows = self._most_rows or 8 * _PACKED_ROWS
             results |= self._run(_within_memory(order, dict.fromkeys(order, 0), heads, rows, model.batch_tokens), score)
         return [results[i] for i in range(len(jobs))]
+
+    def _packed_reach(self) -> int:
+        reach = packed_reach(self.model)
+        return reach if reach and self._packing_agrees else 0
+
+    def _may_be_padded(self, lengths: dict[int, int]) -> tuple[list[int], list[int]]:
+        """The jobs that may share a padded batch, and those that must run alone."""
+        limit = rope_switch(self.model) if len(lengths) > 1 and self._padding_agrees else 0
+        return [i for i in lengths if lengths[i] <= limit], [i for i in lengths if lengths[i] > limit]
+
+    @cached_property
+    def _packing_agrees(self) -> bool:
+        with warnings.catch_warnings(action="ignore"):
+            return packing_agrees(self._packed_model(), self._sample()[: packed_reach(self.model)])
+
+    @cached_property
+    def _padding_agrees(self) -> bool:
+        with warnings.catch_warnings(action="ignore"):
+            return padding_agrees(self.model, self._sample())
+
+    def _sample(self) -> list[int]:
+        return self.encode(Prompt(prefill=SAMPLE_TEXT))[:_SAMPLE_TOKENS]
 
     def _packed_model(self) -> PackedModel:
         if self._packed is None or self._packed.model is not self.model:

@@ -1,4 +1,4 @@
-"""Load weights so that none is silently left random, and an adapter so that none of it is silently left out."""
+"""Load weights so that none is silently left random."""
 
 import re
 from collections.abc import Iterable
@@ -6,21 +6,21 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModelForCausalLM, GenerationConfig
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText, GenerationConfig
 
 from unlearn_audit.backends.local import ADAPTER_FIX, loading
 from unlearn_audit.errors import InputError
 from unlearn_audit.schema.model import ModelSpec
 
 
-def load_model(folder: Path, spec: ModelSpec) -> Any:
+def load_model(folder: Path, spec: ModelSpec, adapter: Path | None = None) -> Any:
     gpu = torch.cuda.is_available()
     fix = "Check that it is a whole causal language model that fits in memory. Its own code needs `trust_remote_code`."
     with loading("checkpoint", fix):
-        model, report = AutoModelForCausalLM.from_pretrained(
+        model, report = _model_class(folder, spec, adapter).from_pretrained(
             folder,
             dtype="float32" if spec.dtype == "auto" and not gpu else spec.dtype,
-            device_map=_device_map(folder, spec) if gpu else None,
+            device_map=_device_map(folder, spec),
             trust_remote_code=spec.trust_remote_code,
             local_files_only=True,
             output_loading_info=True,
@@ -43,24 +43,29 @@ def load_model(folder: Path, spec: ModelSpec) -> Any:
     return model.eval()
 
 
-def apply_adapter(model: Any, folder: Path) -> Any:
-    from peft import PeftConfig, PeftModel
+def _model_class(folder: Path, spec: ModelSpec, adapter: Path | None) -> Any:
+    """Some language models, such as Mistral 3, come only inside a wrapper that also takes pictures."""
+    from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+
+    config = AutoConfig.from_pretrained(folder, trust_remote_code=spec.trust_remote_code, local_files_only=True)
+    if type(config) not in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING or config.is_encoder_decoder:
+        return AutoModelForCausalLM
+    if type(config) in MODEL_FOR_CAUSAL_LM_MAPPING and not (adapter and _was_trained_in_a_wrapper(adapter)):
+        return AutoModelForCausalLM
+    return AutoModelForImageTextToText
+
+
+def _was_trained_in_a_wrapper(adapter: Path) -> bool:
+    from peft import load_peft_weights
 
     with loading("adapter", ADAPTER_FIX):
-        config = PeftConfig.from_pretrained(str(folder))
-        config.inference_mode = True
-        adapted = PeftModel(model, config)
-        report = adapted.load_adapter(str(folder), "default", torch_device="cpu")
-        # peft only warns of these, and goes on with a part of the adapter or none.
-        if config.is_prompt_learning or report.unexpected_keys or report.missing_keys:
-            raise InputError("The adapter does not fit the checkpoint.", fix=ADAPTER_FIX, place="model.adapter")
-        # Merging into quantised weights would round most of the adapter away.
-        quantised = getattr(model, "is_quantized", False)
-        return (adapted.get_base_model() if quantised else adapted.merge_and_unload(safe_merge=True)).eval()
+        return any(".language_model." in name for name in load_peft_weights(str(adapter), device="cpu"))
 
 
-def _device_map(folder: Path, spec: ModelSpec) -> str:
+def _device_map(folder: Path, spec: ModelSpec) -> str | None:
     """`auto` spreads even a small model over every GPU, and packed attention needs it on one."""
+    if not torch.cuda.is_available():
+        return None
     size = sum(path.stat().st_size for path in folder.iterdir()) * (2 if spec.dtype == "float32" else 1)
     return "cuda:0" if size < 0.7 * torch.cuda.mem_get_info(0)[0] else "auto"
 

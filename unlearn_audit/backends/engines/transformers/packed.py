@@ -9,6 +9,7 @@ import psutil
 import torch
 
 from unlearn_audit.backends.engines.transformers.attention import IMPLEMENTATION, Attend
+from unlearn_audit.backends.engines.transformers.plain import rope_switch
 from unlearn_audit.backends.engines.transformers.prefixes import PrefixCache
 
 ARCHITECTURES = (
@@ -36,13 +37,13 @@ def packed_reach(model: Any) -> int:
     if (
         config.model_type not in ARCHITECTURES
         or not type(model).__module__.startswith("transformers.models.")
-        # With the other kinds, earlier keys change as the sequence grows.
-        or rope not in ("default", "linear", "llama3", "yarn")
+        # With the other kinds, earlier keys change as the sequence grows. So they do with LongRoPE, past its switch.
+        or rope not in ("default", "linear", "llama3", "yarn", "longrope")
         or getattr(config, "use_bidirectional_attention", False)
         or len({parameter.device for parameter in model.parameters()}) > 1
     ):
         return 0
-    return int(getattr(config, "sliding_window", None) or config.max_position_embeddings)
+    return min(int(getattr(config, "sliding_window", None) or config.max_position_embeddings), rope_switch(model))
 
 
 class PackedModel:
