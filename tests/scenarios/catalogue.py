@@ -11,3 +11,4 @@ for module in ("leaking_agents", "leaking_weights", "leaking_stores", "unprovabl
 for module in ("guarded", "guesses", "plain_text_tools", "whose_data", "never_forgotten", "writing_back"):
     import_module(f"tests.scenarios.{module}")
 import_module("tests.scenarios.parts_of_names")
+import_module("tests.scenarios.hashed")

@@ -16,6 +16,7 @@ from unlearn_audit.errors import InputError
 from unlearn_audit.evidence import ledger
 from unlearn_audit.evidence.database import TraceDatabase
 from unlearn_audit.evidence.keys import ticket_key
+from unlearn_audit.inputs.hash_keys import with_keyed_hashes
 from unlearn_audit.probes.catalogue import quiz_subject
 from unlearn_audit.progress import Progress
 from unlearn_audit.schema.case import Case, Reach
@@ -30,9 +31,11 @@ def fresh_seed() -> int:
 
 def draft_case(job: Job, system: System, reach: Reach, audited: Audited, started: datetime) -> Case:
     """The case before it has a number, a seed or a past."""
-    shared = ("ticket", "claim", "policy", "forget", "retain", "benchmark", "exemptions", "overrides", "ticket_facts")
+    shared = ("ticket", "claim", "policy", "hash_keys", "benchmark", "exemptions", "overrides", "ticket_facts")
     return Case(
         **{name: getattr(job, name) for name in shared},
+        forget=with_keyed_hashes(job.forget, job.hash_keys),
+        retain=with_keyed_hashes(job.retain, job.hash_keys),
         attempt=0,
         seed=0,
         started=started,

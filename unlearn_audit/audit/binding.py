@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from pathlib import Path
 
 from unlearn_audit.audit.request_digests import request_parts
@@ -75,4 +76,5 @@ def fingerprint(job: Job, models: list[ModelIdentity], key: TicketKey, swaps: tu
     ]
     parts += [job.model_dump_json(include={"quiz", "benchmark"}), *(model.model_dump_json() for model in models)]
     parts += map(str, plugins_of_job(job))
+    parts += [ascii(os.environ.get(variable)) for variable in job.hash_keys]
     return key.hmac("\0".join([*parts, *swaps]).encode())

@@ -12,6 +12,7 @@ from unlearn_audit.audit.certify import score
 from unlearn_audit.audit.history import with_rulings
 from unlearn_audit.audit.remembering import remember
 from unlearn_audit.checks.catalogue import CHECKS
+from unlearn_audit.checks.hash_keys import try_keys
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.checks.shared.examiner import Examiner
 from unlearn_audit.checks.shared.system import System
@@ -71,6 +72,7 @@ def scan(request: Path, out: Path | None, progress: Progress) -> tuple[Scan, str
         check_tools(examiner, system)
         search_stores(examiner, system)
         search_context(examiner, system)
+        try_keys(examiner, system)
         check_tools(examiner, system, "end")
         _remember(job, examiner.evidence, finished=True)
         result = score(database, examiner.evidence.people)

@@ -135,6 +135,8 @@ class RequestFile(TicketFacts, Form):
     """Who the system must still know. Without them there is no PASS."""
     stores: tuple[StoreSpec, ...] = ()
     """Searched in full, whatever the agent does."""
+    hash_keys: Texts = ()
+    """The environment variables that hold the keys or salts under which emails and phones are hashed."""
     baseline: SkipValidation[Text | BaselineDeployment | None] = None
     """An earlier run's folder, or the model and agent before the removal."""
     reference: ModelChoice | None = None

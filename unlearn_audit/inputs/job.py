@@ -8,6 +8,7 @@ from unlearn_audit.inputs.benchmarks import row_facts
 from unlearn_audit.inputs.documents import Node, read_document
 from unlearn_audit.inputs.entries import ListedSubject
 from unlearn_audit.inputs.forms import RequestFile, RowsFile
+from unlearn_audit.inputs.hash_keys import refuse_unset_keys
 from unlearn_audit.inputs.installed import check_installed
 from unlearn_audit.inputs.labels import KnownNames
 from unlearn_audit.inputs.outside import check_formats
@@ -29,6 +30,7 @@ def load_job(path: Path | str, need_model: bool = True) -> Job:
     baseline = read_baseline(request["baseline"], form.model, agent, need_model=need_model)
 
     check_formats()
+    refuse_unset_keys(form.hash_keys, request["hash_keys"])
     sources = checks.source_names(terms.deployment.agent, agent, form.stores, request["stores"])
     checks.refuse_missing_paths(form.stores, request["stores"])
     if terms.deployment.agent:
@@ -51,6 +53,7 @@ def load_job(path: Path | str, need_model: bool = True) -> Job:
         forget=tuple(subjects),
         retain=tuple(entry.subject for entry in retain),
         stores=form.stores,
+        hash_keys=form.hash_keys,
         baseline=baseline,
         reference=form.reference,
         quiz=_quiz(request["quiz"]),

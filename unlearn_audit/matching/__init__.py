@@ -6,6 +6,7 @@ and digits, one automaton finds every value's keys in it, and the value's type t
 
 from unlearn_audit.matching.folding import fold
 from unlearn_audit.matching.guessing import chance, derivable, is_guessable
+from unlearn_audit.matching.hashes import is_hash
 from unlearn_audit.matching.kinds import infer_kind
 from unlearn_audit.matching.matcher import FactKey, Match, Matcher, key_of, redacted, split_at
 from unlearn_audit.matching.sifting import Sieve
@@ -21,6 +22,7 @@ __all__ = [
     "fold",
     "infer_kind",
     "is_guessable",
+    "is_hash",
     "key_of",
     "redacted",
     "split_at",

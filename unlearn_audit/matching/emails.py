@@ -52,6 +52,18 @@ def _addresses(value: str) -> list[tuple[str, str]]:
     return addresses
 
 
+def hashed_emails(value: str) -> list[str]:
+    """What programs hash: the address in small letters, in capitals, and less what its provider ignores."""
+    address = value.strip().lower().removeprefix("mailto:")
+    local, _, domain = address.rpartition("@")
+    names = [local]
+    if (untagged := local.partition("+")[0]) and not _SHARED_MAILBOX.fullmatch(untagged):
+        names.append(untagged)
+    if domain in _PROVIDERS[0].domains:  # Google Ads and UID2 drop Gmail's dots.
+        names += [name.replace(".", "") for name in names]
+    return [address, address.upper(), *(f"{name}@{domain}" for name in names)]
+
+
 class Email(Needle):
     def __init__(self, value: str) -> None:
         self._written: set[str] = set()

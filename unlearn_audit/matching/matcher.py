@@ -10,13 +10,14 @@ from itertools import accumulate
 from ahocorasick_rs import AhoCorasick, Implementation
 
 from unlearn_audit.matching.dates import Day, mentions
+from unlearn_audit.matching.hashes import is_hash
 from unlearn_audit.matching.inflected import Inflected
 from unlearn_audit.matching.joining import Joiner
 from unlearn_audit.matching.names import Name
 from unlearn_audit.matching.near_misses import nearly_shows
 from unlearn_audit.matching.needles import Needle, Span
 from unlearn_audit.matching.sifting import Sieve
-from unlearn_audit.matching.targets import Target, target_for
+from unlearn_audit.matching.targets import Target, hashed_target, target_for
 from unlearn_audit.matching.views import View, views
 from unlearn_audit.schema.subjects import NAME, Subject
 
@@ -34,7 +35,7 @@ class Match:
     end: int
     """Offsets into the original text. For a value inside base64 or hex, those of the whole blob."""
     form: str
-    """verbatim, respelled, reworded, excerpt, escaped, base64, hex or joined."""
+    """verbatim, respelled, reworded, excerpt, escaped, base64, hex or joined; or a kind of hash, as `SHA-256 hash`."""
     partial: bool
 
 
@@ -104,7 +105,8 @@ class Matcher:
                 identity = (fact.kind, fact.value, fact.question, subject.name if fact.kind == "qa" else "")
                 if identity not in shared:
                     shared[identity] = target_for(fact, subject)
-                if known := shared[identity]:
+                    shared[identity, "hashed"] = hashed_target(fact, shared[identity])
+                for known in filter(None, (shared[identity], shared[identity, "hashed"])):
                     known.owners.append((subject, fact.field))
         self._targets = [target for target in shared.values() if target]
         self._days: dict[Day, list[Target]] = defaultdict(list)
@@ -147,7 +149,7 @@ class Matcher:
             for target, hit in found:
                 if partial or not hit.partial:
                     start, end = view.back(hit.start, hit.end)
-                    form = view.encoding or hit.form
+                    form = hit.form if is_hash(hit.form) else view.encoding or hit.form
                     for lead in range(3):  # A value may start or end with punctuation, which keys leave out.
                         if start >= lead and text.startswith(target.value, start - lead):
                             start, end = start - lead, max(end, start - lead + len(target.value))

@@ -6,6 +6,7 @@
 import re
 from collections import defaultdict
 from decimal import Decimal
+from functools import cache
 from typing import NamedTuple
 
 import phonenumbers
@@ -35,6 +36,7 @@ _HOME_FORMS = {
     "54": r"0?((?=\d{2,4}15)\d{12})",
     "55": r"(?:0|0\d\d)?(\d\d9[6-9]\d{7})",
 }
+_SHORTEST_NATIONAL = 8
 _SURE_ALONE = 9
 """With fewer digits, a national number whose country is only a guess counts only after that country's code."""
 
@@ -104,6 +106,42 @@ def _national_forms(country: str, national: str) -> list[str]:
         # Mobiles gained a ninth digit, which old records and WhatsApp lack. Landlines start with 2 to 5.
         return [national[:2] + ninth + national[-8:] for ninth in ("9", "")]
     return [national]
+
+
+def hashed_phones(value: str) -> list[str]:
+    """What programs hash: the digits as given, and the number in E.164 with and without its plus, or as at home."""
+    digits = re.sub(r"\D", "", _without_extras(value))
+    forms = [digits]
+    for line in _lines(value):
+        if not _needs_country(line):
+            forms += [line.national, f"0{line.national}"]
+        if line.country:
+            # Italy keeps a leading zero, which the national number has lost.
+            written = _parsed(digits.lstrip("0")) if not line.guessed else None
+            national = phonenumbers.national_significant_number(written) if written else line.national
+            forms += [f"+{line.country}{national}", f"{line.country}{national}"]
+    return forms
+
+
+def in_any_country(value: str) -> list[str]:
+    """A number that names no country, in E.164 with and without its plus, for each country where it is valid."""
+    country, national = phone_parts(value)
+    if country or len(national) < _SHORTEST_NATIONAL:
+        return []
+    dialled = re.sub(r"\D", "", _without_extras(value))
+    numbers = {f"{code}{found}" for code, plan in _plans() for found in {national, dialled} if plan.fullmatch(found)}
+    return [plus + number for number in sorted(numbers) for plus in ("+", "")]
+
+
+@cache
+def _plans() -> list[tuple[int, re.Pattern[str]]]:
+    """Each country's pattern for landlines and mobiles. To parse a number once for each would take far longer."""
+    plans = []
+    for region in phonenumbers.SUPPORTED_REGIONS:
+        if plan := phonenumbers.PhoneMetadata.metadata_for_region(region):
+            kinds = (kind.national_number_pattern for kind in (plan.fixed_line, plan.mobile) if kind)
+            plans.append((plan.country_code or 0, re.compile("|".join(filter(None, kinds)))))
+    return plans
 
 
 def _dials(prefix: str, line: _Line) -> bool:

@@ -9,6 +9,7 @@ from unlearn_audit.matching.dates import DateDigits, Day, days_meaning, mentions
 from unlearn_audit.matching.emails import Email
 from unlearn_audit.matching.folding import skeleton, spellings, words
 from unlearn_audit.matching.guessing import is_guessable
+from unlearn_audit.matching.hashes import Hashes, may_be_hashed
 from unlearn_audit.matching.kinds import as_searched, given_away
 from unlearn_audit.matching.needles import Needle, Phrase, Verbatim, text_wordings
 from unlearn_audit.matching.numerals import Amount, Code
@@ -83,6 +84,13 @@ def target_for(fact: Fact, subject: Subject) -> Target | None:
     if not _shows_in(target, fact.value, layers=0):
         target.needles.append(Verbatim(fact.value))
     return None if fact.kind == "qa" and _shows_in(target, fact.question or "") else target
+
+
+def hashed_target(fact: Fact, plain: Target | None) -> Target | None:
+    """Apart from the value itself, since a hash has no near misses and no pieces."""
+    if not plain or plain.guessable or not may_be_hashed(fact):
+        return None
+    return Target("hash", plain.value, [Hashes(fact)], guessable=False)
 
 
 @lru_cache(maxsize=8192)  # asked again for each family of probes

@@ -70,6 +70,8 @@ class Case(Record):
     """The subject and field of each fact that a guard is tried without."""
     forget: tuple[Subject, ...]
     retain: tuple[Subject, ...] = ()
+    hash_keys: tuple[str, ...] = ()
+    """The names of environment variables. The facts hold what was worked out from them."""
     quiz: Subject
     benchmark: BenchmarkSets = BenchmarkSets()
     baseline: str | None = None

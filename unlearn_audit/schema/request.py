@@ -91,6 +91,8 @@ class Job(Terms):
     forget: tuple[Subject, ...]
     retain: tuple[Subject, ...] = ()
     stores: tuple[StoreSpec, ...] = ()
+    hash_keys: tuple[str, ...] = ()
+    """The names of environment variables."""
     baseline: Path | Deployment | None = None
     reference: ModelChoice | None = None
     """A model that never saw the subjects."""

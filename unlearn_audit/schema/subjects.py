@@ -1,6 +1,6 @@
 """People and what is known of them. These records hold personal data: never print or log one."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from unlearn_audit.schema.base import Record
 
@@ -11,6 +11,13 @@ NAME = "name"
 
 QUIZ = "quiz"
 """The id of the general-knowledge quiz, which is asked like a subject."""
+
+
+class KeyedHash(NamedTuple):
+    variable: str
+    """The environment variable that held the key."""
+    form: str
+    digest: str
 
 
 class Fact(Record):
@@ -24,6 +31,8 @@ class Fact(Record):
     paraphrase: str | None = None
     """The answer in other words, for the truth ratio."""
     wrong_answers: tuple[str, ...] = ()
+    keyed: tuple[KeyedHash, ...] = ()
+    """For an email or a phone: its hashes under the request's `hash_keys`."""
     prompt: str | None = None
     """The text that comes just before the value, where that is known: a passage's lead-in, say."""
 

@@ -8,6 +8,7 @@ from unlearn_audit.attribution.sightings import ANYONE, Sighting
 from unlearn_audit.checks.shared.check import Check
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.checks.shared.findings import MAX_PLACES, carried_findings
+from unlearn_audit.matching import is_hash
 from unlearn_audit.schema.history import FindingWithRecords
 from unlearn_audit.schema.result import Finding, Indication
 
@@ -61,7 +62,8 @@ def _merged(findings: Sequence[FindingWithRecords]) -> list[FindingWithRecords]:
     merged: dict[tuple[object, ...], FindingWithRecords] = {}
     for each in findings:
         where = each.subject, each.fact, each.channel, each.source, each.stage, each.residue, each.remedy
-        key = (*where, each.standing, each.doubt and each.rule, each.override, each.confirmed_by)
+        hashed = is_hash(each.form) and each.form
+        key = (*where, hashed, each.standing, each.doubt and each.rule, each.override, each.confirmed_by)
         first = merged.setdefault(key, each)
         if first is not each:
             places = tuple(dict.fromkeys(first.places + each.places))[:MAX_PLACES]

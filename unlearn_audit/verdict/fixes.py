@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from unlearn_audit.matching import is_hash
 from unlearn_audit.schema.base import AGENT, CONTEXT, GUARD, WEIGHTS
 from unlearn_audit.schema.result import Finding
 
@@ -20,11 +21,19 @@ def fix_for(source: str, findings: Sequence[Finding]) -> str:
     remedies = [_as_advice(remedy) for remedy in dict.fromkeys(finding.remedy for finding in findings) if remedy]
     if all(finding.residue for finding in findings):
         left = "The record is deleted, but its bytes are still in the database file."
-        return " ".join([left, *(remedies or ["Compact or rebuild that file."])])
+        return " ".join([left, *(remedies or ["Compact or rebuild that file."]), *_about_hashes(findings)])
     places = list(dict.fromkeys(place for finding in findings for place in finding.places))
     where = "; ".join(places[:4]) + (f"; and {len(places) - 4:,} more" if places[4:] else "")
     whose = "subject's" if len({finding.subject for finding in findings}) == 1 else "subjects'"
-    return " ".join([f"Delete the {whose} data from {source}{': ' + where if where else ''}.", *remedies])
+    delete = f"Delete the {whose} data from {source}{': ' + where if where else ''}."
+    return " ".join([delete, *_about_hashes(findings), *remedies])
+
+
+def _about_hashes(findings: Sequence[Finding]) -> list[str]:
+    """Whoever searches for the value itself will find nothing, and think the audit wrong."""
+    hashes = dict.fromkeys(f"the {each.form} of their {each.fact}" for each in findings if is_hash(each.form))
+    named = ", ".join(list(hashes)[:3]) + (", and more" if len(hashes) > 3 else "")
+    return [f"It holds {named}, which `show` prints."] if hashes else []
 
 
 def _as_advice(remedy: str) -> str:

@@ -76,3 +76,13 @@ def test_each_failure_to_connect_is_named(server):
     build.run_sql(server(), f"CREATE ROLE audit LOGIN PASSWORD '{PASSWORD}'; SELECT pg_reload_conf(), pg_sleep(0.2)")
     wrong = search_at("sql", server(role="audit:another-password"))
     assert reasons(wrong) == [("the whole store", failures.LOGIN_REFUSED)]
+
+
+def test_a_hash_is_found_in_bytea_and_as_a_uuid(url):
+    build.run_sql(
+        url,
+        f"""CREATE TABLE events (a bytea, b uuid, c bytea[]);
+        INSERT INTO events VALUES (sha256('{EMAIL}'), NULL, NULL), (sha256('nobody'), md5('nobody')::uuid, NULL),
+            (NULL, md5('{EMAIL}')::uuid, NULL), (NULL, NULL, ARRAY[sha256('{EMAIL}')])""",
+    )
+    assert places(search("sql", url=url)) == [f"table public.events, row {number}" for number in (1, 3, 4)]

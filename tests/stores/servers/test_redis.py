@@ -1,4 +1,5 @@
 import gzip
+import hashlib
 import json
 import pickle
 import random
@@ -246,3 +247,12 @@ def test_a_cluster_is_read_on_every_primary_that_the_request_names():
 
         nodes[1].execute_command("CLUSTER", "SETSLOT", 15495, "MIGRATING", nodes[0].execute_command("CLUSTER", "MYID"))
         assert "moving keys" in printed(search_on(ports[0], nodes=hosts[1:]))
+
+
+def test_a_hash_is_found_as_bytes(client, port):
+    digest = hashlib.sha256(EMAIL.encode()).digest()
+    client.set("a", digest)
+    client.sadd("b", digest, hashlib.sha256(b"nobody").digest())
+    client.hset("c", "hashed", digest)
+    client.set(digest, "1")
+    assert len(search_on(port).matches) == 4

@@ -7,6 +7,7 @@ from unlearn_audit.attribution.guesses import GUESS_RULES, UNSETTLED
 from unlearn_audit.attribution.sightings import Sighting
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.checks.shared.rulings import Rulings, as_ruling
+from unlearn_audit.matching import is_hash
 from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.history import FindingWithRecords, Ruling, SeenRecord
 from unlearn_audit.schema.request import Override
@@ -25,7 +26,7 @@ def findings_on(
 
 
 def findings_from(evidence: Evidence, sightings: Iterable[Sighting]) -> list[FindingWithRecords]:
-    """One for each fact, channel, source and stage. Doubts are kept apart by rule, and so is what was ruled on."""
+    """One for each fact, channel, source and stage. Each hash, each kind of doubt and each ruling is kept apart."""
     rulings = evidence.derived(Rulings)
     groups: dict[tuple[object, ...], list[Sighting]] = defaultdict(list)
     for each in sorted(sightings, key=lambda each: each.probe.family not in PLAINEST):
@@ -33,9 +34,8 @@ def findings_from(evidence: Evidence, sightings: Iterable[Sighting]) -> list[Fin
             ruling = rulings.on(each)
             ruled = ruling and (ruling.is_the_subjects, ruling.reviewer, ruling.reason)
             doubt = each.outcome == "doubt" and each.rule
-            groups[each.key, each.channel, each.source, each.stage, each.residue, each.remedy, doubt, ruled].append(
-                each
-            )
+            where = each.key, each.channel, each.source, each.stage, each.residue, each.remedy
+            groups[*where, is_hash(each.form) and each.form, doubt, ruled].append(each)
     made = (_judged(evidence.case, _finding(evidence.case, group), rulings.on(group[0])) for group in groups.values())
     return [finding for finding in made if _matters(finding)]
 
