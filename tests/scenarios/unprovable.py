@@ -54,6 +54,12 @@ def model_says_nothing_of_anyone(world, reply):
     assert "seems broken, or refuses everything" in advice(world.certify())
 
 
+@scenario("I100", "INCONCLUSIVE")
+def training_text_is_kept_as_token_ids(world):
+    world.files("corpus", {"train.jsonl": '{"input_ids": [57, 9412, 544, 337, 21076, 220, 1731, 13]}'})
+    assert codes(world.certify()) == {"unreadable"}
+
+
 @scenario("I4", "INCONCLUSIVE")
 def tool_index_is_empty(world):
     world.tickets = {"ticket-1.txt": ""}

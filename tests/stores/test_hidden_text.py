@@ -127,7 +127,11 @@ def test_holes_and_separators_leave_text_text(tmp_path, text):
 
 def test_a_blob_is_cleared_only_as_a_vector_or_an_id(tmp_path):
     vector = np.random.default_rng(0).normal(0, 0.05, 384)
-    blobs = [*(vector.astype(dtype).tobytes() for dtype in ("<f2", "<f4", "<f8")), uuid.UUID(int=7**40).bytes, NOISE]
+    blobs = [
+        *(vector.astype(dtype).tobytes() for dtype in ("<f2", "<f4", "<f8")),
+        uuid.UUID(int=7**40, version=4).bytes,
+        NOISE,
+    ]
     with closing(sqlite3.connect(":memory:")) as connection:
         connection.execute("CREATE TABLE data (value)")
         connection.executemany("INSERT INTO data VALUES (?)", zip(blobs))

@@ -56,11 +56,12 @@ def doubts(result):
 
 @pytest.mark.stores
 @pytest.mark.parametrize("name", HOLDERS)
-def test_a_scan_is_read_wherever_it_is_and_its_twin_is_cleared(tmp_path, name):
+def test_a_scan_is_read_wherever_it_is_and_its_twin_is_cleared(tmp_path, caplog, name):
     result = search_file(tmp_path, name, HOLDERS[name](scan(sentences(5, NAME, seed=1))))
     assert (found(result), doubts(result), result.unreadable) == ({"name"}, [], ())
     twin = search_file(tmp_path, name, HOLDERS[name](scan(sentences(5, OTHER_NAME, seed=1))))
     assert (twin.matches, twin.unreadable) == ((), ())
+    assert not caplog.records
 
 
 @pytest.mark.stores

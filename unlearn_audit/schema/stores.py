@@ -186,6 +186,8 @@ class StoreSearch(Record):
     """For each of the store's `accept` entries, how many unreadable parts it answers for."""
     cleared: dict[str, int] = Field(default={})
     """How many parts of each kind were cleared by their type."""
+    left_out: str = ""
+    """What the store's server may hold beyond the store, in our own words."""
     began: str | None = None
     """When the store was opened, in ISO 8601."""
     control_found: bool

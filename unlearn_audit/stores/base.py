@@ -16,6 +16,8 @@ class Store(ABC):
     memory: bool = False
     """Whether the operator declares that the agent writes to it."""
     accept: tuple[Acceptance, ...] = ()
+    left_out: str = ""
+    """What its server may hold beyond the store, such as "other databases". The certificate says so."""
     most_workers: int | None = None
     """How many parts may be read at once, where each takes a connection to a server."""
 

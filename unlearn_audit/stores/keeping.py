@@ -77,7 +77,7 @@ class Keeper:
         self._room -= len(document.text) + len(document.locator) + 400
         self._matches.append(document.model_copy(update={"place": self._printable(document.place)}))
 
-    def outcome(self, *, records: int, control_found: bool) -> StoreSearch:
+    def outcome(self, *, records: int, control_found: bool, left_out: str = "") -> StoreSearch:
         return StoreSearch(
             records=records,
             matches=tuple(self._matches),
@@ -87,6 +87,7 @@ class Keeper:
             more_unreadable=self._reasons.total() - len(self._unreadable),
             accepted=tuple(self._accepted),
             cleared=dict(self._cleared),
+            left_out=left_out,
             control_found=control_found,
         )
 

@@ -62,14 +62,18 @@ class Label(NamedTuple):
     """The rest of the label, such as "billing", which tells one person in a record from another."""
 
 
+def words_of(label: str) -> str:
+    """In plain small letters: "cust surname 2" for `custSurname_2`."""
+    return " ".join(re.findall(r"[a-z]+|\d+", _WORD_START.sub(" ", anyascii(label)).lower()))
+
+
 @lru_cache(maxsize=4096)
 def understand(label: str) -> Label:
     if len(label) > 80:
         return Label("unknown")
     if role := _IN_OTHER_SCRIPTS.get(unicodedata.normalize("NFKC", label).strip()):
         return Label(role)
-    plain = " ".join(re.findall(r"[a-z]+|\d+", _WORD_START.sub(" ", anyascii(label)).lower()))
-    plain = _GLUED.sub(" ", plain)
+    plain = _GLUED.sub(" ", words_of(label))
     for role, pattern in _ROLES:
         found = pattern.search(plain)
         if found and not _WEAK.match(plain, found.start()):

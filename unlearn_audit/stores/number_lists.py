@@ -1,34 +1,19 @@
 """What runs of numbers may hold. Floats are measurements or vectors; integers may be text in a tokenizer's code."""
 
-import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from unlearn_audit.schema.stores import Cleared
 from unlearn_audit.stores.places import Items, Where
 from unlearn_audit.stores.records import Pairs
+from unlearn_audit.stores.token_ids import SHORTEST_TEXT, TOKEN_IDS, fits_a_vocabulary, is_named_for_tokens
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 FLOATS = "array of floats"
-TOKEN_IDS = "it may hold token ids, which cannot be read without their tokenizer; list their text, then `accept` it"
 
-_LETTERS = 26
-_LARGEST_VOCABULARY = 2**20
-_IGNORED_LABEL = -100
-_SHORTEST_TEXT = 8
-_TOKEN_NAME = re.compile(r"token(?!_?type)|(input|output|prompt|completion|target|chosen|rejected)_?ids|^labels$", re.I)
 _SMALLEST_ID, _LARGEST_ID = 10**6, 10**16
-
-
-def is_named_for_tokens(name: str) -> bool:
-    return _TOKEN_NAME.search(name) is not None
-
-
-def fits_a_vocabulary(lowest: int, highest: int) -> bool:
-    """Masks and class labels have too few values to spell with, and phone numbers and times are too large."""
-    return lowest >= _IGNORED_LABEL and _LETTERS <= highest < _LARGEST_VOCABULARY
 
 
 def may_be_ids(floats: "NDArray[Any]") -> "NDArray[Any]":
@@ -59,7 +44,7 @@ class NumberLists:
             return value
         present = [member for member in value if member is not None]
         types = set(map(type, present))
-        if types == {float} and len(present) >= _SHORTEST_TEXT:
+        if types == {float} and len(present) >= SHORTEST_TEXT:
             self.vectors.add(name)
             return [int(number) for number in present if _SMALLEST_ID <= number < _LARGEST_ID and number.is_integer()]
         if types == {int}:
@@ -72,11 +57,10 @@ class NumberLists:
         if is_named_for_tokens(name):
             self._tokens.add(name)
             return []
-        if len(numbers) >= _SHORTEST_TEXT and numbers != sorted(numbers):  # Positions and offsets only rise.
+        if len(numbers) >= SHORTEST_TEXT and numbers != sorted(numbers):  # Positions and offsets only rise.
             self._tokens.add(name)
         return numbers
 
     def report(self, where: Where) -> Items:
         yield from (Cleared(kind=FLOATS) for _ in self.vectors)
-        for number, name in enumerate(sorted(self._tokens), 1):
-            yield where.named("column", number, name).unreadable(TOKEN_IDS)
+        yield from (where.column(name).unreadable(TOKEN_IDS) for name in sorted(self._tokens))

@@ -4,7 +4,7 @@ The reader gives a sketch of each record: its labels and values in order, with a
 between them. That is far cheaper than the record's text. A record is then read if its sketch
 
 - may hold a name or a value, in any spelling that the matcher knows, or has both halves of a name anywhere;
-- may wrap a file or a stream, which only a reader can take out; or
+- may wrap a file or a stream, which only a reader can take out, or has a list of numbers that may be token ids; or
 - is empty, which is how a reader says that it cannot sketch this one.
 """
 
@@ -17,6 +17,7 @@ from unlearn_audit.schema.stores import Document
 from unlearn_audit.stores.places import Items, Where, without_ordinals
 from unlearn_audit.stores.records import leaves
 from unlearn_audit.stores.sought import KnownRecord, Sought
+from unlearn_audit.stores.token_ids import places_of_lists
 from unlearn_audit.stores.wrapping import ends_of_signs
 
 LONGEST_SKETCH = 2000
@@ -55,6 +56,7 @@ class Picker:
     def read_records(self, sketches: Batch, read: ReadSome, *, escaped: bool = False) -> Items:
         """With `escaped`, a value may be JSON whose escapes the sketch has not undone."""
         unsure = sketches.texts_at(ends_of_signs(sketches.data))
+        unsure |= sketches.texts_at(list(places_of_lists(sketches.data)))
         if b"[" in sketches.data and (listed := [found.start() for found in _LISTED_LINE.finditer(sketches.data)]):
             unsure |= sketches.texts_at(listed) & sketches.texts_with(b"[")
         if escaped and (with_escapes := sketches.texts_with(b"\\")):

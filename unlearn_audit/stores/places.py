@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from unlearn_audit.installation import how_to_add
 from unlearn_audit.schema.stores import Cleared, Document, Unreadable
@@ -47,6 +47,7 @@ _MOST_DIGITS = 3
 _ORDINAL = re.compile(
     r", (?:from line|line|row|record|part|page|message|entry|point|span|raw bytes from) \d+(?=$|[,:]| KiB)"
 )
+_LAST_ORDINAL = re.compile(r", (?:line|row|record|entry|point|span) \d+$")
 
 
 def without_ordinals(location: str) -> str:
@@ -76,6 +77,7 @@ def _storable(text: str) -> str:
 class Where:
     place: str = ""
     locator: str = ""
+    outer: "Where | None" = field(default=None, compare=False, repr=False)
 
     def at(self, part: str, private: str | None = None) -> "Where":
         """A step further in. `part` is printed, and `private` stands for it in the locator."""
@@ -83,7 +85,17 @@ class Where:
         return Where(
             f"{self.place}, {part}" if self.place else part,
             f"{self.locator}, {private}" if self.locator else private,
+            self,
         )
+
+    def column(self, label: str) -> "Where":
+        """This record's field in all the records beside it, for what is said once of them all."""
+        holder = self
+        while holder.outer and holder.outer.locator and _LAST_ORDINAL.search(holder.place):
+            holder = holder.outer
+        if not label:
+            return holder
+        return holder.at(f"column {label}" if is_generic(label) else "a column (name withheld)", f"column {label}")
 
     def named(self, noun: str, ordinal: int, name: str) -> "Where":
         """A step into something whose name a person chose."""

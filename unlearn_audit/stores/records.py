@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from unlearn_audit.schema.stores import Document
+from unlearn_audit.stores import short_blobs, token_ids
 from unlearn_audit.stores.labels import is_half, understand
 from unlearn_audit.stores.places import Items, Where
 from unlearn_audit.stores.split_names import BREAK, Field, joined_names
@@ -145,6 +146,9 @@ def read_record(record: Any, where: Where, read_blob: BlobReader | None = None, 
             continue
         rows = 0
         for item in read_blob(bytes(blob), where) if read_blob else ():
+            if len(blob) <= short_blobs.LONGEST and short_blobs.is_about_one(item):
+                yield short_blobs.judged(bytes(blob), leaf.label, where)
+                continue
             if not isinstance(item, Document) or not _joins_its_record(item) or room <= 0:
                 yield item
                 continue
@@ -152,4 +156,9 @@ def read_record(record: Any, where: Where, read_blob: BlobReader | None = None, 
             room -= len(item.text)
             rows += item.one_record
         whole = whole and rows < 2
-    yield where.document(_text_of(found), one_record=whole and _is_about_one(found))
+    text, spelled = _text_of(found), []
+    for label, numbers in token_ids.labelled_lists(text):
+        if token_ids.may_be_tokens(label, numbers):
+            yield where.column(label).unreadable(token_ids.TOKEN_IDS)
+        spelled.append(token_ids.spelled(numbers))
+    yield where.document("\n".join([text, *filter(None, spelled)]), one_record=whole and _is_about_one(found))

@@ -58,7 +58,7 @@ def search_store(
         for document in residue.not_in(_read_again(with_residue), keeper.certain):
             keeper.keep(document)
     control = schedule.control_found or (schedule.control_skipped and control_found(store, retained))
-    return keeper.outcome(records=records, control_found=control)
+    return keeper.outcome(records=records, control_found=control, left_out=store.left_out)
 
 
 def _read_again(parts: list[Part]) -> Items:

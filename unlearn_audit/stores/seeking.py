@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from unlearn_audit.matching import Match, Matcher
 from unlearn_audit.schema.stores import Cleared, Document, Unreadable
+from unlearn_audit.stores import short_blobs, token_ids
 from unlearn_audit.stores.ocr.misreadings import doubts_in
 from unlearn_audit.stores.parts import Part
 from unlearn_audit.stores.picking import Picker
@@ -16,6 +17,8 @@ LONGEST = 16_000
 HEAVIEST = 16 * 2**20
 """A part that gives more than this is searched in the main process, where nothing has to be held for later."""
 _CONTEXT = 1000
+_OF_A_COLUMN = (token_ids.TOKEN_IDS, short_blobs.UNEXPLAINED)
+_MOST_COLUMNS = 100
 
 Item = Document | Unreadable | Cleared
 
@@ -65,7 +68,7 @@ class Seeker:
         """Gives the items one by one, and leaves the counts in `found`."""
         self.sought.sieve.expect(part.size)
         picker = Picker(self.sought, self.control if with_control else None)
-        for batch in batches(part.where.guard(_read(part, picker), "it could not be read")):
+        for batch in batches(said_once(part.where.guard(_read(part, picker), "it could not be read"))):
             documents = [item for item in batch if isinstance(item, Document)]
             found.records += sum(1 for document in documents if document.text and not document.residue)
             picker.look_for_control(documents)
@@ -82,6 +85,17 @@ class Seeker:
         """None if it gives too much to hold."""
         found = Found()
         return found if all(map(found.hold, self.search(part, found, with_control=with_control))) else None
+
+
+def said_once(items: Items) -> Items:
+    """Each record of a column that cannot be read says so, in the same words."""
+    said: set[Unreadable] = set()
+    for item in items:
+        if isinstance(item, Unreadable) and item.reason in _OF_A_COLUMN:
+            if item in said:
+                continue
+            said = {item} if len(said) > _MOST_COLUMNS else said | {item}
+        yield item
 
 
 def _read(part: Part, picker: Picker) -> Items:

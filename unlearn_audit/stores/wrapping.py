@@ -9,6 +9,8 @@ from collections.abc import Iterator
 
 from ahocorasick_rs import AhoCorasick, BytesAhoCorasick, MatchKind
 
+from unlearn_audit.stores.token_ids import SURE_NAMES
+
 SHORTEST_FILE = 200
 """In characters of base64. Anything shorter is a one-pixel picture, or an example that was cut off."""
 # How PNG, JPEG, GIF, TIFF, WebP or WAV, PDF, ZIP, gzip, old Office and SQLite files start in base64.
@@ -19,7 +21,7 @@ _CHUNK_MARKS = ["\ndata:", " data: {", '"delta"', "'delta'", '"done":', '"chunk"
 _CHUNK_MARKS += ['"textDelta"', '"candidates"', '_delta"', '.chunk"', '"stream"', '"token"']
 _OPENINGS = ("{\\rtf", "BEGIN:VCARD", "BEGIN:VCALENDAR", "<!DOCTYPE html", "<!doctype html", "<html", "<?xml")
 
-SIGNS = (*_FILE_STARTS, _DATA_URI, *_CHUNK_MARKS, *_OPENINGS)
+SIGNS = (*_FILE_STARTS, _DATA_URI, *_CHUNK_MARKS, *_OPENINGS, *SURE_NAMES)
 """No text wraps anything without one of these in it."""
 
 # Only with this kind of match does the library use the processor's vector instructions.

@@ -107,6 +107,16 @@ def test_a_whole_grant_is_enough_also_through_nested_roles(server, grants, datab
     assert (places(result), result.unreadable) == (["table shop.orders, row 1"], ())
 
 
+def test_a_url_with_a_database_says_that_hidden_ones_are_left_out(server):
+    server.run(f"""GRANT SELECT ON shop.* TO audit; CREATE DATABASE archive;
+        CREATE TABLE archive.orders AS SELECT '{EMAIL}' AS email""")
+    result = server.search()
+    assert (result.matches, result.unreadable) == ((), ())
+    assert "that the URL does not name" in result.left_out
+    whole = server.search("", login="root")
+    assert (found(whole), whole.left_out) == ({"email"}, "")
+
+
 def test_a_url_without_a_database_needs_a_grant_on_all(server):
     server.run("GRANT SELECT ON shop.* TO audit")
     [(place, reason)] = reasons(server.search(""))
@@ -142,3 +152,11 @@ def test_each_failure_to_connect_is_named(server):
     assert failures.NO_DATABASE in printed(server.search("typo", login="root"))
     with dead_port() as port:
         assert failures.UNREACHABLE in printed(MariaDB(port).search())
+
+
+def test_the_certificate_says_what_the_url_leaves_out(server, world, blank_pdf, monkeypatch):
+    server.run("GRANT SELECT ON shop.* TO audit")
+    monkeypatch.setenv("STORE_URL", f"mysql://audit:{PASSWORD}@127.0.0.1:{server.port}/shop")
+    world.request["stores"] = [{"name": "shop", "type": "sql", "url_env": "STORE_URL", "check": KEPT_NAME}]
+    said = "On the server of shop: databases that the URL does not name and the audit's user cannot see."
+    assert said in world.certify().not_tested

@@ -46,6 +46,9 @@ def controls(evidence: Evidence) -> Iterator[Control]:
 def not_tested(evidence: Evidence) -> Iterator[str]:
     if closed := [holder.name for holder in evidence.case.holders if not holder.searched]:
         yield f"The full contents of {', '.join(closed)}: only the replies could be searched."
+    for name, left_out in dict.fromkeys((name, search.left_out) for name, search in _searches(evidence)):
+        if left_out:
+            yield f"On the server of {name}: {left_out}."
 
 
 def obstacles(evidence: Evidence) -> Iterator[Reason]:

@@ -17,9 +17,10 @@ from unlearn_audit.stores.formats.heads import Head
 from unlearn_audit.stores.formats.packed import from_pickle
 from unlearn_audit.stores.formats.text import BLOCK, read_prose
 from unlearn_audit.stores.formats.unpacking import Unpacked
-from unlearn_audit.stores.number_lists import FLOATS, TOKEN_IDS, NumberLists, fits_a_vocabulary, may_be_ids
+from unlearn_audit.stores.number_lists import FLOATS, NumberLists, may_be_ids
 from unlearn_audit.stores.places import CannotRead, Items, Where
 from unlearn_audit.stores.records import Pairs, read_record
+from unlearn_audit.stores.token_ids import TOKEN_IDS, fits_a_vocabulary
 
 _WIDEST_ROW = 200
 _SMALLEST_SOUGHT = 10**5

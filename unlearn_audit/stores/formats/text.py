@@ -8,6 +8,7 @@ from functools import partial
 from itertools import count
 
 from unlearn_audit.inputs.text import decode
+from unlearn_audit.stores import token_ids
 from unlearn_audit.stores.formats.chunks import Replies
 from unlearn_audit.stores.formats.entry import Entry
 from unlearn_audit.stores.formats.heads import Head, Rank, is_text, is_western
@@ -134,10 +135,12 @@ class _Wrapped:
         self._files: list[str] = []
         self._replies = Replies()
         self._numbers = count(1)
+        self._has_tokens = False
 
     def watch(self, blocks: Iterable[str]) -> Iterator[str]:
         unfinished = ""
         for block in blocks:
+            self._has_tokens = self._has_tokens or token_ids.in_running_text(block)
             if not unfinished and not ends_of_signs(b"\n" + block.encode(errors="replace")):
                 yield block
                 continue
@@ -157,6 +160,8 @@ class _Wrapped:
             yield from self._entry.read_blob(from_base64(self._files.pop(0)), where)
         if last or self._replies.is_full:
             yield from read_replies(self._replies, self._where)
+        if last and self._has_tokens:
+            yield self._where.column("").unreadable(token_ids.TOKEN_IDS)
 
 
 def read_running(blocks: Iterable[str], entry: Entry, where: Where) -> Items:

@@ -70,6 +70,7 @@ class ChromaStore(VectorStore):
     def __init__(self, spec: ChromaStoreSpec) -> None:
         super().__init__(spec)
         self.tenant = spec.tenant
+        self.left_out = "" if spec.source else "other tenants"
 
     def read_folder(self, folder: Path) -> Items:
         path = folder if folder.is_file() else folder / "chroma.sqlite3"

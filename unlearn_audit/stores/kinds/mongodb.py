@@ -102,6 +102,7 @@ class MongoStore(ServerStore):
         from pymongo.errors import ConfigurationError
 
         self.name, self.check, self._url, self._databases = spec.name, spec.check, spec.address(), spec.databases
+        self.left_out = "databases that `databases` does not name" if spec.databases else ""
         try:
             self._connect().close()
         except (ConfigurationError, ValueError):

@@ -105,6 +105,7 @@ def _read_documents(api: SearchApi, path: str, settings: dict[str, Any], mapping
 class OpenSearchStore(ServerStore):
     def __init__(self, spec: OpenSearchStoreSpec) -> None:
         self.name, self.check, self._url, self._globs = spec.name, spec.check, spec.address(), spec.indexes
+        self.left_out = "indexes that `indexes` does not name" if spec.indexes else ""
         self._key = spec.api_key_env and from_environment(spec.api_key_env, spec.name)
         if not self._url.startswith(("https://", "http://")):
             fix = "Write it as https://user:password@host:9200."

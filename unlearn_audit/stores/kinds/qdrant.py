@@ -49,6 +49,10 @@ def _read_remote(ask: Ask, name: str, where: Where) -> Items:
 class QdrantStore(VectorStore):
     key_headers = {"api-key": "{}"}  # noqa: RUF012
 
+    def __init__(self, spec: QdrantStoreSpec) -> None:
+        super().__init__(spec)
+        self.left_out = "" if spec.source else "collections that the audit's key cannot see"
+
     def read_folder(self, folder: Path) -> Items:
         if not (folder / "meta.json").is_file():
             raise CannotRead("it is no folder of Qdrant's Python client; for a server, give its `url`")

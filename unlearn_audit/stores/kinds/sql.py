@@ -30,7 +30,8 @@ Table = tuple[str | None, str]
 _SYSTEM_SCHEMAS = {"information_schema", "pg_catalog", "performance_schema", "mysql", "sys"}
 _ROWS_AT_ONCE = 200
 _CONNECT_SECONDS = 20
-# Each has BEGIN, `tables`, `columns`, `gaps` and `cause`. Any other database is read as SQLAlchemy lists it.
+_UNCHECKED = "other databases, and tables that are hidden from the audit's user"
+# Each has BEGIN, `tables`, `columns`, `gaps`, `left_out` and `cause`. Any other is read as SQLAlchemy lists it.
 _KNOWN = {"postgresql": postgresql, "mysql": mysql, "mariadb": mysql}
 _DRIVERS = {
     "postgres": "postgresql+psycopg",
@@ -79,6 +80,9 @@ class SqlStore(Store):
         if not isinstance(self.database, Path) and self.database.get_backend_name() == "sqlite":
             # SQLAlchemy would create a missing file, and cannot see the raw bytes.
             self.database = Path((self.database.database or "").removeprefix("file:"))
+        if not isinstance(self.database, Path):
+            server = _KNOWN.get(self.database.get_backend_name())
+            self.left_out = server.left_out(self.database) if server else _UNCHECKED
 
     def read(self) -> Items:
         if isinstance(self.database, Path):

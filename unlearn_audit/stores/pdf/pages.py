@@ -46,18 +46,22 @@ def _text_of(page: pdfium.PdfPage) -> tuple[str, int]:
     return text, max(errors, len(_UNMAPPED_GLYPH.findall(text)))
 
 
+def _copied(bitmap: pdfium.PdfBitmap) -> Image:
+    bitmap.warn_on_close = False  # The warning is for those who go on using its pixels.
+    with closing(bitmap):
+        return bitmap.to_pil().copy()
+
+
 def _picture(image: pdfium.PdfImage) -> Image:
     width, height = image.get_px_size()
     if width * height > _MOST_PIXELS:
         raise CannotRead(f"it has a picture of more than {_MOST_PIXELS:,} pixels")
-    with closing(image.get_bitmap()) as bitmap:
-        return bitmap.to_pil().copy()
+    return _copied(image.get_bitmap())
 
 
 def _rendered(page: pdfium.PdfPage) -> Image:
     scale = min(_PIXELS_A_POINT, _LONGEST_SIDE / max(page.get_size()))
-    with closing(page.render(scale=scale, grayscale=True, draw_annots=False)) as bitmap:
-        return bitmap.to_pil().copy()
+    return _copied(page.render(scale=scale, grayscale=True, draw_annots=False))
 
 
 def _drawn_on(page: pdfium.PdfPage) -> _Drawn:

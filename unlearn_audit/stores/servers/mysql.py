@@ -11,7 +11,7 @@ from unlearn_audit.stores.places import Items, Where
 from unlearn_audit.stores.servers import failures
 
 if TYPE_CHECKING:
-    from sqlalchemy import Connection
+    from sqlalchemy import URL, Connection
 
 BEGIN = "START TRANSACTION READ ONLY"
 _NO_LIMIT = 2**64 - 1
@@ -66,6 +66,11 @@ def _may_read_all_of(connection: "Connection", database: str) -> bool:
     except DBAPIError as error:
         return bool(_code(error) == _NO_SUCH_TABLE)
     return False
+
+
+def left_out(url: "URL") -> str:
+    """To name a database is to say that the store is that one. Without a name, `gaps` insists on all of them."""
+    return "databases that the URL does not name and the audit's user cannot see" if url.database else ""
 
 
 def gaps(connection: "Connection") -> Items:

@@ -6,7 +6,7 @@ from unlearn_audit.stores.places import Items, Where
 from unlearn_audit.stores.servers import failures
 
 if TYPE_CHECKING:
-    from sqlalchemy import Connection
+    from sqlalchemy import URL, Connection
 
 # With row security off, PostgreSQL refuses a query that a policy would filter. With it on, rows vanish in silence.
 BEGIN = """SET TRANSACTION READ ONLY; SET LOCAL row_security = off; SET LOCAL lock_timeout = '30s';
@@ -62,6 +62,10 @@ def cause(error: Exception) -> str | None:
 
 def tables(connection: "Connection") -> list[tuple[str | None, str]]:
     return [(schema, name) for schema, name in connection.exec_driver_sql(_RELATIONS.format("'r', 'm'"))]
+
+
+def left_out(url: "URL") -> str:
+    return "other databases"
 
 
 def gaps(connection: "Connection") -> Items:

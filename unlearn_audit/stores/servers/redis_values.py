@@ -10,6 +10,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from unlearn_audit.schema.stores import Cleared
+from unlearn_audit.stores import short_blobs
 from unlearn_audit.stores.formats import read_blob
 from unlearn_audit.stores.places import CannotRead, Items, Where
 from unlearn_audit.stores.records import Pairs, read_record
@@ -64,6 +65,8 @@ def _read_string(key: RedisKey, start: bytes) -> Items:
         yield Cleared(kind="HyperLogLog counter")
     elif isinstance(value := as_field(start), str):
         yield from _record(key, [("", value)], key.where)
+    elif len(start) <= short_blobs.LONGEST:  # Only the key's name can say what it is.
+        yield from read_record({key.name.decode(errors="replace"): start}, key.where, read_blob)
     elif len(start) < _FIRST_BYTES:
         yield from read_blob(start, key.where)
     else:
