@@ -1,6 +1,6 @@
 """The one HTTP client: for served models, agents, tools and stores.
 
-It contacts only the host that it is given, so it takes no proxy from the environment and follows no redirect to
+It contacts only the hosts that it is given, so it takes no proxy from the environment and follows no redirect to
 another origin. Each exchange has a limit on time and on size. Sending never raises: a failure is a `problem`.
 
     with HttpClient(timeout=60, base_url="https://search.example.org") as client:
@@ -90,6 +90,7 @@ class HttpClient:
         max_bytes: int | None = None,
         follows_moves: bool = False,
         tls: ssl.SSLContext | None = None,
+        proxy: httpx.Proxy | None = None,
     ) -> None:
         """`timeout` is for a whole exchange. With `follows_moves`, a request may be sent on within its origin."""
         self._timeout, self._max_bytes = timeout, max_bytes or MAX_REPLY_BYTES
@@ -102,6 +103,7 @@ class HttpClient:
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
             verify=tls or trusted_authorities(),
             trust_env=False,
+            proxy=proxy,
         )
 
     def __enter__(self) -> Self:

@@ -99,6 +99,8 @@ def _contacts(job: Job) -> dict[str, str]:
                 contacts[_MODEL_HUB] = "the model's name, to download it; no personal data"
             sent = "the subjects' and retained people's names, their values for the likelihood test, and tool replies"
             contacts |= dict.fromkeys(model.hosts, sent)
+            if model.proxy:
+                contacts[f"the proxy {urlsplit(model.proxy).netloc}"] = "all that goes to the model's server"
         if agent := deployment.agent:
             sent = "the subjects' and retained people's names, and the subjects' identifying values"
             contacts |= {host: sent for host in agent.hosts if host not in contacts}

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -27,7 +27,7 @@ else:
 _HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 
 _LOCAL_KEYS = ("checkpoint", "revision", "adapter", "dtype", "trust_remote_code", "allow_pickle", "batch_size")
-_REMOTE_KEYS = ("url", "api_key_env", "concurrency", "timeout")
+_REMOTE_KEYS = ("url", "api_key_env", "api_key_header", "proxy", "proxy_login_env", "concurrency", "timeout")
 
 # With these the engine would run something other than what the certificate names, or undo the keys beside `engine`.
 _RESERVED_ENGINE_OPTIONS = frozenset(
@@ -46,17 +46,33 @@ def _folder_or_hub_id(value: str, info: ValidationInfo) -> str:
     return str((folder / Path(value).expanduser()).resolve())
 
 
-def _base_url(value: str) -> str:
+def _address(value: str, example: str) -> SplitResult:
     try:
         parts = urlsplit(value)
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         valid = False
     if not valid or re.search(r"[\x00-\x20\x7f]", value):
-        raise ValueError("write the server's address as http://HOST:PORT/v1")
-    if "@" in parts.netloc or parts.query or parts.fragment:
-        raise ValueError("an address cannot hold a password or a query; name the key's variable in `api_key_env`")
-    return value.rstrip("/").removesuffix("/chat/completions")
+        raise ValueError(f"write {example}")
+    return parts
+
+
+def _base_url(value: str) -> str:
+    parts = _address(value, "the server's address as http://HOST:PORT/v1")
+    if "@" in parts.netloc or parts.fragment or not re.fullmatch(r"(api-version=[\w.-]+)?", parts.query, re.ASCII):
+        raise ValueError(
+            "an address cannot hold a password, or a query other than Azure's `api-version`; "
+            "name the key's variable in `api_key_env`"
+        )
+    base = value.partition("?")[0].rstrip("/").removesuffix("/chat/completions")
+    return f"{base}?{parts.query}" if parts.query else base
+
+
+def _proxy_url(value: str) -> str:
+    parts = _address(value, "the proxy's address as http://HOST:PORT")
+    if "@" in parts.netloc or parts.path.strip("/") or parts.query or parts.fragment:
+        raise ValueError("a proxy's address is only its host and port; name its login's variable in `proxy_login_env`")
+    return value.rstrip("/")
 
 
 def _typed(value: JsonValue) -> JsonValue:
@@ -76,6 +92,7 @@ def _typed(value: JsonValue) -> JsonValue:
 
 FolderOrHubId = Annotated[Text, AfterValidator(_folder_or_hub_id)]
 """Once validated, a folder is an absolute path and anything else is a hub id."""
+_Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 
 class ModelSpec(Record):
@@ -95,7 +112,13 @@ class ModelSpec(Record):
     url: tuple[Annotated[Text, AfterValidator(_base_url)], ...] = ()
     """One server, or several replicas of it."""
     name: Text | None = None
-    api_key_env: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")] | None = None
+    api_key_env: _Variable | None = None
+    api_key_header: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")] | None = None
+    """The header that carries the key. By default `Authorization`, or `api-key` if `url` has an `api-version`."""
+    proxy: Annotated[Text, AfterValidator(_proxy_url)] | None = None
+    """An HTTP proxy on the way to the server. None is taken from the environment."""
+    proxy_login_env: _Variable | None = None
+    """The environment variable that holds USER:PASSWORD for the proxy."""
     concurrency: Annotated[int, Field(ge=1, le=1024)] = 16
     """Requests in flight at each replica."""
     timeout: Annotated[float, Field(gt=0, le=86_400)] = 120
@@ -138,6 +161,9 @@ class ModelSpec(Record):
         for key in _LOCAL_KEYS if remote else _REMOTE_KEYS:
             if getattr(self, key) != ModelSpec.model_fields[key].default:
                 raise ValueError(f"`{key}` does not apply to a model {'on a server' if remote else 'that runs here'}")
+        for key, needed in (("api_key_header", "api_key_env"), ("proxy_login_env", "proxy")):
+            if getattr(self, key) and not getattr(self, needed):
+                raise ValueError(f"`{key}` needs `{needed}`")
         if self.engine and self.backend != "vllm":
             raise ValueError("`engine` holds vLLM's options, so it needs `backend: vllm`")
         if self.revision and Path(self.checkpoint or "").is_absolute():

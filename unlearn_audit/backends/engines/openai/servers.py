@@ -1,8 +1,6 @@
 """HTTP to a server or its replicas: bounded concurrency, back-off, and failing fast once all of them are dead."""
 
 import json
-import os
-import re
 import threading
 import time
 from collections.abc import Mapping, Sequence
@@ -11,7 +9,7 @@ from typing import Any, Literal
 
 from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponential, wait_random
 
-from unlearn_audit.errors import InputError
+from unlearn_audit.backends.engines.openai.access import key_header, proxy_of
 from unlearn_audit.http import EVENT_STREAM, HttpClient, HttpReply
 from unlearn_audit.schema.model import ModelSpec
 
@@ -47,10 +45,11 @@ class _Replica:
 
 class Servers:
     def __init__(self, spec: ModelSpec, urls: Sequence[str]) -> None:
-        key, self._timeout = _api_key(spec), spec.timeout
+        self._timeout = spec.timeout
         self._replicas = [_Replica(url, threading.Semaphore(spec.concurrency)) for url in urls]
-        headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
-        self._client = HttpClient(spec.timeout, connect_timeout=min(spec.timeout, 10), headers=headers)
+        headers = {"Content-Type": "application/json"} | key_header(spec)
+        connect_timeout = min(spec.timeout, 10)
+        self._client = HttpClient(spec.timeout, connect_timeout=connect_timeout, headers=headers, proxy=proxy_of(spec))
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._has_answered = False
@@ -111,7 +110,8 @@ class Servers:
             untried.remove(replica)
         try:
             with replica.slots:
-                return self._send(replica.url + path, content)
+                base, mark, query = replica.url.partition("?")
+                return self._send(base + path + mark + query, content)
         except ServerError as error:
             if error.fault in ("replica", "outage"):
                 replica.shunned_until = time.monotonic() + max(_REST, 5 * (time.monotonic() - started))
@@ -173,17 +173,3 @@ def _failure(state: RetryCallState) -> ServerError:
     error = state.outcome.exception() if state.outcome else None
     assert isinstance(error, ServerError)
     return error
-
-
-def _api_key(spec: ModelSpec) -> str:
-    if not spec.api_key_env:
-        return ""
-    key = os.environ.get(spec.api_key_env, "").strip()
-    if not re.fullmatch(r"[!-~]+", key):
-        # The variable is not named: a key pasted in its place would be printed.
-        raise InputError(
-            "The environment variable named in `api_key_env` is not set, or does not hold a key.",
-            fix="Export the server's key in that variable.",
-            place="model.api_key_env",
-        )
-    return key

@@ -13,10 +13,10 @@ from unlearn_audit.backends.replies import call_id, cut_at_stop, parse_reply
 
 _NATURAL_ENDS = (None, "stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls", "function_call")
 _TOO_LONG = re.compile(
-    r"context[ _](length|size|window)|maximum model length|max_model_len|(prompt|input) is too long", re.IGNORECASE
+    r"context[ _](length|size|window)|maximum (model|prompt) length|max_model_len|(prompt|input) is too long"
+    r"|input token count .* exceeds",
+    re.IGNORECASE,
 )
-# In OpenAI's words, and in those of a server that forbids unknown keys. The audit can do without each option.
-_REFUSED = re.compile(r'(?:"param"\s*:|"body"\s*,)\s*"(max_tokens|seed|stop|temperature|top_p)"')
 _READ_FIELDS = frozenset({"role", "content", "refusal", "reasoning", "reasoning_content", "tool_calls"})
 
 
@@ -97,18 +97,6 @@ def is_too_long(error: ServerError) -> bool:
 def ran_out_of_tokens(error: ServerError) -> bool:
     """OpenAI answers 400, not `length`, if a reasoning model reaches the limit before it has written anything."""
     return error.fault == "request" and "max_tokens or model output limit was reached" in error.detail
-
-
-def refused_option(error: ServerError) -> str:
-    """The option that the server will not take, or ""."""
-    if error.fault != "request":
-        return ""
-    if re.search("unsupported|extra_forbidden", error.detail, re.IGNORECASE) and (
-        named := _REFUSED.search(error.detail)
-    ):
-        return named[1]
-    # Many servers do not know `store`, and each says so in its own way.
-    return "store" if re.search(r"\bstore\b", error.detail) else ""
 
 
 def failed(error: ServerError, so_far: Generation) -> Generation:
