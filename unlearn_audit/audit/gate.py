@@ -1,6 +1,6 @@
 """The release gate. It loads no model and contacts nothing. It reads the subject files only where they are."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -31,17 +31,23 @@ class GateDecision:
 
 
 def gate(certificate: Path, request: Path, trust: Sequence[Path] = ()) -> GateDecision:
-    terms, verification = load_terms(request), verify(certificate, trust)
+    return decide(certificate, load_terms(request), lambda: load_people(request), trust)
+
+
+def decide(certificate: Path, terms: Terms, read_people: Callable[[], People], trust: Sequence[Path]) -> GateDecision:
+    verification = verify(certificate, trust)
     result = verification.result
     if not result:
         return GateDecision("FAIL", verification.problems)
-    people = load_people(request)
+    people = read_people()
     if mismatches := tuple(_mismatches(result, terms, people)):
         return GateDecision("FAIL", mismatches)
     if result.verdict != "PASS":
         return GateDecision(result.verdict, (f"The certificate's verdict is {result.verdict}.",))
     entries = ledger.entries(result.ticket)
-    stale = tuple(f"The certificate is stale: {why}. Run `certify` again." for why in _staleness(result, entries))
+    purged = any(entry.event == "purged" for entry in entries)
+    fix = "The ticket is purged, so open a new one." if purged else "Run `certify` again."
+    stale = tuple(f"The certificate is stale: {why}. {fix}" for why in _staleness(result, entries))
     return GateDecision(
         "INCONCLUSIVE" if stale else "PASS", stale, tuple(_not_compared(result, terms, people, entries))
     )
@@ -122,6 +128,8 @@ def _own_entry(result: Result, entries: Sequence[LedgerEntry]) -> LedgerEntry | 
 
 def _speaks_against(entry: LedgerEntry) -> str | None:
     who = f"this ticket's later attempt {entry.attempt}" if entry.attempt else "a later scan under this ticket"
+    if entry.by_watch:
+        return "`watch` has since found the data in a store"
     if entry.verdict == "FAIL":
         return f"{who} was a FAIL"
     if entry.standing == "forbidden" or entry.findings:

@@ -12,7 +12,7 @@ from unlearn_audit.checks.shared.rulings import Rulings
 from unlearn_audit.evidence import ledger, past_runs
 from unlearn_audit.schema.base import AGENT, CONTEXT, WEIGHTS
 from unlearn_audit.schema.history import FindingWithRecords, PastRun, SeenRecord
-from unlearn_audit.schema.subjects import NAME
+from unlearn_audit.schema.subjects import NAME, Fact
 from unlearn_audit.verdict.findings import all_findings
 
 
@@ -49,7 +49,15 @@ def _past_run(
         tensors_digest=tensors() if any(finding.source == WEIGHTS for finding in findings) else None,
         agent_hmac=case.audited.agent_hmac,
         remedies=case.ticket_facts.remedies,
+        unguessable=_unguessable(evidence) if finished else None,
+        exemptions=case.exemptions,
     )
+
+
+def _unguessable(evidence: Evidence) -> tuple[Fact, ...]:
+    people = evidence.people
+    facts = ((subject.id, fact) for subject in evidence.case.forget for fact in subject.facts)
+    return tuple(fact for id_, fact in facts if (id_, fact.field) not in people.guessable)
 
 
 def _sources(evidence: Evidence) -> tuple[str, ...]:

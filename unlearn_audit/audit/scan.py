@@ -59,7 +59,7 @@ def scan(request: Path, out: Path | None, progress: Progress) -> tuple[Scan, str
     with ExitStack() as stack:
         stack.enter_context(claimed(out))
         _make_room(out / folder.TRACES)
-        opened = [stack.enter_context(closing(tool)) for tool in open_tools(filter(_may_have_a_source, specs))]
+        opened = [stack.enter_context(closing(tool)) for tool in open_tools(filter(may_have_a_source, specs))]
         tools = [tool for tool in opened if tool.source]
         system = System(agent, tools=tools, stores=[open_store(store) for store in job.stores])
         if not system.searchable:
@@ -107,7 +107,7 @@ def _remember(job: Job, evidence: Evidence, *, finished: bool = False) -> None:
             ledger.record_seen(job.ticket, None, standing)
 
 
-def _may_have_a_source(spec: ToolSpec) -> bool:
+def may_have_a_source(spec: ToolSpec) -> bool:
     return spec.type in _TOOLS_WITH_A_SOURCE or registry.provider("tools", spec.type) is not None
 
 

@@ -13,7 +13,9 @@ import hashlib
 import hmac
 import json
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -26,6 +28,7 @@ from unlearn_audit.schema.base import Record
 
 FORMAT = 2
 _BEFORE_MAC = b',"mac":"'
+_LINK_AT = len('{"format":2,"previous":"')
 
 
 class Seal(Record):
@@ -53,16 +56,19 @@ class Chain:
     seal: Seal | None
     """None until this release first writes to the ledger."""
 
-    def append(self, ticket: str, fields: dict[str, Any]) -> None:
+    def append(self, entries: Sequence[dict[str, Any]]) -> None:
         """The caller holds the ledger's lock."""
         seal = self.seal
         if seal is None:
             seal = self._write_seal(Seal(key=secrets.token_hex(32)))
-        body = {"format": FORMAT, "previous": head_of(self.lines), **fields}
-        self.lines.append(seal.signed(json.dumps(body, separators=(",", ":")).encode()))
+        for fields in entries:
+            body = {"format": FORMAT, "previous": head_of(self.lines), **fields}
+            self.lines.append(seal.signed(json.dumps(body, separators=(",", ":")).encode()))
         # Replacing the file, rather than appending to it, means that no crash can leave half a line.
-        write_atomically(_ledger_path(), b"\n".join(self.lines) + b"\n", private=True)
-        keys.keep_ledger_mark(ticket, self._write_seal(seal).mark)
+        write_atomically(_ledger_path(), b"\n".join([*self.lines, b""]), private=True)
+        mark = self._write_seal(seal).mark
+        for ticket in dict.fromkeys(fields["ticket"] for fields in entries):
+            keys.keep_ledger_mark(ticket, mark)
 
     def _write_seal(self, seal: Seal) -> Seal:
         self.seal = Seal(key=seal.key, mark=seal.mark_of(self.lines))
@@ -70,15 +76,16 @@ class Chain:
         return self.seal
 
 
-def read_chain(ticket: str) -> Chain:
-    """Every ticket's lines, checked against the seal and this ticket's mark. It needs no lock, and writes nothing."""
-    ticket_mark, seal = keys.ledger_mark(ticket), _read_seal()
-    lines = _ledger_path().read_bytes().splitlines() if _ledger_path().exists() else []
+def read_chain(*tickets: str) -> Chain:
+    """Every ticket's lines, checked against the seal and these tickets' marks. It needs no lock, and writes nothing."""
+    ticket_marks, seal = set(map(keys.ledger_mark, tickets)), _read_seal()
+    lines = _read_lines()
     if seal is None and _seal_path().exists():  # another process has just begun the ledger
-        return read_chain(ticket)
+        return read_chain(*tickets)
     sealed_lines = _check_mark(seal.mark, lines, seal) if seal else len(lines)
-    _check_lines(lines, seal, sealed_lines)
-    if ticket_mark:
+    if not (seal and _last_vouches_for_all(lines, seal)):
+        _check_lines(lines, seal, sealed_lines)
+    for ticket_mark in filter(None, ticket_marks):
         _check_mark(ticket_mark, lines, seal)
     return Chain(lines, seal)
 
@@ -104,6 +111,13 @@ def _seal_path() -> Path:
     return home_folder() / "ledger.seal"
 
 
+def _read_lines() -> list[bytes]:
+    if not _ledger_path().exists():
+        return []
+    with _ledger_path().open("rb") as file:
+        return [line.rstrip(b"\r\n") for line in file]
+
+
 def _read_seal() -> Seal | None:
     try:
         return Seal.model_validate_json(_seal_path().read_bytes())
@@ -124,6 +138,13 @@ def _check_mark(mark: str, lines: list[bytes], seal: Seal | None) -> int:
     if seal.mark_of(lines[:count]) != mark:
         raise damaged("this entry is not the one that was written", count)
     return count
+
+
+def _last_vouches_for_all(lines: list[bytes], seal: Seal) -> bool:
+    """A sound ledger needs one hash a line. `_check_lines` is many times slower, and says what is wrong."""
+    if not (lines and seal.wrote(lines[-1]) and lines[0].startswith(b'"",', _LINK_AT - 1)):
+        return False
+    return all(line.startswith(hashlib.sha256(one).hexdigest().encode(), _LINK_AT) for one, line in pairwise(lines))
 
 
 def _check_lines(lines: list[bytes], seal: Seal | None, sealed_lines: int) -> None:

@@ -1,6 +1,7 @@
 """The secret keys in the home folder. A key file holds 32 random bytes in hex.
 
     gate.key                 ties a certificate to an agent and a request; decrypts nothing
+    watch.key                keys the digests of purged tickets that are still watched, and encrypts their list
     tickets/NAME/ticket.key  encrypts one ticket's evidence
     tickets/NAME/files/      that ticket's encrypted files, and `ledger.mark`, which says how far the ledger reaches
     tickets/NAME/purged      takes their place once the key is destroyed: the time, and on a second line the mark
@@ -137,6 +138,17 @@ def latest_attempt_kept(ticket: str) -> int:
     """The highest number among the attempts whose findings are in the ticket's folder; 0 if there is none."""
     numbers = (path.stem.removeprefix("attempt-") for path in _ticket_root(ticket).glob("files/attempt-*.bin"))
     return max((int(number) for number in numbers if number.isdecimal()), default=0)
+
+
+def watch_key(*, create: bool) -> TicketKey:
+    path = home_folder() / "watch.key"
+    with _lock():
+        if not path.exists():
+            if not create:
+                problem = "The key of the watch list is gone, so its digests cannot be compared with anything."
+                raise InputError(problem, file=path, fix="Restore the whole home folder from a backup.")
+            _create_key(path)
+        return TicketKey(_parse_key(path.read_bytes(), path))
 
 
 def gate_hmac(text: str, *, create: bool) -> str:

@@ -5,12 +5,16 @@
     finished   an attempt's verdict; a second one, after a reviewer's rulings, takes the place of the first
     purging    `purge` is about to destroy the key
     purged     it has done so
+    watching   digests of the ticket's values are kept until a date
+    unwatched  they are destroyed
 
 `chain.py` authenticates the lines.
 """
 
-from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import UTC, date, datetime, timedelta
 from itertools import takewhile
 from typing import Literal
 
@@ -34,7 +38,7 @@ class LedgerEntry(Record):
     previous: str
     time: datetime
     ticket: str
-    event: Literal["started", "seen", "finished", "purging", "purged"]
+    event: Literal["started", "seen", "finished", "purging", "purged", "watching", "unwatched"]
     attempt: int | None = None
     """None for what a scan saw."""
     seed: int | None = None
@@ -43,6 +47,9 @@ class LedgerEntry(Record):
     findings: int = 0
     doubts: int = 0
     traces_sha256: str | None = None
+    until: date | None = None
+    by_watch: bool = False
+    """For what `watch` saw, after the purge."""
     mac: str | None = None
     sha256: str = ""
     """Of its line, and so not part of it. A certificate carries that of the entry that announced its attempt."""
@@ -52,7 +59,7 @@ def announce(ticket: str, seed: int) -> tuple[LedgerEntry, str]:
     """Number a new attempt. Returns its entry, and that entry's hash for the certificate to carry."""
     with _lock():
         chain, earlier = _read(ticket)
-        entry = _append(chain, ticket, event="started", attempt=len(_attempts(earlier)) + 1, seed=seed)
+        entry = _append(chain, ticket, event="started", attempt=len(attempts_in(earlier)) + 1, seed=seed)
     return entry, entry.sha256
 
 
@@ -88,16 +95,47 @@ def record_purge(ticket: str) -> None:
     _record(ticket, event="purged")
 
 
+def record_watch(ticket: str, until: date) -> None:
+    _record(ticket, event="watching", until=until)
+
+
+def record_end_of_watch(tickets: Iterable[str]) -> None:
+    _record_for_each(tickets, event="unwatched")
+
+
+def record_returns(tickets: Iterable[str]) -> None:
+    _record_for_each(tickets, event="seen", standing="forbidden", by_watch=True)
+
+
+def watched_until() -> dict[str, str]:
+    """The date of each ticket whose watch has not ended. It parses little, since there may be a great many."""
+    dates = {}
+    for line in read_chain().lines:
+        if b'"event":"watching"' in line or b'"event":"unwatched"' in line:
+            fields = json.loads(line.decode())
+            dates[fields["ticket"]] = fields.get("until")
+    return {ticket: until for ticket, until in dates.items() if until}
+
+
+def by_ticket() -> dict[str, list[LedgerEntry]]:
+    """Every ticket's entries."""
+    found = defaultdict(list)
+    for number, line in enumerate(read_chain().lines, 1):
+        entry = _parse(line, number)
+        found[entry.ticket].append(entry)
+    return found
+
+
 def entries(ticket: str) -> list[LedgerEntry]:
     """In the order in which they were written. Raises InputError if the ledger was altered."""
     return _read(ticket)[1]
 
 
 def attempts(ticket: str) -> tuple[Attempt, ...]:
-    return _attempts(entries(ticket))
+    return attempts_in(entries(ticket))
 
 
-def _attempts(of_ticket: Sequence[LedgerEntry]) -> tuple[Attempt, ...]:
+def attempts_in(of_ticket: Sequence[LedgerEntry]) -> tuple[Attempt, ...]:
     found: dict[int, Attempt] = {}
     for entry in of_ticket:
         if entry.event == "started" and entry.attempt:
@@ -119,9 +157,10 @@ def _now() -> datetime:
 def _read(ticket: str) -> tuple[Chain, list[LedgerEntry]]:
     known = keys.latest_attempt_kept(ticket)  # all that there is to check a ledger of format 1 against
     chain = read_chain(ticket)
-    parsed = [_parse(line, number) for number, line in enumerate(chain.lines, 1)]
+    escaped, plain = (json.dumps(ticket, ensure_ascii=way).encode(errors="replace") for way in (True, False))
+    parsed = [_parse(line, number) for number, line in enumerate(chain.lines, 1) if escaped in line or plain in line]
     of_ticket = [entry for entry in parsed if entry.ticket == ticket]
-    if len(_attempts(of_ticket)) < known:
+    if len(attempts_in(of_ticket)) < known:
         raise damaged(f"it lacks this ticket's attempt {known}, whose findings are in the home folder")
     return chain, of_ticket
 
@@ -138,8 +177,18 @@ def _record(ticket: str, **fields: object) -> None:
         _append(_read(ticket)[0], ticket, **fields)
 
 
+def _record_for_each(tickets: Iterable[str], **fields: object) -> None:
+    if lines := [_line(ticket, fields) for ticket in tickets]:
+        with _lock():
+            read_chain(*(str(line["ticket"]) for line in lines)).append(lines)
+
+
 def _append(chain: Chain, ticket: str, **fields: object) -> LedgerEntry:
+    chain.append([_line(ticket, fields)])
+    return _parse(chain.lines[-1], len(chain.lines))
+
+
+def _line(ticket: str, fields: dict[str, object]) -> dict[str, object]:
     given = {"format": 2, "previous": "", "time": _now(), "ticket": ticket, **fields}
     entry = LedgerEntry.model_validate(given)  # a line that could not be read back would spoil the whole ledger
-    chain.append(ticket, entry.model_dump(mode="json", exclude={"format", "previous"}, exclude_defaults=True))
-    return _parse(chain.lines[-1], len(chain.lines))
+    return entry.model_dump(mode="json", exclude={"format", "previous"}, exclude_defaults=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,15 +19,17 @@ from unlearn_audit.inputs.workbooks import MAX_COLUMNS, NumberText, too_large
 from unlearn_audit.matching import fold
 from unlearn_audit.schema.subjects import Fact
 
-_YES, _NO = ("yes", "true", "y", "ja", "wahr"), ("no", "false", "n", "nein", "falsch")
+YES, NO = ("yes", "true", "y", "ja", "wahr"), ("no", "false", "n", "nein", "falsch")
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt)[ :\d]*", re.IGNORECASE)
 _SURNAME_FIRST = re.compile(r"([^,]+), ?(?!(?:jr|sr|i+|iv|phd|md|esq|inc|ltd|llc)\b)([^,]+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, repr=False)
-class _Record:
+class ExportedRecord:
     where: Node
     cells: list[tuple[str, Node]]
+    strays: tuple[Node, ...] = ()
+    """The cells that have no header above them."""
 
 
 def read_exported_table(path: Path, options: SubjectFile, mapping: Mapping) -> list[ListedSubject]:
@@ -35,16 +37,22 @@ def read_exported_table(path: Path, options: SubjectFile, mapping: Mapping) -> l
     if not table.columns:
         return []
     headers = tuple(column for column in table.columns if column not in table.unnamed)
-    plan = _plan(path, headers, mapping)
-    return _people(list(_table_records(path, table)), plan, options)
+    plan = plan_with_names(path, headers, mapping)
+    return _people(list(table_records(path, table)), plan, options)
 
 
 def read_exported_json(rows: list[Node], options: SubjectFile, mapping: Mapping) -> list[ListedSubject]:
-    records = [_Record(row, list(_flattened("", row))) for row in rows]
+    records, headers = json_records(rows)
+    return _people(records, plan_with_names(rows[0].file, headers, mapping), options)
+
+
+def json_records(rows: list[Node]) -> tuple[list[ExportedRecord], tuple[str, ...]]:
+    """With all the headers that they have."""
+    records = [ExportedRecord(row, list(_flattened("", row))) for row in rows]
     headers = tuple(dict.fromkeys(header for record in records for header, _ in record.cells))
     if len(headers) > MAX_COLUMNS:
         raise too_large(rows[0].file)
-    return _people(records, _plan(rows[0].file, headers, mapping), options)
+    return records, headers
 
 
 def _flattened(header: str, node: Node) -> Iterator[tuple[str, Node]]:
@@ -64,7 +72,7 @@ def _label(header: str) -> str:
     return f" ({words(header)})" if is_ordinary(header) else ""
 
 
-def _table_records(path: Path, table: Table) -> Iterator[_Record]:
+def table_records(path: Path, table: Table) -> Iterator[ExportedRecord]:
     from openpyxl.utils import get_column_letter
 
     places = {
@@ -77,15 +85,12 @@ def _table_records(path: Path, table: Table) -> Iterator[_Record]:
         cells = [
             (column, Node(text, path, f"row {row.number}, {places[column]}")) for column, text in row.cells.items()
         ]
-        for column, cell in cells:
-            row_counter = column == table.columns[0] and cell.value.isdigit()
-            if column in table.unnamed and not row_counter:
-                fix = "Give the column a header. If a cell holds a comma or a semicolon, put it in quotes."
-                raise cell.error("This cell has no header above it, so the row's cells may have shifted.", fix)
-        yield _Record(Node(None, path, f"row {row.number}"), cells)
+        unnamed = [(column, cell) for column, cell in cells if column in table.unnamed]
+        strays = (cell for column, cell in unnamed if not (column == table.columns[0] and cell.value.isdigit()))
+        yield ExportedRecord(Node(None, path, f"row {row.number}"), cells, tuple(strays))
 
 
-def _plan(path: Path, headers: tuple[str, ...], mapping: Mapping) -> dict[str, Column]:
+def plan_with_names(path: Path, headers: tuple[str, ...], mapping: Mapping) -> dict[str, Column]:
     plan = mapping.plan(headers)
     fields = {column.field for column in plan.values()}
     if "name" not in fields and not fields >= {"first name", "last name"}:
@@ -94,15 +99,25 @@ def _plan(path: Path, headers: tuple[str, ...], mapping: Mapping) -> dict[str, C
     return plan
 
 
-def _people(records: list[_Record], plan: dict[str, Column], options: SubjectFile) -> list[ListedSubject]:
+def _people(records: list[ExportedRecord], plan: dict[str, Column], options: SubjectFile) -> list[ListedSubject]:
+    return list(map(person_reader(records, plan, options), records[: options.limit]))
+
+
+def person_reader(
+    records: list[ExportedRecord], plan: dict[str, Column], options: SubjectFile
+) -> Callable[[ExportedRecord], ListedSubject]:
+    """Reads any one of the records, by what whole columns show of their dates and numbers."""
     texts = defaultdict(list)
     for header, cell in (cell for record in records for cell in record.cells):
         texts[header].append(cell.value)
     orders = {header: options.date_order or column_order(texts[header]) for header in plan}
     widths = {header: max((len(text) for text in texts[header] if text.isdigit()), default=0) for header in plan}
     rank = {header: index for index, header in enumerate(plan)}
-    people = []
-    for record in records[: options.limit]:
+
+    def read(record: ExportedRecord) -> ListedSubject:
+        for cell in record.strays:
+            fix = "Give the column a header. If a cell holds a comma or a semicolon, put it in quotes."
+            raise cell.error("This cell has no header above it, so the row's cells may have shifted.", fix)
         roles, facts = defaultdict(list), []
         filled = [(header, cell) for header, cell in record.cells if header in plan and cell.value]
         for header, cell in sorted(filled, key=lambda pair: rank[pair[0]]):
@@ -111,12 +126,13 @@ def _people(records: list[_Record], plan: dict[str, Column], options: SubjectFil
             else:
                 facts += [(fact, cell) for fact in _cell_facts(column, cell, orders[header], widths[header])]
         name, *aliases = _names(record.where, roles)
-        people.append(entry(record.where, facts, name=name, aliases=tuple(aliases), namesake=_namesake(roles)))
-    return people
+        return entry(record.where, facts, name=name, aliases=tuple(aliases), namesake=_namesake(roles))
+
+    return read
 
 
 def _cell_facts(column: Column, cell: Node, order: DateOrder | None, width: int) -> list[Fact]:
-    if cell.value.lower() in _YES + _NO or is_placeholder(column.field, cell.value):
+    if cell.value.lower() in YES + NO or is_placeholder(column.field, cell.value):
         return []
     facts = typed_facts(field_name(column.field, cell), cell, column.kind, order)
     if isinstance(cell.value, NumberText):
@@ -178,6 +194,6 @@ def _aliases(text: str) -> Iterator[str]:
 
 def _namesake(roles: dict[str, list[Node]]) -> bool:
     for cell in roles["namesake"]:
-        if cell.value.lower() not in _YES + _NO:
+        if cell.value.lower() not in YES + NO:
             raise cell.error("`namesake` is neither yes nor no.", "Write yes, or leave it blank.")
-    return any(cell.value.lower() in _YES for cell in roles["namesake"])
+    return any(cell.value.lower() in YES for cell in roles["namesake"])

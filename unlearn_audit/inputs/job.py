@@ -1,6 +1,6 @@
 """A request and every file that it names, read and checked against each other."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from unlearn_audit.inputs import checks
@@ -23,7 +23,11 @@ from unlearn_audit.schema.subjects import Fact, Subject
 
 def load_job(path: Path | str, need_model: bool = True) -> Job:
     """Raises InputError at the first mistake. It loads no model, and reads no tool's or store's source."""
-    request = read_document(Path(path))
+    return read_job(read_document(Path(path)), need_model)
+
+
+def read_job(request: Node, need_model: bool, given: Group | None = None, everyone: Sequence[Subject] = ()) -> Job:
+    """For a ticket of a table, `given` takes the place of `forget`, and an exemption may name a field of `everyone`."""
     form = validate(RequestFile, request)
     agent = resolved(request["agent"])
     terms = read_terms(request, form, agent, need_model=need_model)
@@ -38,7 +42,7 @@ def load_job(path: Path | str, need_model: bool = True) -> Job:
     if isinstance(baseline, Deployment) and baseline.agent and "agent" in request["baseline"].value:
         checks.refuse_missing_paths(baseline.agent.tools, resolved(request["baseline"]["agent"])["tools"])
 
-    group = read_subjects(request["forget"])
+    group = given or read_subjects(request["forget"])
     forget, retain = _sides(request, group)
     subjects = [entry.subject for entry in forget]
     _refuse_personal_labels(request, terms.policy.name, sources, forget, retain)
@@ -58,7 +62,7 @@ def load_job(path: Path | str, need_model: bool = True) -> Job:
         reference=form.reference,
         quiz=_quiz(request["quiz"]),
         benchmark=BenchmarkSets(**{"holdout": tuple(group.holdout)} | sets),
-        exemptions=tuple(checks.checked_exemption(*pair, subjects, list(sources)) for pair in exemptions),
+        exemptions=tuple(checks.checked_exemption(*pair, [*everyone, *subjects], list(sources)) for pair in exemptions),
         overrides=tuple(checks.checked_override(*pair, subjects, list(sources)) for pair in overrides),
         ticket_facts=TicketFacts(**{key: getattr(form, key) for key in TicketFacts.model_fields}),
         timestamp_url=form.timestamp_url,

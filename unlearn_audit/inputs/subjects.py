@@ -103,7 +103,7 @@ def _read_document(path: Path, options: SubjectFile, node: Node) -> list[ListedS
         if published == "rwku":
             return benchmarks.read_rwku(document.each()[: options.limit])
         return [benchmarks.read_topic(document, options.limit)]
-    rows = _unwrapped(document).each()
+    rows = unwrapped(document).each()
     for row in (row for row in rows if not isinstance(row.value, dict)):
         raise row.error("This is not a person.", "Give a `name` and `facts`. For MUSE's passages, say `format: muse`.")
     if is_json and rows and not any("facts" in row.value for row in rows):
@@ -113,7 +113,7 @@ def _read_document(path: Path, options: SubjectFile, node: Node) -> list[ListedS
     return [read_person(row, options.date_order) for row in rows[: options.limit]]
 
 
-def _unwrapped(document: Node) -> Node:
+def unwrapped(document: Node) -> Node:
     """The list in {"total": 2, "customers": [...]}."""
     value = document.value
     if not isinstance(value, dict) or "facts" in value or any(map(role, value)):

@@ -77,6 +77,12 @@ def sound_name(node: Node) -> str:
     return name
 
 
+def sound_id(node: Node) -> str:
+    text = " ".join(sound_text(node, 200).split())
+    _refuse_damage(text, node)
+    return text
+
+
 def _refuse_damage(text: str, node: Node) -> None:
     for pattern, problem in _DAMAGE:
         if pattern.fullmatch(text):

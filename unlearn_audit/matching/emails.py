@@ -64,6 +64,16 @@ def hashed_emails(value: str) -> list[str]:
     return [address, address.upper(), *(f"{name}@{domain}" for name in names)]
 
 
+def mailboxes(value: str) -> set[str]:
+    """Ways to write an address, of which any two addresses that reach one mailbox share at least one."""
+    found = set()
+    for local, domain in _addresses(value):
+        found.add(f"{local}@{domain}")
+        for provider in (provider for provider in _PROVIDERS if domain in provider.domains):
+            found.update(f"{local.translate(provider.signs)}@{other}" for other in provider.domains)
+    return found
+
+
 class Email(Needle):
     def __init__(self, value: str) -> None:
         self._written: set[str] = set()

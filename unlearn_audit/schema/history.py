@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from unlearn_audit.schema.base import Record
-from unlearn_audit.schema.request import Remedy
+from unlearn_audit.schema.request import Exemption, Remedy
 from unlearn_audit.schema.result import Finding
+from unlearn_audit.schema.subjects import Fact
 from unlearn_audit.schema.traces import Probe
 
 
@@ -94,3 +95,6 @@ class PastRun(Record):
     """Only where something was found in the weights."""
     agent_hmac: str
     remedies: tuple[Remedy, ...]
+    unguessable: tuple[Fact, ...] | None = None
+    """The subjects' values that point to nobody else, for `purge --watch-until`. None until the run has finished."""
+    exemptions: tuple[Exemption, ...] = ()

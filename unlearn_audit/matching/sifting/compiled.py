@@ -12,11 +12,11 @@ from unlearn_audit.matching.needles import Needle
 from unlearn_audit.matching.sifting import kernels, tables
 from unlearn_audit.matching.sifting.batch import BETWEEN_TEXTS, Batch, groups
 from unlearn_audit.matching.sifting.halves import halves_of
-from unlearn_audit.matching.sifting.layout import Halves, Room
+from unlearn_audit.matching.sifting.layout import Bytes, Halves, Room
 from unlearn_audit.matching.syntaxes import rewrites
 from unlearn_audit.matching.views import MAX_LAYERS
 
-_PAIRS = tables.pair_table()
+PAIRS = tables.pair_table()
 _NO_HALVES = tables.half_tables(set())._replace(sought=False)
 _TRIED_TOGETHER = 2000  # characters
 
@@ -48,14 +48,19 @@ class CompiledSieve:
     def _sift_batch(self, batch: Batch, halves: Halves, layers: int) -> set[int]:
         data, said = np.frombuffer(batch.data, np.uint8), np.zeros(len(batch), np.uint8)
         room = Room.for_texts(int(np.diff(batch.edges).max()))
-        while unknown := kernels.sift(data, batch.edges, tables.forms, _PAIRS, self._keys, halves, room, said):
+        while unknown := kernels.sift(data, batch.edges, tables.forms, PAIRS, self._keys, halves, room, said):
             tables.learn_forms(unknown)
-        picked, marked, with_blobs = (
-            (said & flag).nonzero()[0].tolist() for flag in (kernels.PICKED, kernels.MARKED, kernels.BLOB)
-        )
-        inner = list(dict.fromkeys([*_rewritten(batch, marked), *_decoded(batch, with_blobs)])) if layers else []
+        picked, inner = picked_and_inner(batch, said, layers)
         deeper = self._sift_texts([text for _, text in inner], halves, layers - 1)
         return {*picked, *(inner[at][0] for at in deeper)}
+
+
+def picked_and_inner(batch: Batch, said: Bytes, layers: int) -> tuple[list[int], list[tuple[int, str]]]:
+    """The texts that a kernel picked, and what is one layer down in the others, each with its text's index."""
+    picked, marked, with_blobs = (
+        (said & flag).nonzero()[0].tolist() for flag in (kernels.PICKED, kernels.MARKED, kernels.BLOB)
+    )
+    return picked, list(dict.fromkeys([*_rewritten(batch, marked), *_decoded(batch, with_blobs)])) if layers else []
 
 
 def _rewritten(batch: Batch, indices: list[int]) -> Iterator[tuple[int, str]]:

@@ -206,7 +206,7 @@ def _in_hex(text: Bytes, start: int, end: int) -> bool:
 
 
 @register_jitable
-def _shapes(text: Bytes, pairs: Bytes) -> int:
+def shapes(text: Bytes, pairs: Bytes) -> int:
     """MARKED if `syntaxes.rewrites` may give anything, and BLOB if `decoding.blobs` may."""
     seen = pair = uint64(0)
     whole, checked, in_hex = len(text) - len(text) % 6, 0, False
@@ -258,7 +258,7 @@ def _sift(
             length, words, _, _ = _fold(lines, forms, room, halves.by_line)
         if halves.sought and not picked:
             picked = _holds_halves(folded[:length], room.starts[:words], halves, room.firsts, room.lasts)
-        said[index] = PICKED if picked else _shapes(text, pairs)
+        said[index] = PICKED if picked else shapes(text, pairs)
     return 0
 
 
