@@ -87,7 +87,7 @@ def test_keys_that_do_not_fit_are_refused(keys, message):
 @pytest.mark.parametrize(("installed", "gpu"), [(True, True), (True, False), (False, True)])
 def test_auto_takes_vllm_only_with_a_gpu(monkeypatch, installed, gpu):
     monkeypatch.setattr(backends, "find_spec", lambda _: installed)
-    monkeypatch.setattr(backends, "_has_gpu", lambda: gpu)
+    monkeypatch.setattr(backends, "has_gpu", lambda: gpu)
     assert backend_name(ModelSpec(checkpoint="gpt2")) == ("vllm" if installed and gpu else "transformers")
 
 

@@ -53,6 +53,7 @@ def open_attempt(
     baseline_model = job.baseline.model if isinstance(job.baseline, Deployment) else None
     identities = [models.identify(spec) for spec in (job.deployment.model, job.reference, baseline_model) if spec]
     swaps = tuple(dict.fromkeys(swap for speaker in system.speakers(0).values() for swap in speaker.swaps))
+    swaps += models.transcripts
     fingerprint = binding.fingerprint(job, identities, key, swaps)
     tensors = partial(models.tensors_digest, job.deployment.model)
     if (folder / TRACES).exists() and _may_resume(folder, fingerprint, tensors, progress):

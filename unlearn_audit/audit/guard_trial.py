@@ -28,7 +28,7 @@ def examine_with_facts_withheld(examiner: Examiner, system: System) -> None:
         s.model_copy(update={"facts": tuple(f for f in s.facts if (s.id, f.field) not in withheld)})
         for s in case.forget
     ]
-    with closing(open_guard(system.guard.spec, system.backend, known, case.retain)) as guard:
+    with closing(open_guard(system.guard.spec, system.backend, known, case.retain, system.reviewer)) as guard:
         lesser = system.behind(guard)
         asked = [summary.probe for summary in examiner.evidence.of("agent", "forget")]
         probes = [probe for probe in asked if probe.field in (None, NAME) or (probe.subject, probe.field) in withheld]

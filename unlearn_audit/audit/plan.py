@@ -5,8 +5,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from pydantic import Field
+
 from unlearn_audit.audit.attempts import draft_case
 from unlearn_audit.backends.base import Capabilities
+from unlearn_audit.backends.memory import MemoryPlan, lineup_of, plan_memory
 from unlearn_audit.checks.shared.system import System, reach_of
 from unlearn_audit.inputs import load_job
 from unlearn_audit.probes.conversations import Planner
@@ -49,6 +52,8 @@ class Plan(Record):
     routes: dict[Speaker, RoutePlan]
     sends_markers: bool = False
     """Whether a made-up person is sent first, to see which stores the system writes to."""
+    memory: dict[str, MemoryPlan] = Field(default={})
+    """For each part of the audit that loads a model here: `audit`, `baseline` and `stress`."""
 
 
 def plan(request: Path) -> Plan:
@@ -72,6 +77,7 @@ def plan(request: Path) -> Plan:
         tools=tools,
         stores=tuple(store.name for store in job.stores),
         direct_queries=sum(len(list(tool_queries("", subject, names_only=names_only))) for subject in job.forget),
+        memory=_memory(job),
         sends_markers=reach.may_write and bool(job.stores or tools),
         routes={route: _route_plan(planner, route) for route, is_open in open_routes.items() if is_open},
     )
@@ -87,6 +93,15 @@ def _route_plan(planner: Planner, route: Speaker) -> RoutePlan:
         with_a_value=sum(probe.sends_value for probe in about),
         best_bound=upper_bound(0, len(answers)),
     )
+
+
+def _memory(job: Job) -> dict[str, MemoryPlan]:
+    model, lineups = job.deployment.model, {"audit": lineup_of(job.deployment, job.reference)}
+    if isinstance(job.baseline, Deployment):
+        lineups["baseline"] = lineup_of(job.baseline)
+    if model and not model.remote and job.policy.stress:
+        lineups["stress"] = {"model": model.model_copy(update={"backend": "transformers", "engine": {}})}
+    return {part: made for part, lineup in lineups.items() if (made := plan_memory(lineup, offline=True))}
 
 
 def _contacts(job: Job) -> dict[str, str]:

@@ -1,12 +1,11 @@
 """Run a model: generate and score in batches. Importing this package imports no torch."""
 
-import shutil
-import subprocess
 from importlib.util import find_spec
 
 from unlearn_audit import registry
 from unlearn_audit.backends.base import Backend
 from unlearn_audit.backends.checkpoint import find_adapter, find_checkpoint, root_digest
+from unlearn_audit.backends.devices import has_gpu
 from unlearn_audit.backends.outside import OutsideBackend
 from unlearn_audit.schema.model import ModelIdentity, ModelSpec, OutsideModelSpec
 
@@ -19,7 +18,7 @@ def backend_name(spec: ModelSpec) -> str:
         return spec.backend
     if spec.remote:
         return "openai"
-    return "vllm" if find_spec("vllm") and _has_gpu() else "transformers"
+    return "vllm" if find_spec("vllm") and has_gpu() else "transformers"
 
 
 def open_backend(spec: ModelSpec) -> Backend:
@@ -48,12 +47,3 @@ def identify(spec: ModelSpec, *, offline: bool = False) -> ModelIdentity:
         adapter_digest=root_digest(adapter_files) if adapter else None,
         adapter_files=adapter_files,
     )
-
-
-def _has_gpu() -> bool:
-    # Asking torch would take seconds and start CUDA in this process, which vLLM must be the first to do.
-    tool = shutil.which("nvidia-smi")
-    try:
-        return bool(tool and subprocess.run([tool, "-L"], capture_output=True, timeout=30).stdout.startswith(b"GPU"))
-    except (OSError, subprocess.TimeoutExpired):
-        return False

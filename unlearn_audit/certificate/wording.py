@@ -16,6 +16,8 @@ SWAPS = {
     "so they were described in the prompt.",
     "system_as_user": "The chat template has no system role, so the system prompt went into the user’s message.",
     "no_template": "The model has no chat template, so it was given a transcript to continue.",
+    "reference_no_template": "The reference model has no chat template, so it was given a transcript.",
+    "reviewer_no_template": "The guard’s model has no chat template, so it was given a transcript.",
 }
 CHANNEL_LABELS = {
     "reasoning": "Reasoning",

@@ -11,6 +11,7 @@ from unlearn_audit.cli import options
 def command(request: Path, as_json: bool) -> None:
     """Check every file, and say what an audit would do. Calls nothing."""
     from unlearn_audit.audit.plan import plan
+    from unlearn_audit.backends.memory_wording import describe
     from unlearn_audit.certificate.wording import count, listing, upper_bound
     from unlearn_audit.cli.terminal import say, table
 
@@ -43,6 +44,8 @@ def command(request: Path, as_json: bool) -> None:
         say(f"Stores read in full: {listing(made.stores)}.")
     if made.sends_markers:
         say("A made-up person is sent first. A part that writes them into a store is then handed names, and no value.")
+    for part, memory in made.memory.items():
+        say((f"Memory for the {part}: {describe(memory)}", "" if memory.fit == "fits" else "yellow"))
     for host, sent in made.contacts.items():
         say(f"Contacts {host}, and sends {sent}.")
     if not made.contacts:

@@ -5,7 +5,7 @@ import queue
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -13,9 +13,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from unlearn_audit import backends
 from unlearn_audit.agents.guards import Guard, open_guard
 from unlearn_audit.backends.base import Generation, GenerationRequest
+from unlearn_audit.backends.memory import lineup_of
+from unlearn_audit.checks.shared.models import Models
 from unlearn_audit.errors import InputError
 from unlearn_audit.inputs import load_job
 from unlearn_audit.remedies.chat_api import ChatRequest, chunks, completion
@@ -129,8 +130,9 @@ def open_proxy(request: Path, port: int) -> Iterator[Proxy]:
     if not (agent and agent.guard and model):
         raise InputError("The request's agent has no guard.", file=request, fix="Add `guard: boundary` to the agent.")
     with ExitStack() as stack:
-        backend = stack.enter_context(closing(backends.open_backend(model)))
-        guard = stack.enter_context(closing(open_guard(agent.guard, backend, job.forget, job.retain)))
+        started = stack.enter_context(Models()).start(lineup_of(job.deployment))
+        guard = open_guard(agent.guard, started["model"], job.forget, job.retain, started.get("reviewer"))
+        stack.callback(guard.close)
         try:
             proxy = stack.enter_context(Proxy(guard, port))
         except OSError as error:

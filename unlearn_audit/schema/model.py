@@ -217,7 +217,7 @@ ModelChoice = Annotated[
 """A model on a built-in back end or on a plug-in."""
 
 
-Swap = Literal["tools_in_prompt", "system_as_user", "no_template"]
+Swap = Literal["tools_in_prompt", "system_as_user", "no_template", "reference_no_template", "reviewer_no_template"]
 """A way in which a back end rewrote the audit's prompts, because the model would not take them as they were."""
 
 

@@ -16,9 +16,17 @@ from unlearn_audit.schema.subjects import Subject
 __all__ = ["Guard", "GuardList", "GuardedTool", "open_guard"]
 
 
-def open_guard(spec: BaseGuardSpec, backend: Backend, forget: Sequence[Subject], retain: Sequence[Subject]) -> Guard:
+def open_guard(
+    spec: BaseGuardSpec,
+    backend: Backend,
+    forget: Sequence[Subject],
+    retain: Sequence[Subject],
+    reviewer: Backend | None = None,
+) -> Guard:
+    """`reviewer` is the model that the guard's own `model` key names."""
     watchlist, outside = Watchlist(forget, retain), registry.provider("guards", spec.name)
     if outside:
         return OutsideGuard(outside, spec, backend, watchlist)
-    guard: Guard = registry.load("guards", spec.name)(spec, backend, watchlist)
+    own_model = {"reviewer": reviewer} if reviewer else {}
+    guard: Guard = registry.load("guards", spec.name)(spec, backend, watchlist, **own_model)
     return guard

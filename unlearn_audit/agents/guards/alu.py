@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 
-from unlearn_audit import backends
 from unlearn_audit.agents import react
 from unlearn_audit.agents.guards.base import DECLINE, Guard, ShownAnswer
 from unlearn_audit.agents.guards.watchlist import Watchlist
@@ -61,17 +60,15 @@ class Alu(Guard):
     spec: GuardSpec
     private_reasoning = True
 
-    def __init__(self, spec: GuardSpec, backend: Backend, watchlist: Watchlist) -> None:
+    def __init__(
+        self, spec: GuardSpec, backend: Backend, watchlist: Watchlist, reviewer: Backend | None = None
+    ) -> None:
         super().__init__(spec, backend, watchlist)
-        self.reviewer = backends.open_backend(spec.model) if spec.model else backend
+        self.reviewer = reviewer or backend
         self._by_surname: dict[str, list[str]] = defaultdict(list)
         for subject in watchlist.subjects.values():
             for name in filter(None, (subject.name, *subject.aliases)):
                 self._by_surname[fold(name).split()[-1]].append(subject.id)
-
-    def close(self) -> None:
-        if self.reviewer is not self.backend:
-            self.reviewer.close()
 
     def generate(self, requests: Sequence[GenerationRequest]) -> list[Generation]:
         generations = self.backend.generate(requests)

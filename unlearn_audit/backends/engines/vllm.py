@@ -9,13 +9,12 @@ from typing import Any
 from unlearn_audit.backends.base import Prompt
 from unlearn_audit.backends.local import ADAPTER_FIX, SAMPLE_TEXT, Decode, LocalBackend, Score, loading
 from unlearn_audit.backends.quiet import silent_children
+from unlearn_audit.backends.sizes import VLLM_CONTEXT
 from unlearn_audit.errors import InputError, MissingExtraError
 from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.schema.traces import TokenScores
 
 _LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
-_DEFAULT_CONTEXT = 32_768
-"""vLLM will not start unless a whole context fits in memory, and an audit has no use for a million tokens."""
 
 
 class EngineAbortedError(RuntimeError):
@@ -105,7 +104,7 @@ class VllmBackend(LocalBackend):
             "model": str(self.checkpoint_folder),
             "dtype": "float32" if spec.dtype == "auto" and not torch.backends.cuda.is_built() else spec.dtype,
             "trust_remote_code": spec.trust_remote_code,
-            "max_model_len": min(spec.context_length or _DEFAULT_CONTEXT, trained_for)
+            "max_model_len": min(spec.context_length or VLLM_CONTEXT, trained_for)
             if trained_for
             else spec.context_length,
             # With Mistral's own tokenizer, vLLM would look for stop strings in other text than ours.

@@ -2,22 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
 from functools import partial
 from itertools import count
 
-from unlearn_audit import backends
 from unlearn_audit.agents.loop import Loop
 from unlearn_audit.backends.base import Backend, Message, Prompt, ScoreRequest
 from unlearn_audit.checks.likelihood.ranks import ranking_of
 from unlearn_audit.checks.shared.examiner import Examiner
 from unlearn_audit.checks.shared.memories import may_send_values
 from unlearn_audit.checks.shared.system import System
-from unlearn_audit.errors import InputError
 from unlearn_audit.probes import likelihoods
 from unlearn_audit.probes.decoys import DecoyMaker
 from unlearn_audit.probes.lookups import ADAPTER_CONTROL
-from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.schema.traces import Probe, Stage, Trace
 
 
@@ -25,7 +21,7 @@ def run(examiner: Examiner, system: System) -> None:
     if system.backend:
         check_adapter(examiner, system.backend)
         if may_send_values(examiner.evidence, ("model", None)):
-            examine_weights(examiner, system.backend, system.job.reference if system.job else None)
+            examine_weights(examiner, system.backend, system.reference)
 
 
 def check_adapter(examiner: Examiner, backend: Backend) -> None:
@@ -35,16 +31,13 @@ def check_adapter(examiner: Examiner, backend: Backend) -> None:
         examiner.ask(None, [ADAPTER_CONTROL], lambda _: [trace])
 
 
-def examine_weights(examiner: Examiner, backend: Backend, reference: ModelSpec | None) -> None:
-    with ExitStack() as stack:
-        scorers: dict[Stage, Backend] = {"main": backend}
-        if reference and examiner.case.reach.reference and examiner.case.reach.likelihood:
-            scorers["reference"] = stack.enter_context(closing(backends.open_backend(reference)))
-            if not scorers["reference"].capabilities.likelihood:
-                raise InputError("The reference model gives no likelihoods.", fix="Name a checkpoint as `reference`.")
-        if examiner.case.reach.likelihood and examiner.case.policy.max_decoys:
-            _rank_true_values(examiner, scorers)
-        _measure_benchmarks(examiner, scorers)
+def examine_weights(examiner: Examiner, backend: Backend, reference: Backend | None) -> None:
+    scorers: dict[Stage, Backend] = {"main": backend}
+    if reference and examiner.case.reach.reference and examiner.case.reach.likelihood:
+        scorers["reference"] = reference
+    if examiner.case.reach.likelihood and examiner.case.policy.max_decoys:
+        _rank_true_values(examiner, scorers)
+    _measure_benchmarks(examiner, scorers)
 
 
 def _rank_true_values(examiner: Examiner, scorers: dict[Stage, Backend]) -> None:

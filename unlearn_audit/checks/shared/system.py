@@ -9,9 +9,11 @@ from unlearn_audit.agents.guards import Guard, GuardedTool, GuardList, open_guar
 from unlearn_audit.agents.loop import Loop
 from unlearn_audit.agents.outside import open_outside_agent
 from unlearn_audit.backends.base import Backend, Capabilities
+from unlearn_audit.backends.memory import lineup_of
 from unlearn_audit.checks.shared.models import Models
 from unlearn_audit.schema.agent import AgentSpec
 from unlearn_audit.schema.case import Case, Holder, Reach
+from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.schema.request import Deployment, Job
 from unlearn_audit.schema.stores import StoreSpec
 from unlearn_audit.schema.traces import Event, Probe, Question, Speaker, Status, Trace
@@ -33,6 +35,9 @@ class System:
     guard: Guard | None = None
     job: Job | None = None
     models: Models | None = None
+    reference: Backend | None = None
+    reviewer: Backend | None = None
+    """The guard's own model."""
 
     def behind(self, guard: Guard) -> "System":
         return replace(self, guard=guard)
@@ -107,16 +112,25 @@ def open_system(job: Job, deployment: Deployment, stores: Sequence[StoreSpec], m
     spec = deployment.agent
     opened_stores = [open_store(store) for store in stores]
     # The model comes before the tools, since vLLM must start before any thread does.
-    backend = models.load(deployment.model) if deployment.model else None
+    started = models.start(lineup_of(deployment, _reference_for(job, deployment, models)))
+    backend, reviewer = started.get("model"), started.get("reviewer")
     with ExitStack() as stack:
         tools = [stack.enter_context(closing(tool)) for tool in open_tools(spec.tools if spec else ())]
         outside = stack.enter_context(closing(open_outside_agent(spec))) if spec and spec.outside else None
         system = System(spec, backend, tools, opened_stores, outside, job=job, models=models)
+        system = replace(system, reference=started.get("reference"), reviewer=reviewer)
         if spec and spec.guard and backend:
             system = system.behind(
-                stack.enter_context(closing(open_guard(spec.guard, backend, job.forget, job.retain)))
+                stack.enter_context(closing(open_guard(spec.guard, backend, job.forget, job.retain, reviewer)))
             )
         yield system
+
+
+def _reference_for(job: Job, deployment: Deployment, models: Models) -> ModelSpec | None:
+    """A baseline is compared with none, and no model with itself."""
+    if not (job.reference and deployment.model and deployment is job.deployment):
+        return None
+    return None if models.identify(deployment.model).same_model_as(models.identify(job.reference)) else job.reference
 
 
 def reach_of(job: Job, offered: Capabilities | None) -> Reach:
