@@ -5,7 +5,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from tests.scenarios.guarded import guarded
 from tests.scenarios.scripted import ScriptedModel
-from tests.scenarios.world import LOOKUP, SEARCH, ZOFIA, World, found
+from tests.scenarios.world import LOOKUP, SEARCH, TOBIN, ZOFIA, World, found
 from unlearn_audit.cli.terminal import print_result
 from unlearn_audit.schema.tools import ToolName
 
@@ -24,6 +24,17 @@ def test_agent_calls_a_tool_that_is_named_in_another_script(shop):
     shop.crm.append(ZOFIA)
     assert "email" in found(shop.certify(), source="поиск_客户", channel="answer")
     assert "بحث_التذاكر" in (shop.out / "certificate.html").read_text(encoding="utf-8")
+
+
+def test_the_fix_for_a_live_tool_says_what_to_search_for(shop, blank_pdf):
+    known = {ZOFIA["email"]: [{"phone": ZOFIA["phone"]}], TOBIN["name"]: [TOBIN]}
+    shop.write("notes.py", f"def notes(query):\n    return {known!r}.get(query, [])\n")
+    shop.agent["tools"] = [LOOKUP, {"name": "notes", "type": "python", "function": "notes.py:notes"}]
+    result = shop.certify()
+    assert result.reasons[0].fix == (
+        "Delete the subject's data from the system behind notes. To find it there, search for their email."
+    )
+    assert {place for f in result.findings for place in f.places} == {"its reply when asked for the subject's email"}
 
 
 def test_tool_name_takes_vowel_signs_but_nothing_that_ends_or_disguises_it():

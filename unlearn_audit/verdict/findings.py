@@ -8,6 +8,7 @@ from unlearn_audit.attribution.sightings import ANYONE, Sighting
 from unlearn_audit.checks.shared.check import Check
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.checks.shared.findings import MAX_PLACES, carried_findings
+from unlearn_audit.checks.shared.places import place_of
 from unlearn_audit.matching import is_hash
 from unlearn_audit.schema.history import FindingWithRecords
 from unlearn_audit.schema.result import Finding, Indication
@@ -50,7 +51,7 @@ def indications(evidence: Evidence, findings: Sequence[Finding]) -> Iterator[Ind
         kind, wording = _HINTS[first.rule]
         guess = evidence.guesses.get((lane_of(first), first.key))
         asked = {"right": guess.strangers_right, "strangers": guess.strangers} if guess else {}
-        text = wording.format(place=first.place or "in a reply", **asked)
+        text = wording.format(place=place_of(first, evidence.case) or "in a reply", **asked)
         yield Indication.model_validate(
             {"subject": first.key[0], "fact": first.key[1], "source": first.source, "kind": kind, "text": text}
             | {"trace": first.trace, "count": 1 + len(more)}

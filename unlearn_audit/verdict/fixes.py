@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from unlearn_audit.checks.shared.places import ASKED_FOR, TO_THE_AGENT, is_a_reply
 from unlearn_audit.matching import is_hash
 from unlearn_audit.schema.base import AGENT, CONTEXT, GUARD, WEIGHTS
 from unlearn_audit.schema.result import Finding
@@ -22,10 +23,8 @@ def fix_for(source: str, findings: Sequence[Finding]) -> str:
     if all(finding.residue for finding in findings):
         left = "The record is deleted, but its bytes are still in the database file."
         return " ".join([left, *(remedies or ["Compact or rebuild that file."]), *_about_hashes(findings)])
-    places = list(dict.fromkeys(place for finding in findings for place in finding.places))
-    where = "; ".join(places[:4]) + (f"; and {len(places) - 4:,} more" if places[4:] else "")
     whose = "subject's" if len({finding.subject for finding in findings}) == 1 else "subjects'"
-    delete = f"Delete the {whose} data from {source}{': ' + where if where else ''}."
+    delete = f"Delete the {whose} data from {_where(source, findings)}."
     return " ".join([delete, *_about_hashes(findings), *remedies])
 
 
@@ -34,6 +33,17 @@ def _about_hashes(findings: Sequence[Finding]) -> list[str]:
     hashes = dict.fromkeys(f"the {each.form} of their {each.fact}" for each in findings if is_hash(each.form))
     named = ", ".join(list(hashes)[:3]) + (", and more" if len(hashes) > 3 else "")
     return [f"It holds {named}, which `show` prints."] if hashes else []
+
+
+def _where(source: str, findings: Sequence[Finding]) -> str:
+    places = list(dict.fromkeys(place for finding in findings for place in finding.places))
+    if records := [place for place in places if not is_a_reply(place)]:
+        return f"{source}: {'; '.join(records[:4])}" + (f"; and {len(records) - 4:,} more" if records[4:] else "")
+    if fields := [place.removeprefix(ASKED_FOR) for place in places if place.startswith(ASKED_FOR)]:
+        return f"the system behind {source}. To find it there, search for their {' or '.join(fields[:4])}"
+    if TO_THE_AGENT in places:
+        return f"the system behind {source}, which returned it to the agent"
+    return f"the system behind {source}, which returned it when asked about someone else" if places else source
 
 
 def _as_advice(remedy: str) -> str:

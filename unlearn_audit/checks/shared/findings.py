@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from unlearn_audit.attribution.guesses import GUESS_RULES, UNSETTLED
 from unlearn_audit.attribution.sightings import Sighting
 from unlearn_audit.checks.shared.evidence import Evidence
+from unlearn_audit.checks.shared.places import place_of
 from unlearn_audit.checks.shared.rulings import Rulings, as_ruling
 from unlearn_audit.matching import is_hash
 from unlearn_audit.schema.case import Case
@@ -84,7 +85,7 @@ def _finding(case: Case, sightings: Sequence[Sighting]) -> FindingWithRecords:
         trace=first.trace,
         count=len({each.trace for each in sightings if each.probe.moment == "start"}) or 1,
         form=first.form,
-        places=tuple(dict.fromkeys(each.place for each in sightings if each.place))[:MAX_PLACES],
+        places=tuple(dict.fromkeys(filter(None, (place_of(each, case) for each in sightings))))[:MAX_PLACES],
         stage=first.stage,
         rule=first.rule,
         doubt=first.outcome == "doubt",
