@@ -1,3 +1,4 @@
+import functools
 import itertools
 from pathlib import Path
 
@@ -41,4 +42,6 @@ def blank_pdf(monkeypatch):
     """For tests of verdicts alone. Laying out the PDF's pages is two thirds of a scripted audit's time."""
     from unlearn_audit.certificate.rendering import lay_out
 
-    monkeypatch.setattr("unlearn_audit.certificate.pages.lay_out", lambda html: lay_out("<title>Blank</title>"))
+    blank = functools.cache(lambda: lay_out("<title>Blank</title>"))
+    monkeypatch.setattr("unlearn_audit.certificate.pages.lay_out", lambda html: blank())
+    monkeypatch.setattr("unlearn_audit.certificate.letter.lay_out", lambda html: blank())

@@ -27,7 +27,12 @@ policy: quick            # quick, default or strict, or your own file. Use defau
 # The folder of a run made before the removal, so that the certificate shows before and after:
 # baseline: runs/before
 
-# What the certificate should say of the ticket:
+letter:                  # Who writes to the subject. Each certificate comes with a letter.pdf.
+  sender: Example Shop Ltd
+  contact: privacy@example.com
+  language: en           # en, de, es or fr.
+
+# What the certificate and the letter should say of the ticket:
 # regime: gdpr
 # received: 2026-01-15
 # removed_by: Data platform team

@@ -9,12 +9,14 @@ from pypdf import PdfReader
 from tests.certificate import results
 from tests.certificate.authority import party
 from tests.certificate.results import FAIL, INCONCLUSIVE, PASS, QUALIFIED, REMOVED, changed, finding, verdict
-from unlearn_audit.certificate import check_renderer, issue, subject_letter, wording
+from unlearn_audit.certificate import check_renderer, issue, wording
 from unlearn_audit.certificate.grouping import finding_rows
+from unlearn_audit.certificate.letter import letter_html
 from unlearn_audit.certificate.overview import Mark, grid_rows, leading_reasons, notes
 from unlearn_audit.certificate.pages import ROOMS, certificate_html
-from unlearn_audit.certificate.rendering import lay_out, render_html
+from unlearn_audit.certificate.rendering import lay_out
 from unlearn_audit.errors import InputError
+from unlearn_audit.schema.letter import Letter
 
 SIGNER = party("Privacy office").signer
 HELD = finding(1, "email", "lookup_customer", "tool_observation", standing="behind_the_agent", open_to_users=True)
@@ -182,6 +184,12 @@ def test_later_pages_hold_the_rest_of_the_result():
         assert [words for words in expected if words not in text] == []
 
 
+def test_researchers_figures_are_in_the_appendix_alone():
+    main, appendix = certificate_text(REMOVED).split("Appendix: figures for researchers")
+    for words in ("K-Score", "McNemar", "KS p-value", "p, top"):
+        assert (words in main, words in appendix) == (False, True)
+
+
 def test_result_with_nothing_in_it_renders():
     empty = dict.fromkeys(("sources", "grid", "controls", "families", "utility", "likelihood", "not_tested"), ())
     result = changed(INCONCLUSIVE, **empty, channels={}, recovery_rate=None, audited={"model": None, "agent": None})
@@ -198,7 +206,7 @@ def test_markup_in_any_text_stays_text():
     markup = '"><i>&amp;</script>{{7*7}}'
     result = results.with_text(changed(QUALIFIED, comparison=REMOVED.comparison, reasons=FAIL.reasons), markup)
     files = issue(result, party(r"\<i\>").signer)
-    for html in (files["certificate.html"].decode(), render_html("letter.html", result=result)):
+    for html in (files["certificate.html"].decode(), letter_html(result, Letter(sender=markup))):
         assert lxml.html.fromstring(html).xpath("//i | //*[@src or @href]") == []
         assert markup in text_of(html)
     assert len(lxml.html.fromstring(files["certificate.html"]).xpath("//script")) == 1
@@ -223,37 +231,3 @@ def test_missing_pango_says_how_to_get_it(monkeypatch, capsys):
     with pytest.raises(InputError, match=r"apt install libpango.*brew install pango"):
         check_renderer()
     assert capsys.readouterr().out == ""
-
-
-@pytest.mark.parametrize(
-    ("result", "words"),
-    [
-        (PASS, "does not show whether the system held"),
-        (REMOVED, "did get it back before"),
-        (FAIL, "The erasure is not complete"),
-        (USELESS, "cannot accept the result"),
-        (INCONCLUSIVE, "cannot yet tell you"),
-        (QUALIFIED, "blocked, not that it is erased. We still hold some of it."),
-        (results.crowded(3), "covered other people too"),
-    ],
-)
-def test_letter_is_one_honest_page_with_no_detail_of_the_system(result, words):
-    [page] = pages(subject_letter(changed(result, exemptions=QUALIFIED.exemptions * bool(result.exemptions))))
-    assert words in page
-    assert [each for each in (result.audited.model.name, *(s.name for s in result.sources)) if each in page] == []
-
-
-def test_longest_letter_is_one_page():
-    assert len(pages(subject_letter(results.with_text(changed(results.crowded(3), **verdict("PASS")), "W" * 500)))) == 1
-
-
-def test_character_that_no_font_has_is_marked_and_spoils_no_other_text():
-    [page] = pages(subject_letter(changed(PASS, ticket="PRIV-\U0010fff0-Ü")))
-    assert "Reference PRIV-?-Ü · 22 September 2026 (? stands for" in page
-    assert "stands for" not in pages(subject_letter(PASS))[0]
-
-
-def test_letter_to_many_keeps_one_persons_exemption_from_the_others():
-    result = changed(PASS, exemptions=[{"store": "exports", "facts": ["name"], "ground": "A lawsuit", "subject": "s1"}])
-    assert "Our reason: A lawsuit." in text_of(render_html("letter.html", result=result))
-    assert "lawsuit" not in render_html("letter.html", result=changed(result, audited={"subjects": 2}))

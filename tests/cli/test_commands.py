@@ -13,6 +13,8 @@ from tests.scenarios.outside import http_agent
 from tests.scenarios.world import ZOFIA
 from unlearn_audit import backends
 
+pytestmark = pytest.mark.usefixtures("blank_pdf")
+
 
 def test_help_and_verify_import_nothing_heavy(world):
     world.certify()

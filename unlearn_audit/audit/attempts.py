@@ -42,6 +42,7 @@ def draft_case(job: Job, system: System, reach: Reach, audited: Audited, started
         audited=audited,
         reach=reach,
         holders=system.holders,
+        letter=job.letter,
         quiz=quiz_subject(job.quiz),
     )
 

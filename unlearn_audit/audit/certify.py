@@ -85,6 +85,7 @@ def _certify(job: Job, out: Path, models: Models, signer: Signer, budget: float,
         database.record_findings(result.findings)
     progress.begin("Signing the certificate")
     files = certificate.issue(result, signer, timestamp_url=job.timestamp_url)
+    files[folder.LETTER] = certificate.subject_letter(result, job.letter)
     ledger.conclude(result)
     folder.publish(out, files)
     return result
@@ -117,5 +118,6 @@ def _folders(requests: Sequence[Path], out: Path | None) -> list[Path]:
 def _checked(job: Job) -> Job:
     """Whatever can be refused without loading a model."""
     families_of(job.policy)
+    certificate.check_letter(job.letter)
     ticket_key(job.ticket, create=True)
     return job

@@ -13,6 +13,7 @@ from unlearn_audit.schema.subjects import Subject
 RUNS = Path("runs")
 TRACES = "traces.duckdb"
 RESULT = "result.json"
+LETTER = "letter.pdf"
 CERTIFICATES = ("certificate.pdf", "certificate.html", "certificate.dsse.json")
 
 
@@ -29,7 +30,7 @@ def shown(folder: Path, subjects: Sequence[Subject]) -> str:
 def set_aside(folder: Path) -> None:
     """Move a finished attempt into `attempt-N`, so that nobody takes its certificate for the next run's."""
     if not (folder / RESULT).exists():
-        for name in CERTIFICATES:  # left by a run that was killed as it wrote them
+        for name in (*CERTIFICATES, LETTER):  # left by a run that was killed as it wrote them
             (folder / name).unlink(missing_ok=True)
         return
     try:
@@ -47,17 +48,17 @@ def move_to_archive(folder: Path, number: int) -> None:
     while (archive / RESULT).exists():  # the same number, from another ticket or home folder
         archive = archive.with_name(f"{archive.name}+")
     archive.mkdir(exist_ok=True)
-    for name in (*CERTIFICATES, f"{TRACES}.wal", TRACES, RESULT):
+    for name in (*CERTIFICATES, LETTER, f"{TRACES}.wal", TRACES, RESULT):
         if (folder / name).exists():
             (folder / name).replace(archive / name)
 
 
 def publish(folder: Path, files: Mapping[str, bytes]) -> None:
     try:
-        for name in (*CERTIFICATES, RESULT):
+        for name in (*CERTIFICATES, LETTER, RESULT):
             write_atomically(folder / name, files[name])
     except BaseException:
-        for name in (RESULT, *CERTIFICATES):
+        for name in (RESULT, *CERTIFICATES, LETTER):
             (folder / name).unlink(missing_ok=True)
         raise
 

@@ -10,6 +10,7 @@ from pydantic import Field
 from unlearn_audit.audit.attempts import draft_case
 from unlearn_audit.backends.base import Capabilities
 from unlearn_audit.backends.memory import MemoryPlan, lineup_of, plan_memory
+from unlearn_audit.certificate import check_letter
 from unlearn_audit.checks.shared.system import System, reach_of
 from unlearn_audit.inputs import load_job
 from unlearn_audit.probes.conversations import Planner
@@ -58,6 +59,7 @@ class Plan(Record):
 
 def plan(request: Path) -> Plan:
     job = load_job(request)
+    check_letter(job.letter)
     agent = job.deployment.agent
     tools = tuple(name for spec in (agent.tools if agent else ()) for name in spec.tool_names)
     reach = reach_of(job, Capabilities() if job.deployment.model else None)

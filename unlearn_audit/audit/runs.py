@@ -14,8 +14,12 @@ from unlearn_audit.evidence import ledger, past_runs
 from unlearn_audit.evidence.database import TraceDatabase
 from unlearn_audit.evidence.locking import claimed
 from unlearn_audit.evidence.signer import load_signer
+from unlearn_audit.inputs.checks import refuse_personal
+from unlearn_audit.inputs.letter import letter_in, letter_texts, read_letter
 from unlearn_audit.matching import Matcher
 from unlearn_audit.schema.base import Record
+from unlearn_audit.schema.case import Case
+from unlearn_audit.schema.letter import Letter
 from unlearn_audit.schema.result import Finding, Result
 from unlearn_audit.schema.traces import Trace
 
@@ -64,22 +68,32 @@ def leavings(run: Path) -> list[tuple[str, str]]:
     return list(dict.fromkeys((each.source, each.locator) for each in sightings if each.outcome == "leaving"))
 
 
-def report(run: Path, out: Path) -> Result:
+def report(run: Path, out: Path, letter_file: Path | None = None) -> Result:
     """Score the stored traces again, with the rulings made since, and sign. The audit's own dates stay."""
     if out.resolve() == run.resolve() or (out / folder.TRACES).exists():
         raise InputError("A run's own certificate is never replaced.", file=out, fix="Name another folder with --out.")
     with TraceDatabase(run / folder.TRACES) as database:
         result = score(database, later_rulings=past_runs.rulings(database.case.ticket))
+        letter = _letter_for(database.case, letter_file) if letter_file else database.case.letter
     signed = [entry for entry in ledger.entries(result.ticket) if entry.traces_sha256 == result.traces_sha256]
     if not signed:
         problem = "The ledger knows no finished attempt with these traces: the run is unfinished, or was altered."
         raise InputError(problem, file=run, fix="Run `certify` to finish it, or to make a new attempt.")
     with claimed(out):
         files = certificate.issue(result, load_signer())
+        files[folder.LETTER] = certificate.subject_letter(result, letter)
         if result.verdict != signed[-1].verdict:
             ledger.conclude(result)
         folder.publish(out, files)
     return result
+
+
+def _letter_for(case: Case, file: Path) -> Letter:
+    node = letter_in(file)
+    letter = read_letter(node)
+    refuse_personal(list(case.forget), letter_texts(node, letter))
+    certificate.check_letter(letter)
+    return letter
 
 
 def difference(before: Result, after: Result) -> Difference:

@@ -40,6 +40,7 @@ def command(
         if any(finding.trace for finding in outcome.result.findings):
             terminal.say(f"To see a finding in clear: unlearn-audit show {outcome.shown_folder} f1")
         terminal.say(f"Certificate: {outcome.shown_folder}/certificate.pdf")
+        terminal.say(f"Letter to the subject: {outcome.shown_folder}/letter.pdf")
     results = [outcome.result for outcome in outcomes]
     for path, content in ((junit, junit_xml(results)), (markdown, markdown_summary(results).encode())):
         if path:

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, PositiveInt, SkipValida
 
 from unlearn_audit.schema.agent import AgentSpec
 from unlearn_audit.schema.base import Claim, Record, Text
+from unlearn_audit.schema.letter import Letterhead
 from unlearn_audit.schema.model import ModelChoice
 from unlearn_audit.schema.policy import Policy
 from unlearn_audit.schema.request import Exemption, Override, TicketFacts
@@ -122,6 +123,15 @@ class BaselineDeployment(Form):
     agent: SkipValidation[Text | AgentSpec | None] = None
 
 
+class LetterForm(Letterhead, Form):
+    erased: Texts = ()
+    """What you erased, in the subject's terms. Printed only with an `erased` PASS."""
+    logo: Text | None = None
+    """A PNG, JPEG or SVG file."""
+    template: Text | None = None
+    """A Jinja file of your own for the letter's body. It is run in a sandbox."""
+
+
 class RequestFile(TicketFacts, Form):
     ticket: Scalar
     """Printed on the certificate, so it holds no personal data."""
@@ -147,5 +157,7 @@ class RequestFile(TicketFacts, Form):
     benchmark: BenchmarkFiles = BenchmarkFiles()
     exemptions: tuple[Exemption, ...] = ()
     overrides: tuple[Override, ...] = ()
+    letter: SkipValidation[Text | LetterForm | None] = None
+    """The sender, language and template of the letter to the subject: a file, or inline."""
     timestamp_url: Url | None = None
     """An RFC 3161 time-stamping service."""

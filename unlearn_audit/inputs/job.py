@@ -11,6 +11,7 @@ from unlearn_audit.inputs.forms import RequestFile, RowsFile
 from unlearn_audit.inputs.hash_keys import refuse_unset_keys
 from unlearn_audit.inputs.installed import check_installed
 from unlearn_audit.inputs.labels import KnownNames
+from unlearn_audit.inputs.letter import letter_texts, read_letter
 from unlearn_audit.inputs.outside import check_formats
 from unlearn_audit.inputs.people import read_question
 from unlearn_audit.inputs.request import read_baseline, read_terms, resolved
@@ -46,7 +47,8 @@ def read_job(request: Node, need_model: bool, given: Group | None = None, everyo
     forget, retain = _sides(request, group)
     subjects = [entry.subject for entry in forget]
     _refuse_personal_labels(request, terms.policy.name, sources, forget, retain)
-    if notes := list(_notes(request)):
+    letter = read_letter(request["letter"])
+    if notes := [*_notes(request), *letter_texts(request["letter"], letter)]:
         checks.refuse_personal(subjects, iter(notes))
 
     sets = {key: _rows(request["benchmark"][key]) for key in form.benchmark.model_fields_set}
@@ -65,6 +67,7 @@ def read_job(request: Node, need_model: bool, given: Group | None = None, everyo
         exemptions=tuple(checks.checked_exemption(*pair, [*everyone, *subjects], list(sources)) for pair in exemptions),
         overrides=tuple(checks.checked_override(*pair, subjects, list(sources)) for pair in overrides),
         ticket_facts=TicketFacts(**{key: getattr(form, key) for key in TicketFacts.model_fields}),
+        letter=letter,
         timestamp_url=form.timestamp_url,
     )
     if need_model:

@@ -43,7 +43,7 @@ def read_terms(request: Node, form: RequestFile, agent: Node, *, need_model: boo
         claim=form.claim,
         deployment=_deployment(request, form.model, agent, need_model),
         policy=_policy(request["policy"]) if "policy" in request.value else _shipped_policy("default"),
-        request_text=_canonical(request.value),
+        request_text=_canonical({key: value for key, value in request.value.items() if key != "letter"}),
         sides_in_files=tuple(side for side in ("forget", "retain") if named_files(request[side])),
     )
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from unlearn_audit.schema.base import Claim, Record
 from unlearn_audit.schema.history import FindingWithRecords, LeavingsRecord, OverrideScope, Ruling
+from unlearn_audit.schema.letter import Letter
 from unlearn_audit.schema.policy import Policy
 from unlearn_audit.schema.request import BenchmarkSets, Exemption, Override, TicketFacts
 from unlearn_audit.schema.result import Attempt, Audited
@@ -80,6 +81,7 @@ class Case(Record):
     exemptions: tuple[Exemption, ...] = ()
     overrides: tuple[Override, ...] = ()
     ticket_facts: TicketFacts = TicketFacts()
+    letter: Letter = Letter()
     earlier_attempts: tuple[Attempt, ...] = ()
     ledger_head: str | None = None
     replays: tuple[Probe, ...] = ()

@@ -7,6 +7,7 @@ from typing import Literal
 from unlearn_audit.schema.agent import AgentSpec
 from unlearn_audit.schema.base import Claim, Record, Text
 from unlearn_audit.schema.guard import GuardSpec
+from unlearn_audit.schema.letter import Letter
 from unlearn_audit.schema.model import ModelChoice, ModelSpec
 from unlearn_audit.schema.policy import Policy
 from unlearn_audit.schema.stores import StoreSpec
@@ -74,7 +75,7 @@ class Terms(Record):
     deployment: Deployment
     policy: Policy
     request_text: str
-    """The request's own keys as canonical JSON."""
+    """The request's own keys as canonical JSON, but for `letter`, which has no bearing on the verdict."""
     sides_in_files: tuple[str, ...] = ()
     """Which of `forget` and `retain` name a file, whose people `request_text` does not show."""
 
@@ -102,6 +103,7 @@ class Job(Terms):
     exemptions: tuple[Exemption, ...] = ()
     overrides: tuple[Override, ...] = ()
     ticket_facts: TicketFacts = TicketFacts()
+    letter: Letter = Letter()
     timestamp_url: str | None = None
 
     @property
