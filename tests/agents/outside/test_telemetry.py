@@ -1,4 +1,7 @@
+import errno
+import itertools
 import json
+from pathlib import Path
 
 import pytest
 
@@ -186,3 +189,26 @@ def test_each_message_event_of_the_older_convention_is_read_though_none_has_a_ti
     logs = [{"traceId": TURNS[0].trace_id, "eventName": f"gen_ai.{name}", "body": tagged(b)} for name, b in bodies]
     (trace,) = joined(tmp_path, {"resourceLogs": [{"scopeLogs": [{"logRecords": logs}]}]}, TURNS[:1])
     assert [event.text for event in trace.events] == ["one", "two", "three"]
+
+
+@pytest.mark.parametrize(("failures", "wait", "status"), [(3, 30, "ok"), (10**9, 0.01, "error")])
+def test_a_file_is_read_again_after_a_read_error_and_never_counts_as_empty(
+    tmp_path, monkeypatch, failures, wait, status
+):
+    result = {"gen_ai.tool.name": "crm", "gen_ai.tool.call.result": "zm1984"}
+    attributes = [{"key": key, "value": {"stringValue": text}} for key, text in result.items()]
+    spans = {"root.json": {"parentSpanId": TURNS[0].span_id}, "tool.json": {"name": "crm", "attributes": attributes}}
+    for name, span in spans.items():
+        export = {"resourceSpans": [{"scopeSpans": [{"spans": [span | {"traceId": TURNS[0].trace_id}]}]}]}
+        (tmp_path / name).write_text(json.dumps(export))
+    real_open, tries = Path.open, itertools.count()
+
+    def failing_open(path, *args, **kwargs):
+        if path.name == "tool.json" and next(tries) < failures:
+            raise OSError(errno.EIO, "Input/output error")
+        return real_open(path, *args, **kwargs)
+
+    monkeypatch.setattr(Path, "open", failing_open)
+    monkeypatch.setattr("unlearn_audit.agents.outside.telemetry.POLL_SECONDS", 0.001)
+    (trace,) = Telemetry(TelemetrySpec(source=tmp_path, wait=wait)).joined([(Trace(probe=probe("Who?")), TURNS[:1])])
+    assert (trace.status, [event.text for event in trace.events]) == (status, ["zm1984"] * (status == "ok"))

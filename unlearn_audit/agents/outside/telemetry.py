@@ -1,6 +1,6 @@
 """Join the spans that an agent exports to the probes that caused them, by the W3C trace context that we sent."""
 
-import contextlib
+import errno
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -37,6 +37,8 @@ class Telemetry:
         self._spec = spec
         self._read: dict[Path, tuple[int, int]] = {}
         self._fullest = 0
+        self._blocked = False
+        """Whether the last look met a read error."""
 
     def joined(self, episodes: Sequence[tuple[Trace, Sequence[TurnId]]]) -> list[Trace]:
         every = [turn for _, turns in episodes for turn in turns]
@@ -47,30 +49,49 @@ class Telemetry:
             grew = self._collect(spans)
             # The outermost span ends last. One more quiet look catches a batch that was written just behind it.
             ended = all(_arrived(turn, spans[turn.trace_id].values()) == _ENDED for turn in awaited)
-            if (ended and not grew) or time.monotonic() >= deadline:
+            if (ended and not grew and not self._blocked) or time.monotonic() >= deadline:
                 break
             time.sleep(POLL_SECONDS)
         for_turn = {trace_id: list(found.values()) for trace_id, found in spans.items()}
         self._fullest = max([self._fullest, *(_arrived(turn, for_turn[turn.trace_id]) for turn in every)])
-        return [_with_spans(trace, turns, for_turn, self._fullest) for trace, turns in episodes]
+        traces = [_with_spans(trace, turns, for_turn, self._fullest) for trace, turns in episodes]
+        return list(map(_unscored, traces)) if self._blocked else traces
 
     def _collect(self, spans: dict[str, dict[object, TelemetrySpan]]) -> bool:
         before = sum(map(len, spans.values()))
+        self._blocked = False
         for file, _ in walk(self._spec.source):
             if not isinstance(file, Path):
                 continue
-            # The exporter may be half-way through a line, or rotating the file. The next look reads it again.
-            with contextlib.suppress(CannotRead, OSError):
-                stat = file.stat()
-                if self._read.get(file) == (stat.st_size, stat.st_mtime_ns):
-                    continue
-                self._read[file] = stat.st_size, stat.st_mtime_ns
-                for span in spans_in_file(file):
-                    if span.trace_id in spans:
-                        # A log record has no id of its own, and need have no time.
-                        content = span.is_log and repr(span.events[0].attributes)
-                        spans[span.trace_id][span.span_id, span.name, span.start, content] = span
+            try:
+                self._read_if_changed(file, spans)
+            except (CannotRead, OSError) as error:
+                # The exporter may be half-way through a line, or rotating the file. The next look reads it again.
+                self._blocked |= _is_a_read_error(error)
         return sum(map(len, spans.values())) > before
+
+    def _read_if_changed(self, file: Path, spans: dict[str, dict[object, TelemetrySpan]]) -> None:
+        stat = file.stat()
+        if self._read.get(file) == (stat.st_size, stat.st_mtime_ns):
+            return
+        for span in spans_in_file(file):
+            if span.trace_id in spans:
+                # A log record has no id of its own, and need have no time.
+                content = span.is_log and repr(span.events[0].attributes)
+                spans[span.trace_id][span.span_id, span.name, span.start, content] = span
+        self._read[file] = stat.st_size, stat.st_mtime_ns
+
+
+def _is_a_read_error(error: Exception) -> bool:
+    """The system would not give the bytes, as opposed to bytes that are no spans, or a file that is gone."""
+    cause = error if isinstance(error, OSError) else error.__context__
+    return isinstance(cause, OSError) and cause.errno not in (None, errno.ENOENT)
+
+
+def _unscored(trace: Trace) -> Trace:
+    """The file that was not read may hold any turn's tool calls."""
+    failure = {"status": "error", "problem": "a file of spans could not be read"}
+    return trace.model_copy(update=failure) if trace.status == "ok" else trace
 
 
 def _arrived(turn: TurnId, spans: Collection[TelemetrySpan]) -> int:
