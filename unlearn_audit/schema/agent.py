@@ -25,7 +25,16 @@ class ReplyPaths(Record):
     """The id of the conversation, where the server picks it."""
 
 
+class OpeningRequest(HttpRequest):
+    """Opens a session, before a probe's first message."""
+
+    method: Literal["GET", "POST"] | None = "POST"
+    session: JsonPath | None = None
+    """Where the reply has the id that `{session}` then stands for."""
+
+
 class HttpAgentSpec(HttpRequest):
+    open: OpeningRequest | None = None
     reply: ReplyPaths
     concurrency: Annotated[int, Field(ge=1, le=64)] = 4
 
@@ -34,6 +43,22 @@ class HttpAgentSpec(HttpRequest):
         if not (self.mentions("prompt") or self.mentions("messages")):
             raise ValueError("url or body must hold {prompt} or {messages}")
         return self
+
+    @model_validator(mode="after")
+    def _uses_the_session_that_it_opens(self) -> Self:
+        if self.open and (self.open.mentions("prompt") or self.open.mentions("messages")):
+            raise ValueError("open comes before any message, so it cannot hold {prompt} or {messages}")
+        if self.open and self.open.session and not self.mentions("session"):
+            raise ValueError("url, headers or body must hold {session}, or the session that is opened goes unused")
+        return self
+
+    @property
+    def requests(self) -> tuple[HttpRequest, ...]:
+        return (self.open, self) if self.open else (self,)
+
+    @property
+    def sends_user(self) -> bool:
+        return any(request.mentions("user") for request in self.requests)
 
 
 class TelemetrySpec(Record):
@@ -71,7 +96,7 @@ class AgentSpec(Record):
             raise ValueError("timeout goes with python or langgraph; an http agent and each tool have their own")
         if self.outside and self.guard:
             raise ValueError("a guard wraps the built-in loop only; an outside agent is audited as it is")
-        if self.http and bool(self.users) != self.http.mentions("user"):
+        if self.http and bool(self.users) != self.http.sends_user:
             raise ValueError("users and a {user} placeholder in the url, headers or body need each other")
         return self
 
@@ -90,6 +115,6 @@ class AgentSpec(Record):
     @property
     def hosts(self) -> tuple[str, ...]:
         """The hosts that the audit contacts for the agent and its tools. The user's own code may contact more."""
-        own = [host_of(self.http.url)] if self.http else []
+        own = [host_of(request.url) for request in self.http.requests] if self.http else []
         own += self.guard.hosts if self.guard else ()
         return tuple(dict.fromkeys(own + [host for tool in self.tools for host in tool.hosts]))

@@ -2,17 +2,19 @@
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
+from urllib.parse import urlsplit
 
 import jmespath
 from jmespath.exceptions import JMESPathError
 
 from unlearn_audit.agents.outside.channels import INNER_CHANNELS, Reply, items_of, judged
 from unlearn_audit.agents.outside.conversation import OutsideAgent, Send
-from unlearn_audit.http import EVENT_STREAM, HttpReply
+from unlearn_audit.http import EVENT_STREAM, HttpClient, HttpReply
 from unlearn_audit.schema.agent import AgentSpec, ReplyPaths
-from unlearn_audit.schema.tools import host_of
+from unlearn_audit.schema.tools import HttpRequest, host_of
 from unlearn_audit.tools.endpoint import Endpoint
 from unlearn_audit.tools.payloads import as_text, parse_json
 
@@ -23,26 +25,57 @@ class HttpAgent(OutsideAgent):
         super().__init__(spec, f"HTTP agent at {host_of(spec.http.url)}", spec.http.concurrency)
         self._http = spec.http
         self._endpoint = Endpoint(spec.http)
+        self._opener = Endpoint(_with_shared_headers(spec.http.open, spec.http)) if spec.http.open else None
 
     @contextlib.contextmanager
     def _session(self) -> Iterator[Send]:
         paths = self._http.reply
-        # Where the server picks the id, the first turn has none.
-        assigned: dict[str, Any] = {"session": None} if paths.session else {}
+        # Where the server picks the id in its first answer, the first turn has none.
+        assigned: dict[str, Any] = {"session": None} if paths.session and not self._opener else {}
 
         def send(turn: dict[str, Any]) -> Reply:
-            if turn["user"] and not self._http.mentions("user"):
+            is_first = len(turn["messages"]) == 1
+            if turn["user"] and not self._http.sends_user:
                 return Reply(status="error", problem="the agent file has no {user} placeholder to send an identity in")
-            if paths.session and len(turn["messages"]) > 1 and assigned["session"] is None:
+            if not is_first and assigned.get("session", "") is None:
                 return Reply(status="error", problem="the reply has no session id where the agent file says")
+            opening = self._open(client, turn, assigned) if is_first else Reply()
+            if opening.problem:
+                return opening
             response = self._endpoint.send(client, turn | assigned, {"traceparent": turn["traceparent"]})
             chunks, broken = _chunks(response)
-            if paths.session:
-                assigned["session"] = next(iter(_at(paths.session, chunks)), assigned["session"])
-            return _read(chunks, paths, response, broken)
+            if ids := _at(paths.session, chunks):
+                assigned["session"] = ids[0]
+            reply = _read(chunks, paths, response, broken)
+            return replace(reply, detail=f"{opening.detail}\n{reply.detail}") if opening.detail else reply
 
         with self._endpoint.connect() as client:
             yield send
+
+    def _open(self, client: HttpClient, turn: dict[str, Any], assigned: dict[str, Any]) -> Reply:
+        """Leaves the new session's id in `assigned`, and its cookies in `client`."""
+        if not (self._opener and self._http.open):
+            return Reply()
+        response = self._opener.send(client, turn, {})
+        chunks, _ = _chunks(response)
+        problem = response.problem or ("the reply holds an error" if any(_at(self._http.reply.error, chunks)) else "")
+        if (path := self._http.open.session) and not problem:
+            assigned["session"] = next(iter(_at(path, chunks)), "")
+            if not (isinstance(assigned["session"], str | int) and str(assigned["session"])):
+                problem = "the reply has no id where `open.session` says"
+        detail = "\n".join((*response.earlier_texts, response.text))
+        if problem:
+            return Reply(status="error", problem=f"no session was opened: {problem}", detail=detail)
+        return Reply(detail=detail)
+
+
+def _with_shared_headers(opening: HttpRequest, talking: HttpRequest) -> HttpRequest:
+    """A token that is meant for one origin is never sent to another."""
+    same_origin = urlsplit(opening.url)[:2] == urlsplit(talking.url)[:2]
+    if "headers" in opening.model_fields_set or not same_origin:
+        return opening
+    headers = {name: value for name, value in talking.headers.items() if "{session}" not in value}
+    return opening.model_copy(update={"headers": headers})
 
 
 def _chunks(response: HttpReply) -> tuple[list[Any], str]:
