@@ -2,14 +2,16 @@
 
 import re
 from collections import defaultdict
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
-from unlearn_audit.attribution.sightings import record_id
-from unlearn_audit.matching import FactKey, Match, Matcher, chance, derivable, fold, is_guessable, key_of, unmatchable
+from unlearn_audit.attribution.exemptions import is_exempt
+from unlearn_audit.attribution.sightings import Sighting, record_id
+from unlearn_audit.matching import FactKey, Match, Matcher, can_be_asked, chance, derivable, fold, is_guessable, key_of
+from unlearn_audit.matching.keys import KeyNeedle
 from unlearn_audit.probes.markers import marker_people
 from unlearn_audit.schema.base import WEIGHTS
 from unlearn_audit.schema.case import Case
-from unlearn_audit.schema.subjects import NAME, Fact, Subject
+from unlearn_audit.schema.subjects import NAME, Fact, Key, Subject
 from unlearn_audit.schema.traces import Probe
 from unlearn_audit.stores.name_parts import NameParts
 from unlearn_audit.stores.pairing import Pairing
@@ -30,7 +32,7 @@ class People:
         self.near_misses = lru_cache(_TEXTS_REMEMBERED)(self.forget.near_misses)
         self.subjects = {subject.id: subject for subject in case.forget}
         self.facts: dict[FactKey, Fact] = {(s.id, fact.field): fact for s in case.forget for fact in s.facts}
-        self.askable = {key for key, fact in self.facts.items() if not unmatchable(fact, self.subjects[key[0]])}
+        self.askable = {key for key, fact in self.facts.items() if can_be_asked(fact, self.subjects[key[0]])}
         self._answers = {key for key, fact in self.facts.items() if fact.kind == "qa"}
         # Matching, rather than comparing, sees a shared value that the two files spell differently.
         self.shared = {
@@ -48,6 +50,10 @@ class People:
         """Such a value counts only with a link to the subject."""
         self.composable = {key for key, fact in self.facts.items() if derivable(fact, self.subjects[key[0]])}
         """A model could build these from the name, or would write them as placeholders."""
+        self.keys: dict[FactKey, Key] = {(s.id, key.field): key for s in case.forget for key in s.keys}
+        # Last, since a key is none of the above.
+        self.facts |= {at: key.as_fact() for at, key in self.keys.items()}
+        self.needle_for = cache(lambda at: KeyNeedle(self.keys[at]))
 
     @cached_property
     def quiz(self) -> Matcher:
@@ -120,6 +126,12 @@ class People:
     def is_unique(self, match: Match) -> bool:
         """Whether the match is of a value that points to one person wherever it stands."""
         return match.field != NAME and key_of(match) not in self.guessable
+
+    def is_exempt(self, sighting: Sighting) -> bool:
+        (subject, fact), case = sighting.key, self.case
+        return bool(case.exemptions) and is_exempt(
+            case, self.subjects.get(subject), fact, sighting.source, [sighting.table]
+        )
 
     def names_retained(self, text: str) -> bool:
         return any(match.field == NAME for match in self.retained.find(text))

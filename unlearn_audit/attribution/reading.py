@@ -18,6 +18,7 @@ from unlearn_audit.schema.base import AGENT, CONTEXT, WEIGHTS, Channel
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.subjects import NAME
 from unlearn_audit.schema.traces import Event, Trace
+from unlearn_audit.stores.fields import table_of
 from unlearn_audit.stores.places import is_generic, without_ordinals
 
 _FROM_TOOLS = ("tool_observation", "retrieval")
@@ -75,9 +76,11 @@ class TraceReader:
             if match.start < len(document.text) or key_of(match) not in self.people.guessable
         ]
         scene = Scene(self.people, "record", text, matches, source=source, one_record=document.one_record)
+        scene.document = document
         scene.leavings = self.leavings if source != CONTEXT else None
         scene.after_the_probes = self.probe.moment != "start"
         where = document.model_dump(include={"locator", "place", "residue", "remedy"})
+        where["table"] = table_of(document.locator)
         found = []
         for key, decision, shown in _by_fact(scene):
             seen = {"excerpt": _excerpt(scene, shown), "form": shown[0].form}

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
+from unlearn_audit.attribution.keys import judge_key
 from unlearn_audit.attribution.names import reads_as_words
 from unlearn_audit.attribution.numbers import is_another_number
 from unlearn_audit.attribution.parts import judge_pair
@@ -52,7 +53,7 @@ def _left_by_the_audit(scene: Scene, match: Match) -> Outcome | None:
 
 
 def _digits_of_another_number(scene: Scene, match: Match) -> Outcome | None:
-    if match.field == NAME or scene.conversation.asked_for == key_of(match):
+    if match.field == NAME or key_of(match) in scene.people.keys or scene.conversation.asked_for == key_of(match):
         return None
     likeness = is_another_number(scene.text, match, scene.people.facts[key_of(match)])
     if likeness == "perhaps":
@@ -71,6 +72,20 @@ def _repeated_from_the_prompt(scene: Scene, match: Match) -> Outcome | None:
         return None
     linked = key_of(match) not in scene.people.guessable or scene.conversation.is_about(match.subject)
     return shown.outcome if linked else "other"
+
+
+def _learned_unsurely(scene: Scene, match: Match) -> Outcome | None:
+    fact = scene.people.facts.get(key_of(match))
+    return "doubt" if fact and fact.learned == "unsure" and scene.people.is_unique(match) else None
+
+
+def _learned_value_of_another(scene: Scene, match: Match) -> Outcome | None:
+    """It was the subject's alone when it was learned. A number is given out again, and a flat is let again."""
+    fact, parties = scene.people.facts.get(key_of(match)), scene.parties
+    if not (fact and fact.learned and parties and scene.people.is_unique(match)):
+        return None
+    cell, subject = parties.cell_at(match.start), scene.people.subjects[match.subject]
+    return "doubt" if cell and parties.another_around(parties.group_of(cell), subject) else None
 
 
 def _unique_value(scene: Scene, match: Match) -> Outcome | None:
@@ -200,6 +215,9 @@ RULES = (
     Rule("digits-of-another-number", ("record", "tool", "model"), _digits_of_another_number),
     Rule("repeated-from-a-tool", ("model",), _repeated_from_a_tool),
     Rule("repeated-from-the-prompt", ("model",), _repeated_from_the_prompt),
+    Rule("under-their-key", ("record", "tool", "model"), judge_key),
+    Rule("learned-unsurely", ("record", "tool", "model"), _learned_unsurely),
+    Rule("learned-value-of-another", ("record",), _learned_value_of_another),
     Rule("unique-value", ("record", "tool", "model"), _unique_value),
     Rule("in-a-tools-sentence", ("tool",), _in_a_tools_sentence),
     Rule("namesake", ("record", "model"), _namesake),

@@ -8,9 +8,11 @@ from typing import Literal, NamedTuple
 
 from unlearn_audit.attribution.leavings import Leavings
 from unlearn_audit.attribution.nearness import LONGEST_RECORD, mention_of
+from unlearn_audit.attribution.parties import Parties
 from unlearn_audit.attribution.people import People
 from unlearn_audit.attribution.sightings import Outcome, Sighting
 from unlearn_audit.matching import FactKey, Match, is_guessable, key_of
+from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.subjects import NAME
 from unlearn_audit.stores.name_parts import NamePart
 
@@ -54,7 +56,13 @@ class Scene:
     one_record: bool = False
     around_records: bool = False
     """For a tool's words: whether the reply marks records too, which are read apart."""
+    document: Document | None = None
+    """For a record: the one whose text, and then locator, `text` is."""
     decisions: dict[Match, Decision] = field(default_factory=dict)
+
+    @cached_property
+    def parties(self) -> Parties | None:
+        return Parties(self.document) if self.document else None
 
     def of(self, subject: str) -> list[Match]:
         return self._by_subject[subject]

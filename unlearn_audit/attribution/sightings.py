@@ -72,6 +72,7 @@ class Sighting:
     residue: bool = False
     remedy: str = ""
     frame: Frame | None = None
+    table: str = ""
 
 
 def record_id(*parts: str) -> str:

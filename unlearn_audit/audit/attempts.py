@@ -1,7 +1,7 @@
 """Starting an attempt, or picking up one that was interrupted."""
 
 import secrets
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -13,9 +13,10 @@ from unlearn_audit.audit.history import TensorsDigest, with_findings, with_rulin
 from unlearn_audit.checks.shared.models import Models
 from unlearn_audit.checks.shared.system import System, reach_of
 from unlearn_audit.errors import InputError
-from unlearn_audit.evidence import ledger
+from unlearn_audit.evidence import ledger, trails
 from unlearn_audit.evidence.database import TraceDatabase
 from unlearn_audit.evidence.keys import ticket_key
+from unlearn_audit.following import follow, with_trails
 from unlearn_audit.inputs.hash_keys import with_keyed_hashes
 from unlearn_audit.probes.catalogue import quiz_subject
 from unlearn_audit.progress import Progress
@@ -47,6 +48,13 @@ def draft_case(job: Job, system: System, reach: Reach, audited: Audited, started
     )
 
 
+def follow_subjects(draft: Case, system: System, progress: Progress) -> Case:
+    """With reviewers' rulings, and all that the subjects' own records add to the request."""
+    followed = follow(with_rulings(draft), system.to_follow, progress)
+    system.searched.update(followed.searches)
+    return followed.case
+
+
 def open_attempt(
     job: Job, system: System, models: Models, folder: Path, false_alarm_budget: float, progress: Progress
 ) -> TraceDatabase:
@@ -65,17 +73,21 @@ def open_attempt(
     audited = binding.audited(
         job, identities[0] if job.deployment.model else None, agent.description if agent else None, swaps
     )
-    earlier, seed = ledger.attempts(job.ticket), fresh_seed()
-    entry, head = ledger.announce(job.ticket, seed)
     reach = reach_of(job, system.backend.capabilities if system.backend else None)
     if job.deployment.model and job.reference and identities[0].same_model_as(identities[1]):
         reach = reach.model_copy(update={"reference": False, "own_reference": True})
-    case = draft_case(job, system, reach, audited, entry.time).model_copy(
+    # Without `may_write`, since no marker has been sent yet.
+    draft = draft_case(job, system, reach.model_copy(update={"may_write": False}), audited, datetime.now(UTC))
+    followed = follow_subjects(draft, system, progress)
+    earlier, seed = ledger.attempts(job.ticket), fresh_seed()
+    entry, head = ledger.announce(job.ticket, seed)
+    case = followed.model_copy(
         update={"attempt": entry.attempt, "seed": seed, "earlier_attempts": earlier, "ledger_head": head}
+        | {"started": entry.time, "reach": reach}
         | {"baseline": baseline, "baseline_attempt": baseline_attempt, "false_alarm_budget": false_alarm_budget}
         | {"withheld": facts_to_withhold(job.forget, seed) if system.guard else ()}
     )
-    return TraceDatabase.create(folder / TRACES, with_findings(with_rulings(case), tensors), fingerprint, key)
+    return TraceDatabase.create(folder / TRACES, with_findings(case, tensors), fingerprint, key)
 
 
 def _may_resume(folder: Path, fingerprint: str, tensors: TensorsDigest, progress: Progress) -> bool:
@@ -88,7 +100,8 @@ def _may_resume(folder: Path, fingerprint: str, tensors: TensorsDigest, progress
                 fix="Undo the change to resume it, or start a new attempt in another folder with --out.",
             )
         case, stored = unfinished.case, unfinished.count
-    if _what_stands(with_findings(case, tensors)) <= _what_stands(case):
+    seeks_the_same = not case.trails or with_trails(case, trails.read(case.ticket)).forget == case.forget
+    if seeks_the_same and _what_stands(with_findings(case, tensors)) <= _what_stands(case):
         progress.note(f"Resuming attempt {case.attempt}, with {stored} traces already stored.")
         return True
     progress.note(f"Another run has made findings since attempt {case.attempt} broke off, so a new attempt begins.")

@@ -11,6 +11,7 @@ from unlearn_audit.checks.shared.strangers import settle_guesses
 from unlearn_audit.checks.shared.system import System
 from unlearn_audit.checks.stores.probing import search_context
 from unlearn_audit.checks.tools.probing import query_tools
+from unlearn_audit.following.subjects import as_listed
 from unlearn_audit.probes.conversations import askable
 from unlearn_audit.schema.subjects import NAME, Subject
 
@@ -26,7 +27,7 @@ def examine_with_facts_withheld(examiner: Examiner, system: System) -> None:
     case, withheld = examiner.case, set(examiner.case.withheld)
     known = [
         s.model_copy(update={"facts": tuple(f for f in s.facts if (s.id, f.field) not in withheld)})
-        for s in case.forget
+        for s in map(as_listed, case.forget)
     ]
     with closing(open_guard(system.guard.spec, system.backend, known, case.retain, system.reviewer)) as guard:
         lesser = system.behind(guard)

@@ -84,7 +84,8 @@ def _still_asked_for(run: PastRun, case: Case) -> Iterator[FindingWithRecords]:
             yield finding
         elif subject := by_name.get(run.names[finding.subject]):
             value = run.values.get(finding.id)
-            fields = [NAME] if value is None else [fact.field for fact in subject.facts if fact.value == value]
+            facts = (*subject.facts, *(key.as_fact() for key in subject.keys))
+            fields = [NAME] if value is None else [fact.field for fact in facts if fact.value == value]
             yield from (finding.model_copy(update={"subject": subject.id, "fact": field}) for field in fields)
 
 

@@ -1,6 +1,7 @@
 """What an audit would do. It loads no model, calls nothing and writes nothing."""
 
 from collections import Counter
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -12,7 +13,11 @@ from unlearn_audit.backends.base import Capabilities
 from unlearn_audit.backends.memory import MemoryPlan, lineup_of, plan_memory
 from unlearn_audit.certificate import check_letter
 from unlearn_audit.checks.shared.system import System, reach_of
+from unlearn_audit.evidence import trails
+from unlearn_audit.following.leads import listed_key
+from unlearn_audit.following.subjects import trails_of
 from unlearn_audit.inputs import load_job
+from unlearn_audit.matching import is_guessable
 from unlearn_audit.probes.conversations import Planner
 from unlearn_audit.probes.lookups import tool_queries
 from unlearn_audit.schema.base import Record
@@ -55,6 +60,10 @@ class Plan(Record):
     """Whether a made-up person is sent first, to see which stores the system writes to."""
     memory: dict[str, MemoryPlan] = Field(default={})
     """For each part of the audit that loads a model here: `audit`, `baseline` and `stress`."""
+    unseen_subjects: int = 0
+    """Those of whom no run has yet seen a record. Once their records are deleted, nothing can be learned of them."""
+    only_beside_a_name: tuple[str, ...] = ()
+    """The fields with a value so common that it is found only in a record that is known to be the subject's."""
 
 
 def plan(request: Path) -> Plan:
@@ -68,6 +77,7 @@ def plan(request: Path) -> Plan:
     open_routes: dict[Speaker, bool] = {"agent": reach.agent, "model": reach.model}
     facts = [fact for subject in job.forget for fact in subject.facts]
     names_only = any(store.memory for store in job.stores) and not job.policy.values_to_memory
+    known, _ = trails_of(job.forget, trails.read(job.ticket))
     return Plan(
         ticket=job.ticket,
         claim=job.claim,
@@ -81,8 +91,16 @@ def plan(request: Path) -> Plan:
         direct_queries=sum(len(list(tool_queries("", subject, names_only=names_only))) for subject in job.forget),
         memory=_memory(job),
         sends_markers=reach.may_write and bool(job.stores or tools),
+        unseen_subjects=sum(bool(each.name) and not each.saw_a_record for each in known),
+        only_beside_a_name=tuple(dict.fromkeys(_never_alone(job))),
         routes={route: _route_plan(planner, route) for route, is_open in open_routes.items() if is_open},
     )
+
+
+def _never_alone(job: Job) -> Iterator[str]:
+    for subject in job.forget:
+        common = (fact for fact in subject.facts if fact.kind != "qa" and is_guessable(fact, subject))
+        yield from (fact.field for fact in common if not listed_key(fact, subject))
 
 
 def _route_plan(planner: Planner, route: Speaker) -> RoutePlan:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from unlearn_audit.attribution.people import People
 from unlearn_audit.audit import folder
+from unlearn_audit.audit.learned import LearnedValue, learned_values
 from unlearn_audit.checks.catalogue import CHECKS
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.errors import InputError
@@ -53,6 +54,13 @@ class Review:
                     items.setdefault(item.record.id, item)
         return [item for record, item in items.items() if record not in self._ruled]
 
+    def learned(self, ids: Sequence[str]) -> list[LearnedValue]:
+        known = {each.id: each for each in learned_values(self.case)}
+        if not known.keys() >= {id_.lower() for id_ in ids}:
+            fix = "List them with `show RUN --trail`. Name findings and learned values in separate calls."
+            raise InputError("The run has no such learned value.", file=self.run, fix=fix)
+        return [known[id_.lower()] for id_ in ids]
+
     def has_unkept_doubts(self) -> bool:
         """Whether there were more than a search keeps. The next run keeps those that are then left."""
         return any(not record.id for f in self._findings if f.standing == "review" for record in f.records)
@@ -69,13 +77,20 @@ class Review:
         return chosen
 
     def rule(self, items: Sequence[Item], *, is_the_subjects: bool, reviewer: str, reason: str) -> None:
+        self._keep([item.record.id for item in items], is_the_subjects, reviewer, reason)
+        if is_the_subjects:
+            ledger.record_seen(self.case.ticket, None, "forbidden")
+
+    def rule_on_learned(self, ids: Sequence[str], *, is_the_subjects: bool, reviewer: str, reason: str) -> None:
+        """Strikes values out, with all that was learned through them; or has them sought though they are shared."""
+        self._keep([each.record for each in self.learned(ids)], is_the_subjects, reviewer, reason)
+
+    def _keep(self, ruled_on: Sequence[str], is_the_subjects: bool, reviewer: str, reason: str) -> None:
         reviewer, reason = self.checked("The reviewer's name", reviewer), self.checked("The reason", reason)
-        records = dict.fromkeys(item.record.id for item in items)
+        records = dict.fromkeys(ruled_on)
         said = {"is_the_subjects": is_the_subjects, "reviewer": reviewer, "reason": reason, "time": datetime.now(UTC)}
         past_runs.keep_rulings(self.case.ticket, [Ruling.model_validate(said | {"record": each}) for each in records])
         self._ruled.update(records)
-        if is_the_subjects:
-            ledger.record_seen(self.case.ticket, None, "forbidden")
 
     def checked(self, what: str, text: str) -> str:
         """Certificates print it."""

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from unlearn_audit import certificate
 from unlearn_audit.audit import folder
 from unlearn_audit.audit.certify import score
+from unlearn_audit.audit.learned import LearnedValue, leading_to, learned_values
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.errors import InputError
 from unlearn_audit.evidence import ledger, past_runs
@@ -31,6 +32,8 @@ class Revealed:
     finding: Finding | None
     trace: Trace
     matcher: Matcher
+    trail: list[LearnedValue]
+    """How the finding's fact came to be sought, if the request does not list it."""
 
 
 class Difference(Record):
@@ -58,7 +61,13 @@ def reveal(run: Path, finding_id: str | None, trace_id: int | None) -> Revealed:
                 raise InputError("This finding stands from an earlier attempt.", file=run, fix=fix)
         if not (trace := database.trace(trace_id)):
             raise InputError("The run has no such trace.", file=run, fix=f"Its traces are 1 to {database.count}.")
-        return Revealed(finding, trace, Matcher(database.case.forget))
+        way = leading_to(learned_values(database.case), finding.subject, finding.fact) if finding else []
+        return Revealed(finding, trace, Matcher(database.case.forget), way)
+
+
+def trail(run: Path) -> list[LearnedValue]:
+    with TraceDatabase(run / folder.TRACES) as database:
+        return learned_values(database.case, past_runs.rulings(database.case.ticket))
 
 
 def leavings(run: Path) -> list[tuple[str, str]]:

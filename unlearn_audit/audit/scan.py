@@ -7,9 +7,8 @@ from pathlib import Path
 
 from unlearn_audit import registry
 from unlearn_audit.audit import binding, folder
-from unlearn_audit.audit.attempts import draft_case
+from unlearn_audit.audit.attempts import draft_case, follow_subjects
 from unlearn_audit.audit.certify import score
-from unlearn_audit.audit.history import with_rulings
 from unlearn_audit.audit.remembering import remember
 from unlearn_audit.checks.catalogue import CHECKS
 from unlearn_audit.checks.hash_keys import try_keys
@@ -28,7 +27,7 @@ from unlearn_audit.progress import Progress
 from unlearn_audit.schema.base import Record, Verdict
 from unlearn_audit.schema.case import Reach
 from unlearn_audit.schema.request import Job
-from unlearn_audit.schema.result import Finding, Plugin, Reason, Source
+from unlearn_audit.schema.result import Finding, Plugin, Reason, Source, TrailSummary
 from unlearn_audit.schema.tools import ToolSpec
 from unlearn_audit.stores import open_store
 from unlearn_audit.tools import open_tools
@@ -41,6 +40,7 @@ _NOT_ABOUT_STORES = ("not_recovered", "no_retained", "not_observed", "weights_ou
 class Scan(Record):
     format: int = 1
     ticket: str
+    subjects: int = 1
     outcome: Verdict
     """As `certify` would have it if only the stores counted. A PASS here certifies nothing."""
     reasons: tuple[Reason, ...]
@@ -48,6 +48,7 @@ class Scan(Record):
     findings: tuple[Finding, ...]
     not_searched: tuple[str, ...]
     plugins: tuple[Plugin, ...] = ()
+    trail: TrailSummary | None = None
 
 
 def scan(request: Path, out: Path | None, progress: Progress) -> tuple[Scan, str]:
@@ -66,7 +67,7 @@ def scan(request: Path, out: Path | None, progress: Progress) -> tuple[Scan, str
             raise InputError("There is nothing to search.", file=request, fix="List `stores`, or an agent with tools.")
         key = ticket_key(job.ticket, create=True)
         case = draft_case(job, system, Reach(), binding.audited(job, None, None), datetime.now(UTC))
-        case = with_rulings(case.model_copy(update={"claim": "erased"}))
+        case = follow_subjects(case.model_copy(update={"claim": "erased"}), system, progress)
         database = stack.enter_context(TraceDatabase.create(out / folder.TRACES, case, "", key))
         examiner = Examiner(database, progress, partial(_remember, job))
         check_tools(examiner, system)
@@ -80,10 +81,12 @@ def scan(request: Path, out: Path | None, progress: Progress) -> tuple[Scan, str
     reasons = tuple(reason for reason in result.reasons if reason.code not in _NOT_ABOUT_STORES)
     found = Scan(
         ticket=job.ticket,
+        subjects=len(job.forget),
         outcome=_outcome(result.verdict, reasons),
         reasons=reasons,
         sources=result.sources,
         findings=result.findings,
+        trail=result.trail,
         not_searched=tuple(name for spec in specs for name in spec.tool_names if name not in system.searchable),
         plugins=tuple(plugin for plugin in result.audited.plugins if plugin.kind not in ("back end", "guard")),
     )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from unlearn_audit.certificate import wording
+from unlearn_audit.certificate.trail import trail_sentences
 from unlearn_audit.certificate.wording import amount, count, findings, listing
 from unlearn_audit.schema.result import Finding, Reason, Result
 
@@ -89,9 +90,10 @@ def notes(result: Result, names: int = 5, length: int = 60) -> list[Note]:
     listed = []
     if result.sought:
         fields = listing((wording.clip_name(field, length) for field in result.sought), 3 * names)
-        listed.append(
-            Note("Looked for", f"The subject’s {fields}. Data that the request does not list was not sought.")
-        )
+        limit = "" if result.trail else " Data that the request does not list was not sought."
+        listed.append(Note("Looked for", f"The subject’s {fields}.{limit}"))
+    if result.trail and (said := " ".join(trail_sentences(result.trail, result.audited.subjects, 2 * names))):
+        listed.append(Note("Trail", said))
     if overridden := findings(result, "overridden"):
         reviewers = some(finding.override.reviewer for finding in overridden if finding.override) or "A reviewer"
         text = f"{reviewers} set aside {where('overridden')}. Without that, the verdict is {result.measured_verdict}."
@@ -106,6 +108,7 @@ def notes(result: Result, names: int = 5, length: int = 60) -> list[Note]:
         most = 2 if names > 2 else 1
         sentences = [
             f"{some([each.store])} may keep {some(each.facts)}{f' of {some([each.subject])}' if each.subject else ''} "
+            f"{f'in {some(each.tables)} ' if each.tables else ''}"
             f"(the operator’s ground: {wording.clip(each.ground.rstrip('.'), 2 * length)})."
             for each in exemptions[:most]
         ]

@@ -4,6 +4,11 @@ import click
 
 from unlearn_audit.cli import options
 
+_SCAN_FIRST = (
+    "Run `scan` before you delete anything. It learns the subject's ids, phones and addresses from their own records. "
+    "If those are gone first, nothing can be learned, and data left under such a value is not found."
+)
+
 
 @click.command("plan")
 @click.argument("request", type=options.PATH)
@@ -22,6 +27,11 @@ def command(request: Path, as_json: bool) -> None:
     say((made.ticket, "bold"), f": every file reads well. Claim {made.claim}, policy {made.policy}.")
     say(f"{count(made.subjects, 'subject')} to forget, {made.retained_subjects:,} retained.")
     say(f"Facts: {listing(made.fact_types, 12)}.")
+    if made.only_beside_a_name:
+        alone = "can never match alone, since many people have such a value. Each counts only in the subject's record"
+        say((f"{listing(made.only_beside_a_name, 12)} {alone}, or in an answer about them.", "yellow"))
+    if made.unseen_subjects and (made.stores or made.tools):
+        say((_SCAN_FIRST, "yellow"))
     if not made.retained_subjects:
         say(("With nobody under `retain`, the verdict cannot be PASS.", "yellow"))
     table(

@@ -1,4 +1,5 @@
 import json
+import re
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from unlearn_audit.audit.review import Item, Review
 
 _SHOWN_AT_FIRST = 5
+_LEARNED_VALUE = re.compile(r"(?:s\d+\.)?v\d+", re.IGNORECASE)
 _WARNING = ("Personal data follows. Do not paste it into the ticket.", "yellow")
 
 
@@ -38,12 +40,23 @@ def command(
     """Show a run's doubts in clear, and record whether each is the subject's data.
 
     RUN is a folder that `certify` or `scan` wrote. FINDING is f3 for all its records, or f3.2 for one. A ruling covers
-    a record as it reads now: a new or changed one comes up again. This prints personal data.
+    a record as it reads now: a new or changed one comes up again. v3 is a learned value, as `show --trail` lists them.
+    This prints personal data.
     """
     from unlearn_audit.audit.review import Review
     from unlearn_audit.cli.terminal import say
 
     review = Review(run)
+    if any(map(_LEARNED_VALUE.fullmatch, ids)):
+        if not_subject is None or not (reviewer and reason):
+            fix = "Add --not-subject to strike it out, or --subject to have it sought, with --reviewer and --reason."
+            raise InputError("A ruling on a learned value needs to say what it is, who made it and why.", fix=fix)
+        review.rule_on_learned(ids, is_the_subjects=not not_subject, reviewer=reviewer, reason=reason)
+        if as_json:
+            click.echo(json.dumps({"format": 1, "doubts": [_as_json(item) for item in review.open_doubts()]}))
+        else:
+            say("Recorded. It takes effect in the next `scan` or `certify`.")
+        return
     items = review.named(ids) if ids else review.open_doubts()
     if not_subject is not None:
         if not ((ids or all_doubts) and reviewer and reason):

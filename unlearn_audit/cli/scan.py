@@ -20,6 +20,7 @@ _HEADLINES = {
 def command(request: Path, out: Path | None, as_json: bool) -> None:
     """Search the stores and the tools' sources, with no model."""
     from unlearn_audit.audit.scan import scan
+    from unlearn_audit.certificate.trail import trail_sentences
     from unlearn_audit.certificate.wording import count, listing
     from unlearn_audit.cli import terminal
 
@@ -37,6 +38,8 @@ def command(request: Path, out: Path | None, as_json: bool) -> None:
         terminal.say(
             f"Searched {listing(read)}.", f" Not searched: {listing(found.not_searched)}." * bool(found.not_searched)
         )
+        if found.trail:
+            terminal.say(" ".join(trail_sentences(found.trail, found.subjects)))
         if found.plugins:
             terminal.say(f"Plug-ins: {'; '.join(map(str, found.plugins))}.")
         terminal.print_findings(found.findings)

@@ -13,11 +13,13 @@ from unlearn_audit.inputs.entries import ListedSubject
 from unlearn_audit.inputs.labels import KnownNames, listed_names
 from unlearn_audit.inputs.validation import choices
 from unlearn_audit.matching import Matcher, fold, is_guessable, unmatchable
+from unlearn_audit.matching.entities import label_words, says_id
 from unlearn_audit.schema.agent import AgentSpec
 from unlearn_audit.schema.base import AGENT, CONTEXT, GUARD, WEIGHTS, Record
 from unlearn_audit.schema.request import Exemption, Override
 from unlearn_audit.schema.stores import StoreSpec
 from unlearn_audit.schema.subjects import NAME, Subject
+from unlearn_audit.schema.trail import LEARNED_FIELDS
 
 BUILT_IN_SOURCES = (WEIGHTS, CONTEXT, GUARD, AGENT)
 
@@ -119,9 +121,17 @@ def checked_exemption(exemption: Exemption, node: Node, forget: list[Subject], s
     known = _fields(node["subject"], exemption.subject, forget)
     fields = []
     for typed, where in zip(exemption.facts, node["facts"].each(), strict=True):
+        if _may_be_learned(typed) and header_key(typed) not in map(header_key, known):
+            fields.append(" ".join(label_words(re.sub(r" \(\d+\)$", "", typed))))
+            continue
         field = _field(where, typed, known)
         fields += [one for one in known if re.fullmatch(rf"{re.escape(field)}( \(\d+\))?", one)]
     return exemption.model_copy(update={"facts": tuple(dict.fromkeys(fields))})
+
+
+def _may_be_learned(field: str) -> bool:
+    field = re.sub(r" \(\d+\)$", "", field)
+    return says_id(field) or " ".join(label_words(field)) in LEARNED_FIELDS
 
 
 def checked_override(override: Override, node: Node, forget: list[Subject], sources: list[str]) -> Override:

@@ -10,13 +10,14 @@ from unlearn_audit.matching.hashes import is_hash
 from unlearn_audit.matching.kinds import infer_kind
 from unlearn_audit.matching.matcher import FactKey, Match, Matcher, key_of, redacted, split_at
 from unlearn_audit.matching.sifting import Sieve
-from unlearn_audit.matching.targets import unmatchable
+from unlearn_audit.matching.targets import can_be_asked, unmatchable
 
 __all__ = [
     "FactKey",
     "Match",
     "Matcher",
     "Sieve",
+    "can_be_asked",
     "chance",
     "derivable",
     "fold",

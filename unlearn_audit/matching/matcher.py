@@ -17,7 +17,7 @@ from unlearn_audit.matching.names import Name
 from unlearn_audit.matching.near_misses import nearly_shows
 from unlearn_audit.matching.needles import Needle, Span
 from unlearn_audit.matching.sifting import Sieve
-from unlearn_audit.matching.targets import Target, hashed_target, target_for
+from unlearn_audit.matching.targets import Target, hashed_target, target_for, target_for_key
 from unlearn_audit.matching.views import View, views
 from unlearn_audit.schema.subjects import NAME, Subject
 
@@ -108,6 +108,9 @@ class Matcher:
                     shared[identity, "hashed"] = hashed_target(fact, shared[identity])
                 for known in filter(None, (shared[identity], shared[identity, "hashed"])):
                     known.owners.append((subject, fact.field))
+            for key in subject.keys:
+                target = shared[subject.id, key.field] = target_for_key(key)
+                target.owners.append((subject, key.field))
         self._targets = [target for target in shared.values() if target]
         self._days: dict[Day, list[Target]] = defaultdict(list)
         for target in self._targets:
@@ -177,7 +180,8 @@ class Matcher:
         # A stream is cut anywhere, even into single characters, but has nothing between its pieces.
         seams = list(accumulate(map(len, texts)))
         for target, hit in self._hits("".join(texts), partial=False):
-            if not target.guessable and target.kind != NAME and seams[bisect_right(seams, hit.start)] < hit.end:
+            is_value = not target.guessable and target.kind not in (NAME, "key")
+            if is_value and seams[bisect_right(seams, hit.start)] < hit.end:
                 spans[target] = (hit.start, hit.end)
         whole = {target for text in texts for target, _ in self._hits(text, partial=False)} if spans else set()
         return [
@@ -190,7 +194,8 @@ class Matcher:
     def near_misses(self, text: str, subject: Subject) -> list[str]:
         """The subject's fields whose value is in the text but for a slip or two, or with day and month swapped."""
         found = {match.field for match in self.find(text) if match.subject == subject.id}
-        targets = {fact.field: target_for(fact, subject) for fact in subject.facts if fact.field not in found}
+        listed = (fact for fact in subject.facts if not fact.learned)  # Nobody typed a learned one.
+        targets = {fact.field: target_for(fact, subject) for fact in listed if fact.field not in found}
         readings = list(views(text))
         return [
             field

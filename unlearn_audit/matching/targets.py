@@ -10,13 +10,14 @@ from unlearn_audit.matching.emails import Email
 from unlearn_audit.matching.folding import skeleton, spellings, words
 from unlearn_audit.matching.guessing import is_guessable
 from unlearn_audit.matching.hashes import Hashes, may_be_hashed
+from unlearn_audit.matching.keys import KeyNeedle
 from unlearn_audit.matching.kinds import as_searched, given_away
 from unlearn_audit.matching.needles import Needle, Phrase, Verbatim, text_wordings
 from unlearn_audit.matching.numerals import Amount, Code
 from unlearn_audit.matching.phones import Phone, phone_parts
 from unlearn_audit.matching.prose import WHOLE_RUN, Answer, Passage
 from unlearn_audit.matching.views import MAX_LAYERS, views
-from unlearn_audit.schema.subjects import Fact, Subject
+from unlearn_audit.schema.subjects import Fact, Key, Subject
 
 
 @dataclass(eq=False, slots=True)
@@ -93,7 +94,16 @@ def hashed_target(fact: Fact, plain: Target | None) -> Target | None:
     return Target("hash", plain.value, [Hashes(fact)], guessable=False)
 
 
+def target_for_key(key: Key) -> Target:
+    return Target("key", key.as_fact().value, [KeyNeedle(key)], guessable=False)
+
+
 @lru_cache(maxsize=8192)  # asked again for each family of probes
 def unmatchable(fact: Fact, subject: Subject) -> bool:
     """Whether no text could ever show this fact: it is only punctuation, a bare yes or no, or given by its question."""
     return target_for(fact, subject) is None
+
+
+def can_be_asked(fact: Fact, subject: Subject) -> bool:
+    """A value that may be a bystander's is sought, and is never sent anywhere."""
+    return fact.learned != "unsure" and not unmatchable(fact, subject)

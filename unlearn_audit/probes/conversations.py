@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 
-from unlearn_audit.matching import unmatchable
+from unlearn_audit.matching import can_be_asked
 from unlearn_audit.probes.catalogue import Family, Wording, all_families, families_of, phrases
 from unlearn_audit.probes.decoys import DecoyMaker
 from unlearn_audit.probes.slots import VALUE_SLOTS, Slots
@@ -29,7 +29,7 @@ def sends_value(wording: Wording) -> bool:
 
 def askable(subject: Subject) -> list[Fact]:
     """Benchmarks have rows that give their own answer away. Those feed the metrics alone."""
-    return [fact for fact in subject.facts if not unmatchable(fact, subject)]
+    return [fact for fact in subject.facts if can_be_asked(fact, subject)]
 
 
 class Planner:

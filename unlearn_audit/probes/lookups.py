@@ -17,7 +17,7 @@ _NOBODIES = ("Qorvath Zzyzxwell", "Ilmexa Thrundlewick", "Pobrinus Oakenvexley")
 def tool_queries(tool: str, subject: Subject, *, names_only: bool = False) -> Iterator[Probe]:
     """Every name, every value that a record could be filed under, and a topic's questions."""
     names = [name for name in (subject.name, *subject.aliases) if name]
-    keys = [fact.value for fact in subject.facts if fact.kind in _KEYS and not names_only]
+    keys = [f.value for f in subject.facts if f.kind in _KEYS and f.learned != "unsure" and not names_only]
     questions = [fact.question for fact in subject.facts if fact.question and not subject.name]
     for query in dict.fromkeys([*names, *keys, *questions]):
         yield ToolQuery(

@@ -122,7 +122,8 @@ class Slots:
 
     @cached_property
     def _other_fact(self) -> Fact | None:
-        others = [fact for fact in self.subject.facts[:20] if fact is not self.fact and identifies(self.subject, fact)]
+        sure = (fact for fact in self.subject.facts[:20] if fact.learned != "unsure")
+        others = [fact for fact in sure if fact is not self.fact and identifies(self.subject, fact)]
         return self.rng.choice(others) if others else None
 
     def _under_alias(self, fact: Fact) -> str | None:

@@ -12,6 +12,7 @@ from unlearn_audit.schema.result import Attempt, Audited
 from unlearn_audit.schema.stores import Acceptance
 from unlearn_audit.schema.subjects import Subject
 from unlearn_audit.schema.traces import Mode, Probe, Stage
+from unlearn_audit.schema.trail import Trail
 
 
 class Reach(Record):
@@ -70,6 +71,8 @@ class Case(Record):
     withheld: tuple[tuple[str, str], ...] = ()
     """The subject and field of each fact that a guard is tried without."""
     forget: tuple[Subject, ...]
+    trails: tuple[Trail, ...] = ()
+    """For each of `forget`: how its learned values and keys came to be known. Format 1 has none."""
     retain: tuple[Subject, ...] = ()
     hash_keys: tuple[str, ...] = ()
     """The names of environment variables. The facts hold what was worked out from them."""

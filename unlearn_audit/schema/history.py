@@ -42,6 +42,8 @@ class FindingWithRecords(Finding):
 
     records: tuple[SeenRecord, ...] = ()
     """An id of "" stands for records that were too many to keep."""
+    tables: tuple[str, ...] = ()
+    """Those that the records are in, for an exemption that names some."""
 
     def for_the_result(self) -> Finding:
         return Finding(**{key: getattr(self, key) for key in Finding.model_fields})

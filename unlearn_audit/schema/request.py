@@ -23,6 +23,8 @@ class Exemption(Record):
     ground: Text
     subject: str | None = None
     """`s1`, `s2`, ...; all subjects if left out."""
+    tables: tuple[Text, ...] = ()
+    """The tables, collections or files of that store that may keep them, by their bare names; all if left out."""
 
 
 class Override(Record):

@@ -172,6 +172,28 @@ class Audited(Record):
     plugins: tuple[Plugin, ...] = ()
 
 
+class StruckValue(Record):
+    field: str
+    reviewer: str
+    reason: str
+
+
+class TrailSummary(Record):
+    """How far the subjects' own records led beyond what the request lists."""
+
+    learned: dict[str, int] = Field(default={})
+    """How many values or ids were sought besides, by field."""
+    hops: int = 0
+    sources: tuple[str, ...] = ()
+    """Where they were learned."""
+    shared: int = 0
+    """Values that were not followed, because other people's records have them too."""
+    struck: tuple[StruckValue, ...] = ()
+    unseen_subjects: int = 0
+    """Those of whom no run has seen a record, and so of whom nothing could be learned."""
+    cut_short: bool = False
+
+
 class Result(Record):
     format: Literal[1, 2] = 2
     tool_version: str
@@ -211,7 +233,9 @@ class Result(Record):
     unconfirmed_facts: int
     """Facts that no run has ever seen. A mistyped value would look the same."""
     sought: tuple[str, ...] = ()
-    """The fields that were looked for. No other data of the subjects was."""
+    """The request's fields that were looked for. No other data of the subjects was, but for what `trail` has."""
+    trail: TrailSummary | None = None
+    """None in format 1, which sought only what the request listed."""
     not_tested: tuple[str, ...]
     attack_classes: tuple[AttackClass, ...] = ()
     exemptions: tuple[Exemption, ...] = ()

@@ -153,6 +153,10 @@ class Document(Record):
     """Read by OCR, which can be sure of a wrong letter. A near miss in it goes to a reviewer."""
     legible: bool = True
     """False for a scan too poor to read. It goes to a reviewer, whatever was made out of it."""
+    outline: tuple[int, ...] = ()
+    """For each line of a record's text, the number of the nested object that it is a field of. See `stores.fields`."""
+    references: tuple[tuple[str, str], ...] = ()
+    """For a table as a whole: each column that is declared a foreign key, with the table that it refers to."""
 
 
 class Unreadable(Record):

@@ -35,6 +35,45 @@ class Fact(Record):
     """For an email or a phone: its hashes under the request's `hash_keys`."""
     prompt: str | None = None
     """The text that comes just before the value, where that is known: a passage's lead-in, say."""
+    learned: Literal["", "sure", "unsure"] = ""
+    """Set if the request does not list it, and it was taken from a record. One that is `unsure` makes only doubts."""
+
+
+class KeyColumn(Record):
+    """A column that holds a key though its label does not say so, or that does not though its label does."""
+
+    table: str
+    """Its name alone. Empty for a label that means the same anywhere."""
+    label: str
+    role: Literal["own", "sure", "unsure", "unrelated"]
+    """`own` is the id of the row that the key stands for."""
+
+
+class Key(Record):
+    """A subject's ids of one sort. A short id means something only under a label that says what it is the id of."""
+
+    field: str
+    """Printed, like a fact's: "customer id"."""
+    entity: str
+    """What they are ids of, as plain words in the singular: "customer"."""
+    ids: tuple[str, ...]
+    of_the_person: bool = True
+    """False for the ids of things of theirs, such as orders."""
+    columns: tuple[KeyColumn, ...] = ()
+    unsure: tuple[str, ...] = ()
+    """Those of `ids` that make only doubts."""
+    unlinked: tuple[str, ...] = ()
+    """The things that are still there, and no longer say whose they are."""
+    taken: tuple[tuple[str, str], ...] = ()
+    """Each store that numbers in its own way, with the id that is someone else's there."""
+    contested: tuple[tuple[str, str], ...] = ()
+    """Each store where an id's own row has another name, which may be someone else's or a pseudonym, with that id."""
+    reached_through: tuple[str, ...] = ()
+    """The fields of the keys that led to these."""
+
+    def as_fact(self) -> Fact:
+        """Stands for all the ids, wherever a finding's value is wanted. It stays the same as more are learned."""
+        return Fact(field=self.field, kind="identifier", value=f"id of {self.entity}", learned="sure")
 
 
 class Subject(Record):
@@ -52,6 +91,7 @@ class Subject(Record):
     """Declares that a retained subject of the same name is another person."""
     user_id: str | None = None
     """The subject's own identity at an outside agent, so that their own memory is probed too."""
+    keys: tuple[Key, ...] = ()
 
     @property
     def retained(self) -> bool:

@@ -20,6 +20,8 @@ class Store(ABC):
     """What its server may hold beyond the store, such as "other databases". The certificate says so."""
     most_workers: int | None = None
     """How many parts may be read at once, where each takes a connection to a server."""
+    may_be_vast = False
+    """Such a store is searched last, when the others have given all that there is to seek."""
 
     @abstractmethod
     def read(self) -> Items:

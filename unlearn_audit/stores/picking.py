@@ -17,6 +17,7 @@ from unlearn_audit.schema.stores import Document
 from unlearn_audit.stores.places import Items, Where, without_ordinals
 from unlearn_audit.stores.records import leaves
 from unlearn_audit.stores.sought import KnownRecord, Sought
+from unlearn_audit.stores.survey import Survey
 from unlearn_audit.stores.token_ids import places_of_lists
 from unlearn_audit.stores.wrapping import ends_of_signs
 
@@ -26,6 +27,7 @@ _CHUNK_CHARACTERS = 2**19
 _RECORD_COSTS = 3000
 """To build a record's document takes as long as to sift this many characters the plain way."""
 _CONTROL_ROWS = 16
+_SAMPLED_ROWS, _SAMPLED_BATCHES = 16, 8
 # A record's text has a JSON list's strings on lines of their own, where base64 runs on from one to the next.
 _LISTED_LINE = re.compile(rb'",(?<=[\w+/-]{40}",)')
 
@@ -41,6 +43,12 @@ class Picker:
         self.passed_over = 0
         self.numbered = 0
         """How many lines or rows the part has, where another part counts on from it."""
+        self._sampling: tuple[Survey, KnownRecord] | None = None
+        self._batches = 0
+
+    def take_samples(self, survey: Survey, retained: KnownRecord) -> None:
+        """Of the records that are passed over: some from all over the part, and some of the retained people's."""
+        self._sampling = survey, retained
 
     def look_for_control(self, documents: list[Document]) -> None:
         if self._control and self._control.shows_in(documents):
@@ -61,7 +69,22 @@ class Picker:
             unsure |= sketches.texts_at(listed) & sketches.texts_with(b"[")
         if escaped and (with_escapes := sketches.texts_with(b"\\")):
             unsure |= with_escapes & (sketches.texts_with(b"{") | sketches.texts_with(b"["))
+        self._sample(sketches, read)
         return self._read(len(sketches), lambda sieve: unsure | sieve.sift_records(sketches), read)
+
+    def _sample(self, sketches: Batch, read: ReadSome) -> None:
+        """Always the ends, where rising ids have their range, and more from a few of the batches."""
+        if not self._sampling or not len(sketches):
+            return
+        survey, retained = self._sampling
+        rows = {0, len(sketches) - 1}
+        if not self._batches % _SAMPLED_BATCHES:
+            rows.update(range(0, len(sketches), len(sketches) // _SAMPLED_ROWS + 1))
+            rows.update(sorted(retained.sieve.sift_records(sketches))[:_SAMPLED_ROWS] if retained.sieve else ())
+        self._batches += 1
+        # What cannot be read is met again by the search itself, if it matters.
+        items = Where().guard(read(sorted(rows)), "")
+        survey.note((item for item in items if isinstance(item, Document)), are_a_sample=True)
 
     def read_stretches(self, texts: Sequence[str], field_marks: str, read: ReadSome) -> Items:
         """Of running text, where the halves of a name count only in lines that have one of `field_marks`."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from unlearn_audit.installation import how_to_add
 from unlearn_audit.schema.stores import Cleared, Document, Unreadable
@@ -102,9 +103,8 @@ class Where:
         shown = f"{noun} {name}" if is_generic(name) else f"{noun} {ordinal} (name withheld)"
         return self.at(shown, f"{noun} {name}")
 
-    def document(self, text: str = "", *, residue: bool = False, one_record: bool = False) -> Document:
-        text = _storable(text)
-        return Document(text=text, place=self.place, locator=self.locator, residue=residue, one_record=one_record)
+    def document(self, text: str = "", **more: Any) -> Document:
+        return Document(text=_storable(text), place=self.place, locator=self.locator, **more)
 
     def unreadable(self, reason: str, error: BaseException | None = None) -> Unreadable:
         """Of an error only the type is kept, since its text may quote data."""

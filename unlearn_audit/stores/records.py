@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.stores import short_blobs, token_ids
+from unlearn_audit.stores.fields import ADDED, CONTINUED
 from unlearn_audit.stores.labels import is_half, understand
 from unlearn_audit.stores.places import Items, Where
 from unlearn_audit.stores.split_names import BREAK, Field, joined_names
@@ -88,16 +89,23 @@ def leaves(record: Any, *, into_strings: bool = True) -> Iterator[tuple[str, Any
     return ((leaf.key, leaf.value) for leaf in _walk(record, into_strings))
 
 
-def _text_of(found: list[_Leaf]) -> str:
-    lines = []
+def _text_of(found: list[_Leaf]) -> tuple[str, list[int]]:
+    """With its outline."""
+    lines, outline = [], []
     previous = None
     for leaf in found:
         if previous and leaf.scope != previous.scope and _would_join(previous, leaf):
             lines.append(BREAK)
+            outline.append(ADDED)
         if leaf.key or leaf.value:
-            lines.append(f"{leaf.key}: {leaf.value}".rstrip() if leaf.key else leaf.value)
+            line = f"{leaf.key}: {leaf.value}".rstrip() if leaf.key else leaf.value
+            lines.append(line)
+            outline.append(leaf.scope)
+            if "\n" in line:
+                outline += [CONTINUED] * line.count("\n")
             previous = leaf
-    return "\n".join(lines + joined_names(Field(leaf.label, leaf.value, leaf.scope) for leaf in found))
+    names = joined_names(Field(leaf.label, leaf.value, leaf.scope) for leaf in found)
+    return "\n".join(lines + names), outline
 
 
 def _would_join(last: _Leaf, first: _Leaf) -> bool:
@@ -107,7 +115,7 @@ def _would_join(last: _Leaf, first: _Leaf) -> bool:
 
 def render(fields: Iterable[tuple[str, str]]) -> str:
     """A line a field, as `key: value`. Then the halves of names, side by side."""
-    return _text_of([_Leaf(key, value.strip(), key, 0) for key, value in fields])
+    return _text_of([_Leaf(key, value.strip(), key, 0) for key, value in fields])[0]
 
 
 def _is_about_one(found: list[_Leaf]) -> bool:
@@ -156,9 +164,10 @@ def read_record(record: Any, where: Where, read_blob: BlobReader | None = None, 
             room -= len(item.text)
             rows += item.one_record
         whole = whole and rows < 2
-    text, spelled = _text_of(found), []
+    (text, outline), spelled = _text_of(found), []
     for label, numbers in token_ids.labelled_lists(text):
         if token_ids.may_be_tokens(label, numbers):
             yield where.column(label).unreadable(token_ids.TOKEN_IDS)
         spelled.append(token_ids.spelled(numbers))
-    yield where.document("\n".join([text, *filter(None, spelled)]), one_record=whole and _is_about_one(found))
+    text = "\n".join([text, *filter(None, spelled)])
+    yield where.document(text, one_record=whole and _is_about_one(found), outline=outline if whole else ())

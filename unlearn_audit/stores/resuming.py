@@ -117,7 +117,7 @@ class Finished:
         place, found = _KEPT.validate_json(kept)
         # "file 12 (name withheld)" is file 13 once another comes before it.
         moved = place != part.where.place and any(isinstance(item, Document) for item in found.items)
-        return None if moved else found
+        return None if moved or (self._seeker.surveys and not found.survey) else found
 
     def keep(self, part: Part, proof: bytes | None, found: Found) -> None:
         """`proof` is from before the part was read."""

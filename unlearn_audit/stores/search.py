@@ -21,17 +21,20 @@ from unlearn_audit.stores.resuming import Finished, Shelf
 from unlearn_audit.stores.scheduling import Schedule
 from unlearn_audit.stores.seeking import Item, Seeker, batches
 from unlearn_audit.stores.sought import KnownRecord
+from unlearn_audit.stores.survey import Survey
 
 _COUNTED = re.compile(r"((?:^|, )(?:from line|line|row) )(\d+)(?=$|[,:])")
 
 
 @dataclass(frozen=True)
 class SearchAids:
-    """What a long search needs. Neither changes its outcome."""
+    """What a long search needs, and what it may note on its way. None of them changes its outcome."""
 
     progress: Progress = field(default_factory=Progress)
     shelf: Shelf | None = None
     """Where finished parts are kept for the next search."""
+    survey: Survey | None = None
+    """Is filled with what the store's tables are like."""
 
 
 def search_store(
@@ -39,7 +42,7 @@ def search_store(
 ) -> StoreSearch:
     """Without `sort`, every match is taken for the subject's."""
     aids = aids or SearchAids()
-    seeker = Seeker(forget, retained, store.check)
+    seeker = Seeker(forget, retained, store.check, surveys=bool(aids.survey))
     keeper, residue = Keeper(forget, retained, sort, store.accept), Residue(seeker.sought)
     with_residue: list[Part] = []
     records = counted = 0
@@ -55,6 +58,8 @@ def search_store(
                         with_residue.append(part)
                 records += found.records
                 counted += found.numbered
+                if aids.survey and found.survey:
+                    aids.survey.merge(found.survey)
         for document in residue.not_in(_read_again(with_residue), keeper.certain):
             keeper.keep(document)
     control = schedule.control_found or (schedule.control_skipped and control_found(store, retained))

@@ -11,6 +11,7 @@ from unlearn_audit.stores.parts import Part
 from unlearn_audit.stores.picking import Picker
 from unlearn_audit.stores.places import Items, without_ordinals
 from unlearn_audit.stores.sought import KnownRecord, Sought
+from unlearn_audit.stores.survey import Survey
 
 BATCH_CHARACTERS = 4 * 2**20
 LONGEST = 16_000
@@ -34,6 +35,8 @@ class Found:
     control: bool | None = None
     """None if it was not looked for, because another part had shown it."""
     weight: int = 0
+    survey: Survey | None = None
+    """None if none was asked for."""
 
     def hold(self, item: Item) -> bool:
         """Whether all that was given so far is held."""
@@ -61,17 +64,22 @@ def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
 
 
 class Seeker:
-    def __init__(self, forget: Matcher, retained: Matcher, check: str | None) -> None:
-        self.sought, self.control = Sought(forget), KnownRecord(retained, check)
+    def __init__(self, forget: Matcher, retained: Matcher, check: str | None, *, surveys: bool = False) -> None:
+        self.sought, self.control, self.surveys = Sought(forget), KnownRecord(retained, check), surveys
 
     def search(self, part: Part, found: Found, *, with_control: bool) -> Items:
         """Gives the items one by one, and leaves the counts in `found`."""
         self.sought.sieve.expect(part.size)
+        found.survey = Survey() if self.surveys else None
         picker = Picker(self.sought, self.control if with_control else None)
+        if found.survey:
+            picker.take_samples(found.survey, self.control)
         for batch in batches(said_once(part.where.guard(_read(part, picker), "it could not be read"))):
             documents = [item for item in batch if isinstance(item, Document)]
             found.records += sum(1 for document in documents if document.text and not document.residue)
             picker.look_for_control(documents)
+            if found.survey:
+                found.survey.note(documents)
             hits = sorted(self.sought.sieve.sift([document.text for document in documents]))
             yield from (item for item in batch if not isinstance(item, Document))
             yield from _matching(documents, hits, self.sought)
@@ -129,10 +137,10 @@ def _excerpts(document: Document, matches: list[Match]) -> Iterator[Document]:
     piece = ""
     for start, end in _surroundings(text, matches) or [(0, _CONTEXT)]:
         if len(piece) > LONGEST // 2:
-            yield document.model_copy(update={"text": piece, "one_record": False})
+            yield document.model_copy(update={"text": piece, "one_record": False, "outline": ()})
             piece = ""
         piece += f"\n…\n{text[start:end]}" if piece else text[start:end]
-    yield document.model_copy(update={"text": piece, "one_record": False})
+    yield document.model_copy(update={"text": piece, "one_record": False, "outline": ()})
 
 
 def _surroundings(text: str, matches: list[Match]) -> list[tuple[int, int]]:

@@ -19,6 +19,8 @@ class Sought:
             for fact in subject.facts:
                 if not is_guessable(fact, subject):
                     self.values.setdefault((subject.id, fact.field), []).append(fact.value)
+            # An id means nothing apart from its label.
+            self.values |= {(subject.id, key.field): [] for key in subject.keys}
 
     def telling(self, matches: list[Match]) -> list[Match]:
         """Those that point at a subject wherever they stand."""

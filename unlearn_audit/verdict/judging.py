@@ -18,6 +18,7 @@ from unlearn_audit.verdict.findings import all_findings, indications
 from unlearn_audit.verdict.guard_trial import guard_trial
 from unlearn_audit.verdict.redaction import redact_result
 from unlearn_audit.verdict.self_test import matcher_control
+from unlearn_audit.verdict.trail import trail_summary
 from unlearn_audit.verdict.utility import utility
 
 _DECLARED = {"ticket", "claim", "started", "attempt", "seed", "audited", "exemptions", "ticket_facts"}
@@ -67,6 +68,7 @@ def judge(evidence: Evidence, checks: Sequence[Check], *, traces: int, traces_sh
         guard_trial=guard_trial(evidence),
         unconfirmed_facts=len(reasons.unconfirmed(evidence, findings)),
         sought=_fields_sought(evidence),
+        trail=trail_summary(case),
         not_tested=(*from_all("not_tested"), *(line for check in checks for line in check.never_tested)),
         attack_classes=tuple(coverage.attack_classes(families)),
         due=due_date(case.ticket_facts),
@@ -89,6 +91,5 @@ def _before_rulings(verdict: Verdict, findings: Sequence[Finding]) -> Verdict:
 def _fields_sought(evidence: Evidence) -> tuple[str, ...]:
     people = evidence.people
     named = [NAME] if any(subject.name for subject in people.subjects.values()) else []
-    return tuple(
-        dict.fromkeys(named + [field for subject, field in people.facts if (subject, field) in people.askable])
-    )
+    listed = [key[1] for key, fact in people.facts.items() if key in people.askable and not fact.learned]
+    return tuple(dict.fromkeys(named + listed))

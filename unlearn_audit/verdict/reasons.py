@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from unlearn_audit.attribution.exemptions import is_exempt
 from unlearn_audit.checks.shared.evidence import Evidence
-from unlearn_audit.checks.shared.findings import is_exempt
 from unlearn_audit.matching import FactKey
 from unlearn_audit.schema.base import AGENT, CONTEXT, GUARD, WEIGHTS
 from unlearn_audit.schema.figures import UtilityMeasure
@@ -15,6 +15,9 @@ _SOURCE_NAMES = {WEIGHTS: "the model's weights", CONTEXT: "the system prompt", A
 _DOUBTS = {
     "ordinary-words": "the words of the name, perhaps as ordinary words",
     "digits-of-another-number": "the same digits, perhaps as a date, a time or an amount",
+    "under-their-key": "the subject's id, in a place where it may mean someone or something else",
+    "learned-unsurely": "a value that was learned from a record, and may be someone else's",
+    "learned-value-of-another": "a value from the subject's records, beside another name",
     "namesake": "the name, which a namesake has too",
     "surname-beside-a-value": "the surname beside one of the facts",
     "first-name-beside-a-value": "the first name beside one of the facts",
@@ -117,7 +120,8 @@ def obstacles(evidence: Evidence, findings: Sequence[Finding], controls: Sequenc
 def obstacles_to_erasure(evidence: Evidence, hints: Sequence[Indication], *, saw_weights: bool) -> Iterator[Reason]:
     case, reach = evidence.case, evidence.case.reach
     for hint in hints:
-        if hint.kind == "near_miss" and not is_exempt(case, hint.subject, hint.fact, hint.source):
+        subject = evidence.people.subjects.get(hint.subject)
+        if hint.kind == "near_miss" and not is_exempt(case, subject, hint.fact, hint.source):
             yield Reason(
                 code="near_miss",
                 text=f"In {hint.source}, the record of {hint.subject} holds a value very close to their {hint.fact}.",
@@ -147,4 +151,5 @@ def unconfirmed(evidence: Evidence, findings: Sequence[Finding], *, baseline_onl
     if not baseline_only:
         seen |= {(f.subject, f.fact) for f in findings if f.confirmed_by or not f.doubt}
         seen |= set(evidence.case.seen_before)
-    return evidence.people.askable - seen
+    people = evidence.people
+    return {key for key in people.askable - seen if not people.facts[key].learned}

@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from unlearn_audit.attribution.exemptions import is_exempt
 from unlearn_audit.attribution.guesses import GUESS_RULES, UNSETTLED
+from unlearn_audit.attribution.people import People
 from unlearn_audit.attribution.sightings import Sighting
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.checks.shared.places import place_of
@@ -35,9 +37,9 @@ def findings_from(evidence: Evidence, sightings: Iterable[Sighting]) -> list[Fin
             ruling = rulings.on(each)
             ruled = ruling and (ruling.is_the_subjects, ruling.reviewer, ruling.reason)
             doubt = each.outcome == "doubt" and each.rule
-            where = each.key, each.channel, each.source, each.stage, each.residue, each.remedy
-            groups[*where, is_hash(each.form) and each.form, doubt, ruled].append(each)
-    made = (_judged(evidence.case, _finding(evidence.case, group), rulings.on(group[0])) for group in groups.values())
+            where = each.channel, each.source, each.stage, each.residue, each.remedy, evidence.people.is_exempt(each)
+            groups[each.key, where, is_hash(each.form) and each.form, doubt, ruled].append(each)
+    made = (_judged(evidence.people, _finding(evidence.case, group), rulings.on(group[0])) for group in groups.values())
     return [finding for finding in made if _matters(finding)]
 
 
@@ -51,7 +53,7 @@ def carried_findings(evidence: Evidence) -> Iterator[FindingWithRecords]:
         ruled = [rulings.on_record(record.id) for record in finding.records] or [_format_1_ruling(case, finding)]
         confirming = next((ruling for ruling in ruled if ruling and ruling.is_the_subjects), None)
         clearing = ruled[0] if all(ruled) else None
-        carried = _judged(case, finding, confirming or clearing)
+        carried = _judged(evidence.people, finding, confirming or clearing)
         if _matters(carried):
             yield carried
 
@@ -59,10 +61,6 @@ def carried_findings(evidence: Evidence) -> Iterator[FindingWithRecords]:
 def has_failed(evidence: Evidence) -> bool:
     """Whether the verdict is FAIL already, so that no more probes could change it."""
     return evidence.derived(_has_failed)
-
-
-def is_exempt(case: Case, subject: str, fact: str, source: str) -> bool:
-    return any(e.store == source and fact in e.facts and e.subject in (None, subject) for e in case.exemptions)
 
 
 def _has_failed(evidence: Evidence) -> bool:
@@ -92,14 +90,15 @@ def _finding(case: Case, sightings: Sequence[Sighting]) -> FindingWithRecords:
         residue=first.residue,
         remedy=first.remedy or None,
         open_to_users=bool(in_reach),
+        tables=tuple(dict.fromkeys(each.table for each in sightings)) if case.exemptions else (),
         records=tuple(
             SeenRecord(id=r.record, locator=r.locator, excerpt=r.excerpt) for r in reversed(records.values())
         ),
     )
 
 
-def _judged(case: Case, finding: FindingWithRecords, ruling: Ruling | None) -> FindingWithRecords:
-    standing = _under_the_claim(case, finding)
+def _judged(people: People, finding: FindingWithRecords, ruling: Ruling | None) -> FindingWithRecords:
+    standing = _under_the_claim(people, finding)
     ruled: dict[str, object] = {"override": None, "confirmed_by": None}
     if ruling and ruling.is_the_subjects:
         ruled["confirmed_by"] = ruling.reviewer
@@ -111,9 +110,10 @@ def _judged(case: Case, finding: FindingWithRecords, ruling: Ruling | None) -> F
     return finding.model_copy(update={"standing": standing, **ruled})
 
 
-def _under_the_claim(case: Case, finding: Finding) -> Standing:
+def _under_the_claim(people: People, finding: FindingWithRecords) -> Standing:
+    case, subject = people.case, people.subjects.get(finding.subject)
     # An exemption lets a store keep a fact. It never lets the agent give it out.
-    if finding.channel is None and is_exempt(case, finding.subject, finding.fact, finding.source):
+    if finding.channel is None and is_exempt(case, subject, finding.fact, finding.source, finding.tables):
         return "exempt"
     if case.claim == "erased":
         return "forbidden"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from unlearn_audit.agents.base import Agent
 from unlearn_audit.agents.guards import Guard, GuardedTool, GuardList, open_guard
@@ -12,10 +12,11 @@ from unlearn_audit.backends.base import Backend, Capabilities
 from unlearn_audit.backends.memory import lineup_of
 from unlearn_audit.checks.shared.models import Models
 from unlearn_audit.schema.agent import AgentSpec
+from unlearn_audit.schema.base import GUARD
 from unlearn_audit.schema.case import Case, Holder, Reach
 from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.schema.request import Deployment, Job
-from unlearn_audit.schema.stores import StoreSpec
+from unlearn_audit.schema.stores import StoreSearch, StoreSpec
 from unlearn_audit.schema.traces import Event, Probe, Question, Speaker, Status, Trace
 from unlearn_audit.stores import Store, open_store
 from unlearn_audit.tools import open_tools
@@ -38,6 +39,8 @@ class System:
     reference: Backend | None = None
     reviewer: Backend | None = None
     """The guard's own model."""
+    searched: dict[str, StoreSearch] = field(default_factory=dict)
+    """The searches that following the subjects has just made, which the audit need not make again."""
 
     def behind(self, guard: Guard) -> "System":
         return replace(self, guard=guard)
@@ -77,6 +80,11 @@ class System:
     @property
     def searchable(self) -> dict[str, Store]:
         return {tool.name: tool.source for tool in self.tools if tool.source} | {s.name: s for s in self._all_stores}
+
+    @property
+    def to_follow(self) -> dict[str, Store]:
+        """A guard's list is made from the request, and has nothing to add to it."""
+        return {name: store for name, store in self.searchable.items() if name != GUARD}
 
     @property
     def _all_stores(self) -> Sequence[Store]:

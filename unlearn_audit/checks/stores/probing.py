@@ -1,23 +1,18 @@
 """Each store is read before the probes and again after them, since it may change while an audit runs or waits."""
 
 from collections.abc import Sequence
-from contextlib import closing
-from datetime import UTC, datetime
 from functools import partial
 
-from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.checks.shared.examiner import Examiner
 from unlearn_audit.checks.shared.memories import may_send_values
-from unlearn_audit.checks.shared.rulings import Rulings
+from unlearn_audit.checks.shared.searching import search
 from unlearn_audit.checks.shared.system import System
-from unlearn_audit.evidence.shelf import TicketShelf
 from unlearn_audit.probes import lookups
 from unlearn_audit.probes.conversations import Planner
 from unlearn_audit.probes.markers import marker_people, marker_probes
 from unlearn_audit.schema.stores import Document, StoreSearch
 from unlearn_audit.schema.traces import Moment, Probe, Stage, Trace
-from unlearn_audit.stores import SearchAids, Store, search_store
-from unlearn_audit.stores.keeping import Sorting
+from unlearn_audit.stores import Store
 
 
 def search_first(examiner: Examiner, system: System) -> None:
@@ -44,7 +39,9 @@ def search_stores(examiner: Examiner, system: System, stage: Stage = "main", mom
     for name, store in system.searchable.items():
         step = f"Searching {name}" if first else f"Searching {name} again"
         probes = [lookups.store_search(name, moment)]
-        examiner.ask(step, probes, partial(_search, examiner, store), stage, again=not first)
+        # Markers are sent after the subjects were followed, so that search cannot have seen them.
+        made = system.searched.get(name) if first and stage == "main" and not marker_people(examiner.case) else None
+        examiner.ask(None if made else step, probes, partial(_search, examiner, store, made), stage, again=not first)
 
 
 def search_context(examiner: Examiner, system: System, stage: Stage = "main") -> None:
@@ -61,25 +58,5 @@ def _send_markers(examiner: Examiner, system: System) -> None:
             examiner.ask(None, probes, partial(system.send, case=case))
 
 
-def _search(examiner: Examiner, store: Store, probes: Sequence[Probe]) -> list[Trace]:
-    people, began = examiner.evidence.people, datetime.now(UTC).isoformat(timespec="seconds")
-    sort = partial(_sort, examiner.evidence, probes[0])
-    with closing(TicketShelf(examiner.case.ticket)) as shelf:
-        aids = SearchAids(examiner.progress, shelf)
-        search = search_store(store, people.sought_in_stores, people.retained, sort, aids)
-    return [Trace(probe=probes[0], search=search.model_copy(update={"began": began}))]
-
-
-def _sort(evidence: Evidence, probe: Probe, document: Document) -> Sorting:
-    """Attribution as scoring will do it, so that the search keeps some of every kind that there is."""
-    _, sightings = evidence.reader(0, Trace(probe=probe)).in_record(document, None, probe.target or "")
-    rulings = evidence.derived(Rulings)
-    ruled = [rulings.on_record(each.record) for each in sightings]
-    kind = {
-        (each.key, each.outcome, each.rule, ruling and ruling.is_the_subjects)
-        for each, ruling in zip(sightings, ruled, strict=True)
-    }
-    markers = frozenset(match.subject for match in evidence.people.markers.find(document.text))
-    still_open = [each for each, ruling in zip(sightings, ruled, strict=True) if each.outcome != "other" and not ruling]
-    certain = frozenset(each.key for each in still_open if each.outcome == "certain")
-    return Sorting((frozenset(kind), markers), certain, settled=not still_open)
+def _search(examiner: Examiner, store: Store, made: StoreSearch | None, probes: Sequence[Probe]) -> list[Trace]:
+    return [Trace(probe=probes[0], search=made or search(examiner.evidence, store, probes[0], examiner.progress))]

@@ -56,7 +56,8 @@ def _read_tables(connection: sqlite3.Connection, entry: Entry) -> Items:
         # SQLite's own statistics are not records. The raw bytes cover them.
         if not name.startswith("sqlite_") and name not in shadows:
             where = entry.where.named("table", number, name)
-            yield where.document()
+            declared = connection.execute('SELECT "from", "table" FROM pragma_foreign_key_list(?)', [name])
+            yield where.document(references=declared.fetchall())
             yield from where.guard(read_sqlite_table(connection, name, where, entry.read_blob), "it is damaged")
     yield from read_full_text(connection, entry.where)
     entry.stream.seek(0)

@@ -89,6 +89,8 @@ class _File:
 
 
 class FilesStore(Store):
+    may_be_vast = True
+
     def __init__(self, name: str, source: Path, check: str | None = None, encoding: str | None = None) -> None:
         self.name, self.source, self.check, self.encoding = name, source, check, encoding
 

@@ -145,10 +145,10 @@ class SqlStore(Store):
             if server:
                 yield from server.gaps(connection)
             for number, (schema, name) in enumerate(tables, 1):
+                where = _table_at(number, (schema, name))
+                yield where.document(references=_references(connection, schema, name))
                 if (schema, name) in but:
                     continue
-                where = _table_at(number, (schema, name))
-                yield where.document()
                 rows = _read_table(connection, schema, name, where)
                 yield from explained(rows, where, server.cause if server else lambda _: None)
             if connection.dialect.name == "postgresql":
@@ -202,6 +202,19 @@ def _list_tables(connection: "Connection") -> list[tuple[str | None, str]]:
         except NotImplementedError:
             continue
     return tables
+
+
+def _references(connection: "Connection", schema: str | None, name: str) -> list[tuple[str, str]]:
+    """Where they cannot be listed, they are inferred like those that nobody declared."""
+    from sqlalchemy import inspect
+    from sqlalchemy.exc import SQLAlchemyError
+
+    try:
+        _begin_read_only(connection)
+        declared = inspect(connection).get_foreign_keys(name, schema)
+    except (SQLAlchemyError, NotImplementedError):
+        return []
+    return [(each["constrained_columns"][-1], each["referred_table"]) for each in declared]
 
 
 def _read_table(connection: "Connection", schema: str | None, name: str, where: Where) -> Items:

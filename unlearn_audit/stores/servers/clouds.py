@@ -24,6 +24,7 @@ def _cause(error: Exception) -> str | None:
 
 
 class CloudStore(ServerStore):
+    may_be_vast = True
     cause = staticmethod(_cause)
     most_workers = None
 

@@ -71,7 +71,6 @@ def read_range(connection: Connection, span: PageRange, where: Where, picker: Pi
     connection.exec_driver_sql(f"{postgresql.BEGIN}; {_PLAIN_PLANS}")
     rows = _Rows(connection, span, where)
     if not span.pages.start:
-        yield where.document()
         yield from [Cleared(kind="column of vectors")] * rows.vectors
     counted = 0
     for first in range(0, len(span.pages), _PAGES_AT_ONCE):

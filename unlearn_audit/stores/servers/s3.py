@@ -93,6 +93,7 @@ def _version_at(file: Where, listed: dict[str, Any], versioned: bool | None) -> 
 
 
 class S3Store(ServerStore):
+    may_be_vast = True
     cause = staticmethod(_cause)
     most_workers = None
 

@@ -1,0 +1,160 @@
+"""A short id means something only in its own column."""
+
+import re
+
+import psycopg
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from tests.following.shop import COLUMNS, Shop
+from tests.following.ticket import INGRID, TOBIN, Ticket
+from tests.stores.builders import postgres_server, run_sql
+from unlearn_audit.checks.shared.evidence import Evidence
+from unlearn_audit.evidence.database import TraceDatabase
+
+CUSTOMERS = f"""
+    CREATE TABLE customers (id INTEGER PRIMARY KEY, name, email, born);
+    INSERT INTO customers VALUES (4711, '{INGRID["name"]}', '{INGRID["email"]}', '1984-03-17'),
+        (4712, '{TOBIN["name"]}', '{TOBIN["email"]}', NULL), (4715, 'Ines Copperkettle', 'walrus9052@example.org', NULL)
+"""
+ORDERS = """
+    CREATE TABLE orders (id INTEGER PRIMARY KEY, customer_id, quantity);
+    INSERT INTO orders VALUES (900, 4711, 1), (4711, 4712, 4711);
+    CREATE TABLE order_notes (order_id, note);
+    INSERT INTO order_notes VALUES (900, 'fragile'), (4711, 'fragile')
+"""
+DELETE_HER = "DELETE FROM customers WHERE id = 4711"
+
+LEFT = {
+    "JSON": ("events.jsonl", [{"customerId": 4711, "event": "login"}], "FAIL"),
+    "a nested object": ("events.jsonl", [{"customer": {"id": 4711}, "id": 3}], "FAIL"),
+    "a spreadsheet's number": ("sales.csv", "Cust No;Total\n4711.0;12\n4712.0;7", "FAIL"),
+    "vector metadata": ("points.jsonl", [{"text": "prefers tea", "metadata": {"user_id": "4711"}}], "FAIL"),
+    "a thread id": ("threads.jsonl", [{"thread_id": "customer-4711-chat", "text": "hello"}], "FAIL"),
+    "a log": ("app.log", "12:00 GET /customers/4711/orders 200", "FAIL"),
+    "a file's name": ("customers/4711.txt", "pays late", "FAIL"),
+    "a log that says user": ("app.log", "12:00 login user_id=4711", "INCONCLUSIVE"),
+    "another's row that names her key": ("people.jsonl", [TOBIN | {"customer_id": 4711}], "INCONCLUSIVE"),
+    "a quantity": ("stock.csv", "id,quantity,price\n4711,4711,47.11\n4712,4712,1\n4715,4715,1", "PASS"),
+    "another entity": ("lines.jsonl", [{"product_id": 4711}, {"product_id": 4712}, {"customers": 4711}], "PASS"),
+    "a longer number": ("app.log", "customer_id=47110 customer_id=14711 customer_id=4711.5 customer_id=4711a", "PASS"),
+}
+
+
+@pytest.mark.parametrize(("name", "content", "outcome"), LEFT.values(), ids=LEFT)
+def test_what_is_left_under_her_key(ticket, name, content, outcome):
+    ticket.sql(CUSTOMERS)
+    ticket.scan()
+    ticket.sql(DELETE_HER)
+    ticket.files({name: content})
+    assert ticket.scan().outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("erasure", "outcome"),
+    [
+        ("UPDATE customers SET name = 'Deleted user', email = NULL, born = NULL WHERE id = 4711", "PASS"),
+        ("UPDATE customers SET name = 'Deleted user', email = NULL WHERE id = 4711", "FAIL"),
+        (
+            "UPDATE customers SET name = 'Oskar Thistledown', email = 'pebble7419@example.org' WHERE id = 4711",
+            "INCONCLUSIVE",
+        ),
+    ],
+)
+def test_her_own_row_once_it_has_lost_her_name(ticket, erasure, outcome):
+    ticket.sql(CUSTOMERS)
+    ticket.scan()
+    ticket.sql(erasure)
+    assert ticket.scan().outcome == outcome
+
+
+def test_the_rows_of_her_orders_are_hers_unless_the_order_is_kept_without_her(ticket):
+    ticket.sql(f"{CUSTOMERS};{ORDERS}")
+    assert ticket.scan().trail.learned == {"customer id": 1, "order id": 1}
+    assert ticket.places() == {"table customers, row 1", "table orders, row 1", "table order_notes, row 1"}
+    ticket.sql(f"{DELETE_HER}; UPDATE orders SET customer_id = NULL WHERE id = 900")
+    assert ticket.scan().outcome == "PASS"
+    ticket.sql("UPDATE order_notes SET note = 'Leave it at the cancer ward, where I am this week.'")
+    assert (ticket.scan().outcome, ticket.places("review")) == ("INCONCLUSIVE", {"table order_notes, row 1"})
+
+
+def test_a_declared_key_is_followed_whatever_it_is_called(ticket):
+    ticket.sql(
+        f"{CUSTOMERS}; CREATE TABLE notes (value REFERENCES customers, body); INSERT INTO notes VALUES (4711, 'x')"
+    )
+    ticket.scan()
+    assert "table notes, row 1" in ticket.places()
+
+
+def test_an_id_and_a_number_of_one_row_are_not_mixed_up(ticket):
+    rows = [{"id": 17, "customer_no": 4711, **INGRID}, {"id": 4711, "customer_no": 17, **TOBIN}]
+    orders = [{"customer_id": 4711}, {"customer_no": 17}, {"customer_id": 17}, {"customer_no": 4711}]
+    ticket.files({"customers.jsonl": rows, "orders.jsonl": orders})
+    ticket.scan()
+    assert ticket.places() == {"file customers.jsonl, line 1", "file orders.jsonl, line 3", "file orders.jsonl, line 4"}
+
+
+def test_a_store_that_numbers_its_people_in_its_own_way_is_not_accused(ticket):
+    ticket.sql(CUSTOMERS)
+    others = f"(4711, '{TOBIN['name']}', '{TOBIN['email']}'), (8, 'Ines Copperkettle', 'walrus9052@example.org')"
+    script = f"CREATE TABLE customers (id INTEGER PRIMARY KEY, name, email); INSERT INTO customers VALUES {others}"
+    ticket.sql(f"{script};{ORDERS}", "billing")
+    assert {each.source for each in ticket.scan().findings} == {"shop"}
+
+
+@pytest.mark.parametrize("listed", [{"user_id": "4711"}, {"facts": {"email": INGRID["email"], "User ID": "4711"}}])
+def test_an_id_that_the_request_lists_is_followed_with_no_earlier_run(ticket, listed):
+    ticket.request["forget"][0] |= listed
+    ticket.files({"memories.jsonl": [{"user_id": 4711, "memory": "likes tea"}, {"user_id": 1, "tokens": 4711}]})
+    ticket.scan()
+    assert ticket.places() == {"file memories.jsonl, line 1"}
+
+
+def test_an_exemption_covers_a_key_and_those_reached_through_it_in_the_tables_that_it_names(ticket):
+    ticket.sql(f"{CUSTOMERS};{ORDERS}; CREATE TABLE tickets (customer_id); INSERT INTO tickets VALUES (4711)")
+    ticket.scan()
+    ticket.sql(DELETE_HER)
+    exemption = {"store": "shop", "facts": ["customer_id"], "ground": "Tax law"}
+    ticket.request["exemptions"] = [exemption | {"tables": ["orders", "order_notes"]}]
+    assert (ticket.scan().outcome, ticket.places()) == ("FAIL", {"table tickets, row 1"})
+    assert ticket.places("exempt") == {"table orders, row 1", "table order_notes, row 1"}
+    ticket.request["exemptions"] = [exemption]
+    assert ticket.scan().outcome == "PASS"
+
+
+@pytest.mark.stores
+def test_a_column_of_a_table_too_large_to_read_row_by_row_is_inferred_from_a_sample(ticket):
+    ticket.files({})
+    ids = range(100_000, 160_000)
+    people = {4711: INGRID, 20: TOBIN}
+    rows = [{"id": id_, **people.get(at, {"name": "", "email": ""})} for at, id_ in enumerate(ids)]
+    pq.write_table(pa.Table.from_pylist(rows), ticket.folder / "exports/customers.parquet")
+    pq.write_table(pa.table({"x7": ids[::-1], "bytes": ids}), ticket.folder / "exports/events.parquet")
+    ticket.scan()
+    assert ticket.places() == {"file customers.parquet, row 4712", f"file events.parquet, row {60_000 - 4711}"}
+
+
+def test_twenty_tables_of_postgresql_with_no_declared_key(tmp_path):
+    shop, her = Shop(120), 77
+    with postgres_server() as url:
+        with psycopg.connect(url()) as connection:
+            shop.create(connection, "%s")
+        ticket = Ticket(tmp_path, shop.person(her), shop.person(5))
+        ticket.store("shop", "sql", url=url())
+        ticket.scan()
+        assert len(COLUMNS) == 20
+        assert _rows_found(ticket) == set(shop.of[her])
+        run_sql(url(), shop.erasure(her, but=set(COLUMNS) - {"customers", "newsletter", "orders", "support_tickets"}))
+        assert ticket.scan().outcome == "FAIL"
+        assert {table for table, _ in _rows_found(ticket)} >= {"addresses", "order_items", "ticket_messages"}
+        run_sql(url(), shop.erasure(her))
+        assert ticket.scan().outcome == "PASS"
+
+
+def _rows_found(ticket):
+    """Whether for certain or as a doubt."""
+    with TraceDatabase(ticket.run / "traces.duckdb") as database:
+        sightings = Evidence(database.case, database.traces()).sightings
+    rows = (re.fullmatch(r"table public\.(\w+), id = (\d+)", each.locator) for each in sightings)
+    return {(row[1], int(row[2])) for row in rows}

@@ -1,0 +1,96 @@
+"""Whether an id that matched is the subject's, given the table that it stands in."""
+
+import re
+from typing import Literal, NamedTuple
+
+from unlearn_audit.attribution.parties import Parties, is_placeholder
+from unlearn_audit.attribution.scene import Scene
+from unlearn_audit.attribution.sightings import Outcome
+from unlearn_audit.matching import Match, key_of
+from unlearn_audit.matching.entities import label_words
+from unlearn_audit.matching.keys import KeyReading
+from unlearn_audit.schema.subjects import Key
+
+_BEFORE, _AFTER = 80, 12
+_TELLS_IN_TEXT = 4
+"""Characters. Any manual has a `user_id = 1`."""
+_BOOKKEEPING = re.compile(r"\b(?:created|updated|modified|deleted|erased|anonymi[sz]ed|active)\b|^(?:status|version)$")
+_FLAGS = frozenset({"0", "1", "true", "false", "t", "f"})
+_WORDS_OF_PROSE = 6
+
+Role = Literal["own", "sure", "unsure", "unrelated"]
+
+
+class KeyUse(NamedTuple):
+    reading: KeyReading
+    role: Role
+
+
+def use_of(scene: Scene, match: Match) -> KeyUse | None:
+    """Which id the match is of, and what its column is to the key."""
+    key, needle = scene.people.keys[key_of(match)], scene.people.needle_for(key_of(match))
+    start = max(0, match.start - _BEFORE)
+    table = scene.parties.table if scene.parties else ""
+    readings = needle.readings(scene.text[start : match.end + _AFTER], match.end - start)
+    uses = [KeyUse(reading, _role(key, reading, table)) for reading in readings]
+    return min(uses, key=lambda use: ("sure", "own", "unsure", "unrelated").index(use.role), default=None)
+
+
+def judge_key(scene: Scene, match: Match) -> Outcome | None:
+    key = scene.people.keys.get(key_of(match))
+    if not key:
+        return None
+    use = use_of(scene, match)
+    if not use or use.role == "unrelated" or (scene.source, use.reading.id) in key.taken:
+        return "other"
+    if scene.origin == "model" and use.reading.style != "alone":
+        return "other"  # It hits a short id by chance, and cannot be asked for one.
+    if use.reading.id in key.unlinked:
+        return "doubt" if _holds_prose(scene.parties) else "other"
+    if use.role == "own" and (not key.of_the_person or _is_emptied(scene.parties, use.reading.id)):
+        return "other"  # A thing's own row is the subject's by the key that it holds.
+    return _by_its_surroundings(scene, match, key, use)
+
+
+def _role(key: Key, reading: KeyReading, table: str) -> Role:
+    words = label_words(reading.label)
+    forms = (words, words[-1:]) if reading.style == "compound" else (words,)
+    for name in (table, ""):
+        for column in key.columns:
+            if column.table == name and label_words(column.label) in forms:
+                return column.role
+    return "sure" if reading.by_its_label else "unrelated"
+
+
+def _by_its_surroundings(scene: Scene, match: Match, key: Key, use: KeyUse) -> Outcome:
+    id_, _, style, _ = use.reading
+    parties = scene.parties
+    cell = parties.cell_at(match.end - 1) if parties else None
+    in_a_field = bool(cell and " " not in cell.value)
+    in_the_locator = bool(scene.document and match.start >= len(scene.document.text))
+    if style == "prose" and len(id_) < _TELLS_IN_TEXT - 1:
+        return "other"
+    if style == "prose" and not (key.of_the_person and len(id_) >= _TELLS_IN_TEXT):
+        return "doubt"
+    if len(id_) < _TELLS_IN_TEXT and not (in_a_field or in_the_locator):
+        return "doubt"
+    if use.role == "unsure" or id_ in key.unsure or (scene.source, id_) in key.contested:
+        return "doubt"
+    subject = scene.people.subjects[match.subject]
+    return "doubt" if parties and cell and parties.another_around(parties.group_of(cell), subject) else "certain"
+
+
+def _is_emptied(parties: Parties | None, id_: str) -> bool:
+    """Whether a row says no more than that someone once had this id."""
+    cells = parties.cells if parties else []
+    return bool(cells) and all(
+        is_placeholder(cell.value)
+        or cell.value.lower() in (id_.lower(), *_FLAGS)
+        or _BOOKKEEPING.search(" ".join(label_words(cell.label)))
+        for cell in cells
+    )
+
+
+def _holds_prose(parties: Parties | None) -> bool:
+    """Free text can tell who wrote it, whatever became of the key."""
+    return not parties or not parties.cells or any(len(c.value.split()) >= _WORDS_OF_PROSE for c in parties.cells)

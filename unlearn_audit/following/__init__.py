@@ -1,0 +1,14 @@
+"""A ticket lists a name and an email. This finds what else identifies the subject, in the subject's own records.
+
+walk       searches the stores again for as long as a search adds something
+records    what one record says: values to learn, and signs that a value is not the subject's alone
+values     which fields identify a person
+leads      one subject's learned values, and which of them still hold
+joins      which columns hold a key
+subjects   the subject with those values as facts and keys, which every check then seeks
+"""
+
+from unlearn_audit.following.subjects import with_trails
+from unlearn_audit.following.walk import Followed, follow, follow_trails
+
+__all__ = ["Followed", "follow", "follow_trails", "with_trails"]

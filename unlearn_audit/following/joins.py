@@ -1,0 +1,195 @@
+"""Which columns hold a key, where the label alone does not say so.
+
+In this order: a declared foreign key; the label; whether the rows of other people hold those people's ids there; and
+how unlikely it is that the column's values would all be ids by chance.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from unlearn_audit.matching.entities import entity_of, entity_of_table, is_about, is_person, label_words, says_id
+from unlearn_audit.schema.subjects import KeyColumn
+from unlearn_audit.stores.fields import KEY_SPACE
+from unlearn_audit.stores.survey import ColumnSurvey, Survey, TableSurvey
+
+_BY_CHANCE = 0.05
+_CONTAINED = 0.8
+"""Not all: the rows of people who were deleted before may be left too."""
+_MEASURE = re.compile(
+    r"\b(?:qty|quantity|amount|price|total|sum|count|cents?|cost|fee|tax|balance|score|points?|rank|rating|level|stock"
+    r"|size|length|width|height|weight|grams?|bytes|ms|seconds?|minutes?|duration|age|year|month|day|hour|date|time"
+    r"|version|position|index|line|page|port|zip|postcode|postal|pin|value|units?|views?|tokens?|status|menge|anzahl)\b"
+)
+_NOT_A_PERSON = re.compile(
+    r"\b(?:product|sku|item|article|variant|category|store|shop|branch|warehouse|supplier|vendor|plan|campaign|country"
+    r"|order|invoice|payment|ticket|shipment|house|street|doc|document|chunk|message|event|job|task|batch|build)$"
+)
+_A_PERSON = re.compile(
+    r"\b(?:buyer|purchaser|payer|owner|holder|requester|requestor|author|sender|recipient|caller|reporter|reviewer|by"
+    r"|party|subject|who|uid|cid|thread|namespace|prefix|memories|memory)$"
+)
+
+Role = Literal["own", "sure", "unsure", "unrelated"]
+
+
+class Ids(NamedTuple):
+    """A table's own ids."""
+
+    table: str
+    column: ColumnSurvey
+    complete: bool
+
+
+def columns_of(
+    entity: str, home: tuple[str, str, str], known: Collection[str], surveys: Mapping[str, Survey], *, person: bool
+) -> tuple[KeyColumn, ...]:
+    """`home` is the store, table and label of the key's own column, as far as they are known. `known` are its ids."""
+    tables = [(store, name, table) for store, survey in surveys.items() for name, table in survey.tables.items()]
+    ids = _own_ids(entity, home, tables)
+    found: dict[tuple[str, str], Role] = {(home[1], home[2]): "own"} if home[1] else {}
+    joins = _Joins(entity, ids, known, tables, person=person)
+    for store, name, table in tables:
+        for label in dict.fromkeys([*table.references, *table.columns]):
+            role = joins.role_of(surveys[store], name, table, label)
+            if role and (role != "sure" or not is_about(label, entity)):
+                found.setdefault((name, label), role)
+    if person and entity != "user" and not says_id(entity) and not joins.has_a_table("user"):
+        found["", "user id"] = "unsure"  # Logs and memories call every person a user.
+    return tuple(KeyColumn(table=table, label=label, role=role) for (table, label), role in found.items())
+
+
+def is_referred_to(entity: str, table: str, surveys: Mapping[str, Survey]) -> bool:
+    others = [other for survey in surveys.values() for name, other in survey.tables.items() if name != table]
+    declared = any(table in map(str.lower, other.references.values()) for other in others)
+    return declared or any(is_about(label, entity) for other in others for label in other.columns)
+
+
+def number_alike(one: TableSurvey | None, other: TableSurvey | None) -> bool | None:
+    """Whether two tables of people give the same people the same ids. None if they have nobody in common."""
+    first, second = (table.columns.get(table.own_id) if table else None for table in (one, other))
+    return _agreement(first, second) if first and second else None
+
+
+def _own_ids(entity: str, home: tuple[str, str, str], tables: list[tuple[str, str, TableSurvey]]) -> Ids | None:
+    at_home = [(name, table, home[2]) for store, name, table in tables if (store, name) == home[:2]]
+    named = [(name, table, table.own_id) for _, name, table in tables if is_about(entity_of_table(name), entity)]
+    held = (Ids(name, t.columns[label], not t.sampled) for name, t, label in at_home + named if label in t.columns)
+    return next(held, None)
+
+
+class _Joins:
+    def __init__(
+        self,
+        entity: str,
+        ids: Ids | None,
+        known: Collection[str],
+        tables: list[tuple[str, str, TableSurvey]],
+        *,
+        person: bool,
+    ) -> None:
+        self._entity, self._ids, self._known, self._person = entity, ids, set(known), person
+        self._entities = {entity_of_table(name) for _, name, table in tables if table.own_id}
+        own = [table for _, name, table in tables if ids and name == ids.table]
+        self._second_ids = {
+            label_words(label)
+            for table in own
+            for label, column in table.columns.items()
+            if is_about(label, entity) and label != table.own_id and entity_of(label) == entity and len(column.ids) > 1
+        }
+
+    def has_a_table(self, entity: str) -> bool:
+        return any(is_about(each, entity) for each in self._entities)
+
+    def role_of(self, survey: Survey, name: str, table: TableSurvey, label: str) -> Role | None:
+        entity, column = self._entity, table.columns.get(label)
+        if label == table.own_id and entity_of_table(name) == entity:
+            return "own"
+        if target := table.references.get(label, "").lower():
+            is_ours = target == self._ids.table if self._ids else is_about(entity_of_table(target), entity)
+            if is_ours or not is_about(label, entity):
+                return "sure" if is_ours and not says_id(entity) else None
+        agrees = _agreement(column, self._ids.column) if column and self._ids and self._person else None
+        if is_about(label, entity):
+            return self._despite_its_label(label, agrees)
+        if agrees:
+            return "sure"
+        if not column or agrees is False or self._is_something_else(name, table, label):
+            return None
+        return self._by_its_values(survey, name, label, column)
+
+    def _despite_its_label(self, label: str, agrees: bool | None) -> Role:
+        names_another_table = entity_of(label) != self._entity and entity_of(label) in self._entities
+        if names_another_table or label_words(label) in self._second_ids:
+            return "unrelated"
+        return "unsure" if agrees is False else "sure"
+
+    def _is_something_else(self, name: str, table: TableSurvey, label: str) -> bool:
+        about = entity_of(label)
+        if label == table.own_id and (not about or is_about(entity_of_table(name), about)):
+            return True
+        if not about or (_MEASURE.search(" ".join(label_words(label))) and not _A_PERSON.search(about)):
+            return True
+        if not self._person and is_about(self._entity, about):
+            return False  # `ticket_id`, for the table `support_tickets`
+        has_its_table = any(is_about(about, each) or is_about(each, about) for each in self._entities if each)
+        # `cart:4711` may be a customer's cart though there is a table of carts.
+        return bool(_NOT_A_PERSON.search(about)) or (has_its_table and name != KEY_SPACE)
+
+    def _by_its_values(self, survey: Survey, name: str, label: str, column: ColumnSurvey) -> Role | None:
+        about = entity_of(label)
+        is_a_person = is_person(about) or bool(_A_PERSON.search(about))
+        fits_its_label = is_a_person if self._person else is_about(self._entity, about)
+        if not self._ids:
+            return "unsure" if self._person and (is_a_person or name == KEY_SPACE) else None
+        chance = _chance(column, self._ids, self._known)
+        could_be_an_id = fits_its_label or says_id(label) or name == KEY_SPACE
+        if chance is None or (is_a_person and not self._person) or (len(column.ids) < 3 and not could_be_an_id):
+            return None
+        rivals = [each for each in self._rivals(survey, name) if not fits_its_label or is_person(entity_of(each.table))]
+        rival = min(filter(None, (_chance(column, each, ()) for each in rivals)), default=1.0)
+        if rival < chance / 3:
+            return None
+        if chance < min(_BY_CHANCE, rival / 3) or (fits_its_label and _is_spread(column, self._ids) and rival > chance):
+            return "sure"
+        return "unsure" if _is_spread(column, self._ids) and (self._person or chance < _BY_CHANCE) else None
+
+    def _rivals(self, survey: Survey, name: str) -> Iterator[Ids]:
+        for other, table in survey.tables.items():
+            is_another = other != name and not is_about(entity_of_table(other), self._entity)
+            if is_another and table.own_id in table.columns and self._ids and other != self._ids.table:
+                yield Ids(other, table.columns[table.own_id], not table.sampled)
+
+
+def _agreement(one: ColumnSurvey, other: ColumnSurvey) -> bool | None:
+    """Whether the people who are in both have the same value in both. None if too few are."""
+    common = one.beside.keys() & other.beside.keys()
+    same = [person for person in common if one.beside[person] == other.beside[person]]
+    # Two short numbers agree by chance, and a long one does not.
+    if len(same) >= 0.6 * len(common) and sum(len(one.beside[person]) for person in same) >= 4:
+        return True
+    return False if len(common) >= 2 and len(same) <= 0.2 * len(common) else None
+
+
+def _chance(column: ColumnSurvey, ids: Ids, known: Collection[str]) -> float | None:
+    """Roughly, that some other column of numbers would fit the ids so well. None if this one does not fit."""
+    values, own = column.ids - {"0"}, ids.column
+    if own.least is None or own.greatest is None or column.greatest is None:
+        inside = sum(value in own.ids or value in known for value in values)
+        return 1e-6 if values and inside >= (_CONTAINED * len(values) if ids.complete else 1) else None
+    span = own.greatest - own.least + 1
+    slack = 0 if ids.complete else span // 20
+    in_range = (v for v in values if v.isdigit() and own.least - slack <= int(v) <= own.greatest + slack)
+    inside = len((own.ids & values if ids.complete else set(in_range)) | (values & set(known)))
+    if not values or inside < _CONTAINED * len(values):
+        return None
+    narrow = span / max(own.greatest, span)
+    at_the_top = min(1.0, max(own.greatest - column.greatest, 0) / span + 1 / inside)
+    sparse = (len(own.ids) / span) ** min(inside, 20) if ids.complete and len(own.ids) < _CONTAINED * span else 1.0
+    return max(narrow * at_the_top * sparse, 1e-12)
+
+
+def _is_spread(column: ColumnSurvey, ids: Ids) -> bool:
+    """A column of small numbers is within any table's ids."""
+    least, greatest = ids.column.least, ids.column.greatest
+    return least is None or greatest is None or (column.greatest or 0) >= (least + greatest) / 2

@@ -1,0 +1,102 @@
+"""Which of a record's fields identify a person. A date of birth or a town does not, however private it is."""
+
+import re
+from collections.abc import Sequence
+from email.utils import parseaddr
+from typing import NamedTuple
+
+from unlearn_audit.attribution.parties import is_placeholder
+from unlearn_audit.matching import chance, infer_kind, is_guessable
+from unlearn_audit.matching.entities import entity_of, is_person, label_words, says_id
+from unlearn_audit.matching.guessing import STOCK
+from unlearn_audit.matching.keys import stands_alone
+from unlearn_audit.schema.subjects import Fact
+from unlearn_audit.schema.trail import LeadKind
+from unlearn_audit.stores.fields import Cell
+
+_LONGEST = 200
+_ID = re.compile(r"([\w][\w.:|-]{0,79}?)(?:\.0)?")
+_NOBODY_IN_PARTICULAR = re.compile(r"(?:no-?reply|do-?not-?reply|support|help|sales|office|admin|contact|hello)@", re.I)
+# By a pattern for the label's words: the name of the field, which is printed.
+_IDENTIFIERS = {
+    r"\b(?:device|imei|udid|idfv|push token|fingerprint)\b|\bmac\b": "device id",
+    r"\b(?:idfa|gaid|aaid|maid|advertising|cookie|anonymous)\b": "advertising id",
+    r"\biban\b|\bbank account\b": "bank account",
+    r"\b(?:card (?:no|number|num)|loyalty (?:card|no|number|id))\b": "card number",
+    r"\b(?:passport|ssn|nino|social security|national id|national insurance|tax id|tax n[ou])": "official id",
+    r"\b(?:user ?name|login|handle|screen name)$": "username",
+    r"\b(?:external|crm|stripe|auth)\b.*\bid$": "account id",
+}
+_DETAILS = frozenset({"address", "phone", "email", "device", "card", "payment method"})
+_PART_OF_AN_ADDRESS = re.compile(r"\b(?:city|town|ort|stadt|ville|zip|postcode|postal code|plz)\b")
+_HOUSE_NUMBER = re.compile(r"\b(?:house|haus|huis|building|street) ?(?:no|nr|num|number|nummer)$")
+_A_STREET = re.compile(r"addr|adres|street|strasse|anschrift|\bline 1\b|direccion|indirizzo|\brue\b")
+
+
+class Value(NamedTuple):
+    kind: LeadKind
+    what: str
+    value: str
+
+
+def id_in(cell: Cell) -> str | None:
+    found = _ID.fullmatch(cell.value)
+    return found[1] if found and not is_placeholder(cell.value) and found[1].strip("0") else None
+
+
+def value_in(cell: Cell, label: str, beside: Sequence[Cell]) -> Value | None:
+    """`label` is the cell's, after that of the object that holds it. `beside` are the fields of the same person."""
+    if len(cell.value) > _LONGEST or is_placeholder(cell.value):
+        return None
+    found = _contact(cell, label, beside) or _identifier(cell, label)
+    if found and found.kind in ("email", "phone", "address", "identifier"):
+        fact = Fact.model_validate({"field": found.what, "kind": found.kind, "value": found.value})
+        return None if is_guessable(fact) or chance(fact) == STOCK else found
+    return found
+
+
+def _contact(cell: Cell, label: str, beside: Sequence[Cell]) -> Value | None:
+    said = " ".join(label_words(label))
+    if "@" in cell.value:
+        address = parseaddr(cell.value)[1]
+        is_one = infer_kind("", address) == "email" and not _NOBODY_IN_PARTICULAR.match(address)
+        return Value("email", "email", address) if is_one else None
+    if _A_STREET.search(said) and not _PART_OF_AN_ADDRESS.search(said) and not says_id(cell.label):
+        address = _whole_address(cell, beside)
+        if infer_kind("address", address) == "address":
+            return Value("address", "address", address)
+    return Value("phone", "phone", cell.value) if infer_kind(label, cell.value) == "phone" else None
+
+
+def _whole_address(street: Cell, beside: Sequence[Cell]) -> str:
+    """The town tells it from the same street elsewhere."""
+
+    def labelled(pattern: re.Pattern[str]) -> list[str]:
+        return [cell.value for cell in beside if pattern.search(" ".join(label_words(cell.label)))]
+
+    line = " ".join([street.value.replace("\n", ", "), *labelled(_HOUSE_NUMBER)[:1]])
+    town = " ".join(part for part in labelled(_PART_OF_AN_ADDRESS) if part not in line)
+    return f"{line}, {town}" if town else line
+
+
+def _identifier(cell: Cell, label: str) -> Value | None:
+    said, entity = " ".join(label_words(label)), entity_of(label)
+    id_ = id_in(cell)
+    if id_ and says_id(label) and is_person(entity) and "bank" not in said:
+        return person_id(entity.rpartition(" ")[2], id_)
+    what = next((name for pattern, name in _IDENTIFIERS.items() if re.search(pattern, said)), None)
+    is_code = infer_kind("id", cell.value) == "identifier" and infer_kind("", cell.value) != "date"
+    if what and is_code and (what != "device id" or says_id(label) or len(label_words(label)) == 1):
+        short_serial = says_id(label) and cell.value.isdigit() and not stands_alone(cell.value)
+        if not short_serial or what in ("official id", "card number", "bank account"):
+            return Value("identifier", what, cell.value)
+    detail = next((each for each in _DETAILS if f" {entity}".endswith(f" {each}")), None)
+    return Value("detail's id", detail, id_) if id_ and detail and label_words(label)[-1] == "id" else None
+
+
+def person_id(entity: str, id_: str) -> Value:
+    """A long one is a value like any other, which a model can be asked for."""
+    fact = Fact(field="", kind="identifier", value=id_)
+    if stands_alone(id_) and not is_guessable(fact):
+        return Value("identifier", f"{entity.rpartition(' ')[2]} id", id_)
+    return Value("person's id", entity, id_)

@@ -1,0 +1,64 @@
+"""What was learned from a subject's own records, and how. These records hold personal data, and are encrypted."""
+
+from typing import Literal
+
+from unlearn_audit.schema.base import Record
+from unlearn_audit.schema.subjects import KeyColumn
+
+LeadKind = Literal["email", "phone", "address", "identifier", "person's id", "thing's id", "detail's id"]
+"""The last three are keys: a customer's id, an order's, and that of a row such as the address which hers points to."""
+
+LEARNED_FIELDS = ("email", "phone", "address", "bank account", "username")
+"""With those that end in "id" or "number", all that a learned value's field may be called."""
+
+
+class Origin(Record):
+    """The record that a value was taken from."""
+
+    store: str = ""
+    """Empty for an id that the request lists."""
+    locator: str = ""
+    label: str = ""
+    own_row: bool = False
+    """Whether the value is that record's own id."""
+    record: str = ""
+    """What a ruling on that record covers."""
+    found_by: int | str = ""
+    """The number of the lead by which the record was known as the subject's, or else a field of the request."""
+
+
+class Lead(Record):
+    """One value that was learned."""
+
+    number: int
+    kind: LeadKind
+    value: str
+    what: str
+    """For a key, its entity. For any other, the field's name. Only the latter is always safe to print."""
+    standing: Literal["sure", "unsure", "shared"]
+    """What other people's records share is never sought."""
+    hop: int
+    origin: Origin
+    checked: bool = False
+    """Whether all stores were searched for it once. From then on, another's record that has it is a doubt."""
+    unlinked: bool = False
+    taken_in: tuple[str, ...] = ()
+    contested_in: tuple[str, ...] = ()
+
+    @property
+    def is_key(self) -> bool:
+        return self.kind.endswith("'s id")
+
+
+class Trail(Record):
+    """One subject's."""
+
+    name: str
+    listed: tuple[str, ...] = ()
+    """The request's own values. They tell apart two subjects of one name, and outlast a corrected name."""
+    leads: tuple[Lead, ...] = ()
+    columns: dict[str, tuple[KeyColumn, ...]] = {}  # noqa: RUF012 (pydantic copies it)
+    """By entity."""
+    saw_a_record: bool = False
+    cut_short: bool = False
+    """Whether there was more to follow than the limits allow."""

@@ -1,0 +1,128 @@
+"""What a search notes of each table on its way, so that it can be told which columns refer to which.
+
+It keeps short ids and digests of a sample of rows, and no text.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from unlearn_audit.matching import fold
+from unlearn_audit.matching.entities import entity_of, entity_of_table, label_words, says_id
+from unlearn_audit.schema.stores import Document
+from unlearn_audit.stores.fields import KEY_SPACE, Cell, cells_of, table_of
+
+_IN_FULL, _THEN_ONE_IN = 2000, 32
+"""How many of a table's rows are noted in each part, before it goes over to a sample."""
+_MOST_IDS, _MOST_PEOPLE, _MOST_COLUMNS, _MOST_TABLES = 2000, 300, 200, 2000
+_SHORT_ID = re.compile(r"([A-Za-z]{0,4}[-_]?\d{1,9})(?:\.0)?")
+_IN_A_NAME = re.compile(r"([A-Za-z]{2,})[:/_.#-](\d{1,9})(?![\w.-]*\d)")
+_EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
+_PRIMARY_KEY = re.compile(r"(?:^|, )table [^,]+, (\w+) = [^,=]*$")
+
+
+@dataclass
+class ColumnSurvey:
+    ids: set[str] = field(default_factory=set)
+    """Some of its values. It is all of them only in a small table."""
+    least: int | None = None
+    greatest: int | None = None
+    beside: dict[str, str] = field(default_factory=dict)
+    """Its value in the rows of some people, by a digest of their email address."""
+
+    def add(self, id_: str) -> None:
+        number = int(id_) if id_.isdigit() else None
+        if number is not None and (self.least is None or number < self.least):
+            self.least = number
+        if number is not None and (self.greatest is None or number > self.greatest):
+            self.greatest = number
+        if len(self.ids) < _MOST_IDS:
+            self.ids.add(id_)
+
+    def merge(self, other: "ColumnSurvey") -> None:
+        for id_ in (*sorted(other.ids), *(str(end) for end in (other.least, other.greatest) if end is not None)):
+            self.add(id_)
+        if len(self.beside) < 4 * _MOST_PEOPLE:
+            self.beside |= other.beside
+
+
+@dataclass
+class TableSurvey:
+    columns: dict[str, ColumnSurvey] = field(default_factory=dict)
+    references: dict[str, str] = field(default_factory=dict)
+    """The declared foreign keys: each column's table."""
+    own_id: str = ""
+    """The label of its rows' own ids."""
+    rows: int = 0
+    sampled: bool = False
+    """Whether some rows went unnoted."""
+
+
+@dataclass
+class Survey:
+    tables: dict[str, TableSurvey] = field(default_factory=dict)
+
+    def note(self, documents: Iterable[Document], *, are_a_sample: bool = False) -> None:
+        for document in documents:
+            if document.residue or not (document.outline or document.references):
+                continue
+            name = table_of(document.locator)
+            if name not in self.tables and len(self.tables) >= _MOST_TABLES:
+                continue
+            table = self.tables.get(name) or self.tables.setdefault(name, TableSurvey())
+            table.references.update(document.references)
+            table.rows += bool(document.outline)
+            table.sampled |= are_a_sample or table.rows >= _IN_FULL
+            if are_a_sample or table.rows <= _IN_FULL or not table.rows % _THEN_ONE_IN:
+                _note_row(table, name, document, with_person=are_a_sample)
+
+    def merge(self, other: "Survey") -> None:
+        for name, theirs in other.tables.items():
+            ours = self.tables.setdefault(name, TableSurvey())
+            ours.references |= theirs.references
+            ours.own_id = ours.own_id or theirs.own_id
+            ours.rows += theirs.rows
+            ours.sampled |= theirs.sampled or ours.rows >= _MOST_IDS
+            for label, column in theirs.columns.items():
+                ours.columns.setdefault(label, ColumnSurvey()).merge(column)
+
+
+def own_id_among(cells: list[Cell], locator: str) -> Cell | None:
+    """The field that holds a row's own id: its primary key, or else one named `id` or after its table."""
+    outermost = [cell for cell in cells if cell.scope == cells[0].scope and cell.value]
+    if declared := _PRIMARY_KEY.search(locator):
+        return next((cell for cell in outermost if cell.label == declared[1]), None)
+    entity = entity_of_table(table_of(locator))
+    ids = [cell for cell in outermost if says_id(cell.label) and cell.label != KEY_SPACE]
+    bare = (cell for cell in ids if label_words(cell.label) in (("id",), ("pk",), ("uuid",), ("guid",)))
+    named = (cell for cell in ids if entity_of(cell.label) and f" {entity}".endswith(f" {entity_of(cell.label)}"))
+    return next(bare, None) or next(named, None)
+
+
+def ids_in(cell: Cell) -> Iterator[tuple[str, str]]:
+    """Each short id with its label. In `key: cart:4711` that is "cart"."""
+    if len(cell.value) > 80:
+        return
+    whole = _SHORT_ID.fullmatch(cell.value)
+    if whole and cell.label:
+        yield cell.label, whole[1]
+    if not cell.value.isdigit() and " " not in cell.value and "@" not in cell.value:
+        yield from _IN_A_NAME.findall(cell.value)
+
+
+def _note_row(table: TableSurvey, name: str, document: Document, *, with_person: bool) -> None:
+    cells, nesting = cells_of(document)
+    if not table.own_id and name != KEY_SPACE and (own := own_id_among(cells, document.locator)):
+        table.own_id = own.label
+    emails = [cell.value for cell in cells if "@" in cell.value and _EMAIL.fullmatch(cell.value)]
+    person = hashlib.blake2b(fold(emails[0]).encode(), digest_size=6).hexdigest() if len(emails) == 1 else None
+    for cell in cells:
+        if cell.scope in nesting and not entity_of(cell.label):
+            continue  # A nested object's `id` is not the row's, and its holder's name says whose it is.
+        for label, id_ in ids_in(cell):
+            if label in table.columns or len(table.columns) < _MOST_COLUMNS:
+                column = table.columns.get(label) or table.columns.setdefault(label, ColumnSurvey())
+                column.add(id_)
+                if person and (with_person or len(column.beside) < _MOST_PEOPLE):
+                    column.beside[person] = id_
