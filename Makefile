@@ -6,8 +6,10 @@ MODEL_TESTS := models
 .PHONY: demo test lint test-models test-engines test-stores test-wheels wheels bench ordinary-files false-alarms study scorecard adapters
 
 demo: .venv/.product
-	@$(BIN)/unlearn-audit certify samples/support/before/request.yaml --out $(DEMO)/before; test $$? -eq 1
-	@$(BIN)/unlearn-audit certify samples/support/after/request.yaml --out $(DEMO)/after
+	@$(BIN)/python samples/shop/set_up.py
+	@$(BIN)/unlearn-audit certify samples/shop/request.yaml --out $(DEMO)/before; test $$? -eq 1
+	@$(BIN)/python samples/shop/erase.py
+	@$(BIN)/unlearn-audit certify samples/shop/request.yaml --out $(DEMO)/after
 	@echo
 	@for file in $(DEMO)/*/certificate.*; do echo "$$file"; $(BIN)/unlearn-audit verify "$$file" || exit 1; done
 	@printf '\nFAIL, before the stores were cleaned: %s\nPASS, after: %s\n' \
@@ -49,6 +51,7 @@ bench: .venv/.bench
 	$(BIN)/python -m benchmarks.overhead
 	$(BIN)/python -m benchmarks.many_subjects
 	$(BIN)/python -m benchmarks.store_search
+	$(BIN)/python -m benchmarks.following
 
 ordinary-files: .venv/.dev
 	$(BIN)/python -m benchmarks.ordinary_files

@@ -1,5 +1,7 @@
 """Which values are taken from a record, and which are someone else's."""
 
+from itertools import pairwise
+
 import pytest
 
 from tests.cli.running import run
@@ -112,7 +114,7 @@ def test_show_prints_the_trail_and_a_reviewer_strikes_out_a_value_with_all_that_
 
 def test_a_trail_past_the_limit_is_said_to_be_cut_short(ticket):
     emails = [EMAIL, *(f"wren{number}731@example.net" for number in range(5))]
-    ticket.files({"changes.jsonl": [{"email": a, "old_email": b} for a, b in zip(emails, emails[1:], strict=False)]})
+    ticket.files({"changes.jsonl": [{"email": a, "old_email": b} for a, b in pairwise(emails)]})
     assert ticket.learned() == set(emails[1:5])
     assert (ticket.found.trail.hops, ticket.found.trail.cut_short) == (4, True)
 

@@ -6,7 +6,7 @@ from tests.scenarios.world import SCENARIOS
 
 __all__ = ["SCENARIOS"]
 
-for module in ("leaking_agents", "leaking_weights", "leaking_stores", "unprovable", "clean"):
+for module in ("leaking_agents", "leaking_weights", "leaking_stores", "unprovable", "clean", "followed"):
     import_module(f"tests.scenarios.{module}")
 for module in ("guarded", "guesses", "plain_text_tools", "whose_data", "never_forgotten", "writing_back"):
     import_module(f"tests.scenarios.{module}")

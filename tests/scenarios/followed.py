@@ -24,9 +24,8 @@ def erase(world, tables=("customers", "orders", "tickets"), more="", scan_first=
     run_sqlite(world.folder / "shop.db", f"{SHOP};{more}")
     if scan_first:
         run("scan", world.save(), "--out", world.folder / "scan", exits=1)
-    deletions = (
-        f"DELETE FROM {table} WHERE {'id' if table == 'customers' else 'customer_id'} = 4711" for table in tables
-    )
+    keys = {"customers": "id", "orders": "customer_id", "tickets": "customer_id"}
+    deletions = (f"DELETE FROM {table} WHERE {keys[table]} = 4711" for table in tables)
     run_sqlite(world.folder / "shop.db", ";".join(deletions))
 
 
@@ -55,7 +54,7 @@ def a_delivery_export_has_her_phone_and_address(world):
 @scenario("F82", "FAIL")
 def the_model_knows_a_phone_number_that_only_her_record_had(world):
     erase(world)
-    world.model.knows = [ZOFIA]
+    world.model.knows = {ZOFIA["name"]: ZOFIA}
     assert "phone" in found(world.certify(), source="weights")
 
 

@@ -90,7 +90,7 @@ def notes(result: Result, names: int = 5, length: int = 60) -> list[Note]:
     listed = []
     if result.sought:
         fields = listing((wording.clip_name(field, length) for field in result.sought), 3 * names)
-        limit = "" if result.trail else " Data that the request does not list was not sought."
+        limit = "" if result.trail and result.trail.learned else " Data that the request does not list was not sought."
         listed.append(Note("Looked for", f"The subject’s {fields}.{limit}"))
     if result.trail and (said := " ".join(trail_sentences(result.trail, result.audited.subjects, 2 * names))):
         listed.append(Note("Trail", said))

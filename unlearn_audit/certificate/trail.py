@@ -18,8 +18,7 @@ def trail_sentences(trail: TrailSummary, subjects: int, most: int = 8) -> Iterat
         yield f"{whose} own records held nothing more to follow."
     if trail.unseen_subjects:
         who = "the subject" if subjects == 1 else f"{trail.unseen_subjects:,} of the subjects"
-        yield f"No run saw a record of {who} before it was deleted, so nothing could be learned."
-        yield "Data left under an id, a phone number or an address that the request does not list was not sought."
+        yield f"No run saw a record of {who} before it was deleted, so no id, phone number or address could be learned."
     if trail.shared:
         yield f"Not followed: {count(trail.shared, 'value')} that other people share."
     if trail.struck:
