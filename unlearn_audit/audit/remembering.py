@@ -56,7 +56,9 @@ def _past_run(
 
 def _unguessable(evidence: Evidence) -> tuple[Fact, ...]:
     people = evidence.people
-    facts = ((subject.id, fact) for subject in evidence.case.forget for fact in subject.facts)
+    facts = (
+        (subject.id, fact) for subject in evidence.case.forget for fact in subject.facts if fact.learned != "unsure"
+    )
     return tuple(fact for id_, fact in facts if (id_, fact.field) not in people.guessable)
 
 

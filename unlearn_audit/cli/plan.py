@@ -1,8 +1,13 @@
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from unlearn_audit.cli import options
+
+if TYPE_CHECKING:
+    from unlearn_audit.audit.plan import Plan
 
 _SCAN_FIRST = (
     "Run `scan` before you delete anything. It learns the subject's ids, phones and addresses from their own records. "
@@ -27,13 +32,8 @@ def command(request: Path, as_json: bool) -> None:
     say((made.ticket, "bold"), f": every file reads well. Claim {made.claim}, policy {made.policy}.")
     say(f"{count(made.subjects, 'subject')} to forget, {made.retained_subjects:,} retained.")
     say(f"Facts: {listing(made.fact_types, 12)}.")
-    if made.only_beside_a_name:
-        alone = "can never match alone, since many people have such a value. Each counts only in the subject's record"
-        say((f"{listing(made.only_beside_a_name, 12)} {alone}, or in an answer about them.", "yellow"))
-    if made.unseen_subjects and (made.stores or made.tools):
-        say((_SCAN_FIRST, "yellow"))
-    if not made.retained_subjects:
-        say(("With nobody under `retain`, the verdict cannot be PASS.", "yellow"))
+    for warning in _warnings(made):
+        say((warning, "yellow"))
     table(
         ["Asked", "About the subjects", "Of those, with a value", "Controls", "Best bound on leaks"],
         (
@@ -60,3 +60,17 @@ def command(request: Path, as_json: bool) -> None:
         say(f"Contacts {host}, and sends {sent}.")
     if not made.contacts:
         say("The audit contacts no host.")
+
+
+def _warnings(made: "Plan") -> Iterator[str]:
+    from unlearn_audit.certificate.wording import listing
+
+    if made.only_beside_a_name:
+        yield (
+            f"{listing(made.only_beside_a_name, 12)} can never match alone, since many people have such a value. "
+            "Each counts only in the subject's record, or in an answer about them."
+        )
+    if made.unseen_subjects and (made.stores or made.tools):
+        yield _SCAN_FIRST
+    if not made.retained_subjects:
+        yield "With nobody under `retain`, the verdict cannot be PASS."

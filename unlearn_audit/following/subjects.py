@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import count
 
 from unlearn_audit.following.leads import Leads
+from unlearn_audit.inputs.hash_keys import with_keyed_hashes
 from unlearn_audit.matching import Matcher
 from unlearn_audit.matching.entities import PEOPLE, says_id
 from unlearn_audit.schema.case import Case
@@ -44,7 +45,7 @@ def with_trails(case: Case, kept: Sequence[Trail]) -> Case:
 
 
 def with_leads(case: Case, leads: Sequence[Leads]) -> Case:
-    subjects = tuple(Dressed(each).subject for each in leads)
+    subjects = with_keyed_hashes([Dressed(each).subject for each in leads], case.hash_keys)
     return case.model_copy(update={"forget": subjects, "trails": tuple(each.as_trail() for each in leads)})
 
 
