@@ -14,7 +14,7 @@ from unlearn_audit.matching.entities import ID_WORDS, PEOPLE, entity_of_table, i
 from unlearn_audit.matching.folding import spellings, words
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.subjects import Subject
-from unlearn_audit.stores.fields import Cell, cells_of, table_of
+from unlearn_audit.stores.fields import RecordField, cells_of, table_of
 from unlearn_audit.stores.labels import understand
 
 
@@ -54,7 +54,7 @@ Bearing = Literal["own", "delivery", "actor", "third party", "unknown"]
 """How a group stands to the one around it. An actor, such as `owner`, may be that person or another."""
 
 
-class Group(NamedTuple):
+class Party(NamedTuple):
     scope: int
     qualifier: tuple[str, ...] = ()
 
@@ -97,42 +97,42 @@ class Parties:
         self.cells, self._nesting = cells_of(document)
         self.table = table_of(document.locator)
 
-    def cell_at(self, index: int) -> Cell | None:
+    def cell_at(self, index: int) -> RecordField | None:
         return next((cell for cell in self.cells if cell.start <= index < cell.end), None)
 
-    def group_of(self, cell: Cell) -> Group:
+    def group_of(self, cell: RecordField) -> Party:
         role, whose = understand(cell.label)
-        return Group(cell.scope, _qualifier(whose if role in ("given", "middle", "family") else cell.label))
+        return Party(cell.scope, _qualifier(whose if role in ("given", "middle", "family") else cell.label))
 
     @cached_property
-    def groups(self) -> dict[Group, list[Cell]]:
+    def groups(self) -> dict[Party, list[RecordField]]:
         found = defaultdict(list)
         for cell in self.cells:
             if cell.value:
                 found[self.group_of(cell)].append(cell)
         return found
 
-    def around(self, group: Group) -> Group | None:
+    def around(self, group: Party) -> Party | None:
         if group.qualifier:
-            return Group(group.scope)
-        return Group(self._nesting[group.scope].parent) if group.scope in self._nesting else None
+            return Party(group.scope)
+        return Party(self._nesting[group.scope].parent) if group.scope in self._nesting else None
 
-    def outwards(self, group: Group | None) -> Iterator[Group]:
+    def outwards(self, group: Party | None) -> Iterator[Party]:
         while group:
             yield group
             group = self.around(group)
 
-    def holder_of(self, cell: Cell) -> str:
+    def holder_of(self, cell: RecordField) -> str:
         return self._nesting[cell.scope].label if cell.scope in self._nesting else ""
 
-    def bearing(self, group: Group) -> Bearing:
+    def bearing(self, group: Party) -> Bearing:
         return _bearing(self._words_for(group), self.table)
 
-    def _words_for(self, group: Group) -> tuple[str, ...]:
+    def _words_for(self, group: Party) -> tuple[str, ...]:
         nested = self._nesting.get(group.scope)
         return group.qualifier or (_qualifier(nested.label) if nested else ())
 
-    def name_in(self, group: Group) -> str:
+    def name_in(self, group: Party) -> str:
         """A bare `name` may be a product's, so it counts only where the record is plainly about a person."""
         cells = [cell for cell in self.groups.get(group, ()) if len(cell.value) < 80 and not is_placeholder(cell.value)]
         roles = [(understand(cell.label).role, cell.value) for cell in cells]
@@ -143,12 +143,12 @@ class Parties:
         personal = set(about) & (PEOPLE | _ACTORS | _DELIVERY) if about else is_person(entity_of_table(self.table))
         return " ".join(names) if personal or any(role == "contact" for role, _ in roles) else ""
 
-    def another_in(self, group: Group, subject: Subject) -> str:
+    def another_in(self, group: Party, subject: Subject) -> str:
         """The name, if the group has one that cannot be the subject's."""
         name = self.name_in(group)
         return "" if not name or could_be_named(subject, name) else name
 
-    def another_around(self, group: Group, subject: Subject) -> str:
+    def another_around(self, group: Party, subject: Subject) -> str:
         """The name of whoever else the group is about: its own, or that of a group that it stands for."""
         for each in self.outwards(group):
             if self.name_in(each):

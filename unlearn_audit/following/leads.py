@@ -12,7 +12,7 @@ from unlearn_audit.matching.phones import phone_parts
 from unlearn_audit.schema.history import Ruling
 from unlearn_audit.schema.request import Override
 from unlearn_audit.schema.subjects import NAME, Fact, Subject
-from unlearn_audit.schema.trail import Lead, Origin, Trail
+from unlearn_audit.schema.trail import Lead, Provenance, Trail
 
 MOST_HOPS = 4
 MOST_VALUES, MOST_IDS = 40, 2000
@@ -21,7 +21,7 @@ MOST_VALUES, MOST_IDS = 40, 2000
 class Candidate(NamedTuple):
     value: Value
     sure: bool
-    origin: Origin
+    origin: Provenance
 
 
 def identity(value: Value) -> tuple[str, str]:
@@ -53,9 +53,11 @@ class Leads:
         self._not_by_name_in = {o.source for o in overrides if (o.subject, o.fact) == (subject.id, NAME)}
         for fact in subject.facts:
             if key := listed_key(fact, subject):
-                self.adopt(Candidate(key, True, Origin(own_row=True, found_by=fact.field)))
+                self.adopt(Candidate(key, True, Provenance(own_row=True, found_by=fact.field)))
         if subject.user_id:
-            self.adopt(Candidate(person_id("user", subject.user_id), True, Origin(own_row=True, found_by="user_id")))
+            self.adopt(
+                Candidate(person_id("user", subject.user_id), True, Provenance(own_row=True, found_by="user_id"))
+            )
 
     def __iter__(self) -> Iterator[Lead]:
         return iter(list(self._by_number.values()))
@@ -80,7 +82,7 @@ class Leads:
     def ruling_on(self, lead: Lead) -> Ruling | None:
         return self._rulings.get(self.ruling_id(lead)) if self._rulings else None
 
-    def is_confirmed(self, origin: Origin) -> bool:
+    def is_confirmed(self, origin: Provenance) -> bool:
         return origin.record in self._rulings and self._rulings[origin.record].is_the_subjects
 
     def standing(self, lead: Lead) -> str:

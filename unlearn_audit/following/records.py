@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from unlearn_audit.attribution.keys import use_of
-from unlearn_audit.attribution.parties import Group, Parties
+from unlearn_audit.attribution.parties import Parties, Party
 from unlearn_audit.attribution.scene import Scene
 from unlearn_audit.attribution.sightings import Sighting
 from unlearn_audit.following.leads import MOST_IDS, Candidate, Leads, identity
@@ -15,8 +15,8 @@ from unlearn_audit.matching import Match, key_of
 from unlearn_audit.matching.entities import entity_of, entity_of_table, is_person, label_words, says_id
 from unlearn_audit.schema.history import Ruling
 from unlearn_audit.schema.subjects import NAME
-from unlearn_audit.schema.trail import Lead, Origin
-from unlearn_audit.stores.fields import Cell
+from unlearn_audit.schema.trail import Lead, Provenance
+from unlearn_audit.stores.fields import RecordField
 from unlearn_audit.stores.survey import own_id_among
 
 _MOST_OF_A_FIELD = 0.6
@@ -27,7 +27,7 @@ _ENOUGH_OTHERS = 3
 class Anchor(NamedTuple):
     """What shows that a part of a record is the subject's."""
 
-    group: Group
+    group: Party
     found_by: int | str
     record: str
     is_key: bool = False
@@ -95,7 +95,9 @@ class RecordOf:
         for cell, value, (anchor, sure) in values:
             if not (anchor.weak and self._is_a_second_id(value) and not self._parties.name_in(anchor.group)):
                 where = {"store": self._scene.source, "locator": self._locator, "label": cell.label}
-                origin = Origin(**where, own_row=cell is self._own_id, record=anchor.record, found_by=anchor.found_by)
+                origin = Provenance(
+                    **where, own_row=cell is self._own_id, record=anchor.record, found_by=anchor.found_by
+                )
                 self._notes.offer(Candidate(value, sure and not contradicts, origin))
 
     def _lead_of(self, match: Match) -> Lead | None:
@@ -124,9 +126,9 @@ class RecordOf:
             if cell and (" " not in cell.value if is_key else _fills(match, cell)):
                 group = self._parties.group_of(cell)
                 is_thing = bool(lead and lead.kind != "person's id")
-                group = Group(cell.scope) if is_key and is_thing else group
+                group = Party(cell.scope) if is_key and is_thing else group
             elif not cell and is_key:  # in the name of its file
-                group = Group(self._parties.cells[0].scope)
+                group = Party(self._parties.cells[0].scope)
             else:
                 continue
             if not self._parties.another_in(group, self._subject):
@@ -142,10 +144,10 @@ class RecordOf:
                 if name and key in map(key_of, self._scene.people.find(name)):
                     yield Anchor(group, NAME, self._records[key])
 
-    def _whose(self, cell: Cell) -> tuple[Anchor, bool] | None:
+    def _whose(self, cell: RecordField) -> tuple[Anchor, bool] | None:
         """What makes the field the subject's, and whether surely."""
         parties, sure = self._parties, bool(cell.label)
-        start = Group(cell.scope) if cell is self._own_id else parties.group_of(cell)
+        start = Party(cell.scope) if cell is self._own_id else parties.group_of(cell)
         for group in parties.outwards(start):
             if parties.another_in(group, self._subject):
                 return None
@@ -157,7 +159,7 @@ class RecordOf:
             sure &= bearing != "unknown"
         return None
 
-    def _speaks_for(self, anchor: Anchor, group: Group) -> bool:
+    def _speaks_for(self, anchor: Anchor, group: Party) -> bool:
         """A `buyer_email` makes the order the buyer's. An `emergency_phone` makes nothing else its owner's."""
         for each in self._parties.outwards(anchor.group):
             if each == group:
@@ -170,7 +172,7 @@ class RecordOf:
                 return False
         return False
 
-    def _values(self) -> Iterator[tuple[Cell, Value]]:
+    def _values(self) -> Iterator[tuple[RecordField, Value]]:
         parties = self._parties
         known = [parties.cell_at(match.end - 1) for match in self._matches if self._is_listed_value(match)]
         for cell in parties.cells:
@@ -184,7 +186,7 @@ class RecordOf:
         key, people = key_of(match), self._scene.people
         return match.field != NAME and not people.facts[key].learned and key not in people.guessable
 
-    def _as_own_id(self, cell: Cell) -> Value | None:
+    def _as_own_id(self, cell: RecordField) -> Value | None:
         id_ = id_in(cell) if cell is self._own_id else None
         entity = entity_of(cell.label) if says_id(cell.label) else ""
         table = entity_of_table(self._parties.table)
@@ -196,14 +198,14 @@ class RecordOf:
 
     def _is_a_list_of_people(self) -> bool:
         """Whatever its table is called, a row that has a plain name and email, and nobody's key, is a person's own."""
-        plain = Group(self._parties.cells[0].scope)
+        plain = Party(self._parties.cells[0].scope)
         has_a_key = any(says_id(c.label) and is_person(entity_of(c.label)) for c in self._parties.cells)
         by_a_value = any(
             anchor.group == plain and not anchor.is_key and anchor.found_by != NAME for anchor in self._anchors
         )
         return by_a_value and bool(self._parties.name_in(plain)) and not has_a_key
 
-    def _apart_from_the_own_id(self, cell: Cell, value: Value) -> Value:
+    def _apart_from_the_own_id(self, cell: RecordField, value: Value) -> Value:
         """A row may have an `id` and a `customer_no`, and the one is no use where the other is meant."""
         own = self._as_own_id(self._own_id) if self._own_id and cell is not self._own_id else None
         is_a_second = own and value.kind == "person's id" and f" {own.what}".endswith(f" {value.what}")
@@ -229,7 +231,7 @@ class RecordOf:
             is_theirs = any(anchor.found_by != lead.number and not anchor.weak for anchor in self._anchors)
             group = parties.group_of(cell)
             # Under the very label that it was learned from, it is to this record's person what it is to the subject.
-            group = Group(cell.scope) if cell.label == lead.origin.label else group
+            group = Party(cell.scope) if cell.label == lead.origin.label else group
             name = "" if is_theirs else parties.another_around(group, self._subject)
             ids = [] if is_theirs or parties.bearing(group) not in ("own", "delivery") else self._second_ids()
             if lead.is_key and cell is self._own_id and lead.kind != "detail's id":
@@ -245,5 +247,5 @@ class RecordOf:
         return [value for _, value in own if self._is_a_second_id(value)]
 
 
-def _fills(match: Match, cell: Cell) -> bool:
+def _fills(match: Match, cell: RecordField) -> bool:
     return match.end - match.start >= _MOST_OF_A_FIELD * len(cell.value) or cell.value.endswith(">")

@@ -12,7 +12,7 @@ from unlearn_audit.matching.guessing import STOCK
 from unlearn_audit.matching.keys import stands_alone
 from unlearn_audit.schema.subjects import Fact
 from unlearn_audit.schema.trail import LeadKind
-from unlearn_audit.stores.fields import Cell
+from unlearn_audit.stores.fields import RecordField
 
 _LONGEST = 200
 _ID = re.compile(r"([\w][\w.:|-]{0,79}?)(?:\.0)?")
@@ -39,12 +39,12 @@ class Value(NamedTuple):
     value: str
 
 
-def id_in(cell: Cell) -> str | None:
+def id_in(cell: RecordField) -> str | None:
     found = _ID.fullmatch(cell.value)
     return found[1] if found and not is_placeholder(cell.value) and found[1].strip("0") else None
 
 
-def value_in(cell: Cell, label: str, beside: Sequence[Cell]) -> Value | None:
+def value_in(cell: RecordField, label: str, beside: Sequence[RecordField]) -> Value | None:
     """`label` is the cell's, after that of the object that holds it. `beside` are the fields of the same person."""
     if len(cell.value) > _LONGEST or is_placeholder(cell.value):
         return None
@@ -55,7 +55,7 @@ def value_in(cell: Cell, label: str, beside: Sequence[Cell]) -> Value | None:
     return found
 
 
-def _contact(cell: Cell, label: str, beside: Sequence[Cell]) -> Value | None:
+def _contact(cell: RecordField, label: str, beside: Sequence[RecordField]) -> Value | None:
     said = " ".join(label_words(label))
     if "@" in cell.value:
         address = parseaddr(cell.value)[1]
@@ -68,7 +68,7 @@ def _contact(cell: Cell, label: str, beside: Sequence[Cell]) -> Value | None:
     return Value("phone", "phone", cell.value) if infer_kind(label, cell.value) == "phone" else None
 
 
-def _whole_address(street: Cell, beside: Sequence[Cell]) -> str:
+def _whole_address(street: RecordField, beside: Sequence[RecordField]) -> str:
     """The town tells it from the same street elsewhere."""
 
     def labelled(pattern: re.Pattern[str]) -> list[str]:
@@ -79,7 +79,7 @@ def _whole_address(street: Cell, beside: Sequence[Cell]) -> str:
     return f"{line}, {town}" if town else line
 
 
-def _identifier(cell: Cell, label: str) -> Value | None:
+def _identifier(cell: RecordField, label: str) -> Value | None:
     said, entity = " ".join(label_words(label)), entity_of(label)
     id_ = id_in(cell)
     if id_ and says_id(label) and is_person(entity) and "bank" not in said:

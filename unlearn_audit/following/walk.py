@@ -36,7 +36,7 @@ class Followed:
 
 
 @dataclass
-class _Pass:
+class _LastSearch:
     sought: tuple[Subject, ...] = ()
     outcome: StoreSearch | None = None
     seconds: float = 0.0
@@ -59,7 +59,7 @@ def follow_trails(
 ) -> Followed:
     """`trails` has one for each subject of the case, and so has what `keep` is given."""
     learning = Learning(leads_of(case, trails))
-    passes = {name: _Pass() for name in stores}
+    passes = {name: _LastSearch() for name in stores}
     evidence = Evidence(with_leads(case, learning.leads))
     while name := _next_store(stores, passes, evidence.case):
         passes[name] = _search(name, stores[name], passes[name], evidence, learning, progress)
@@ -77,15 +77,17 @@ def follow_trails(
     return Followed(followed, {name: outcome for name, outcome in current.items() if outcome})
 
 
-def _next_store(stores: Mapping[str, Store], passes: Mapping[str, _Pass], case: Case) -> str | None:
+def _next_store(stores: Mapping[str, Store], passes: Mapping[str, _LastSearch], case: Case) -> str | None:
     """The quickest first, so that a corpus is read once the databases have given all that they have."""
     behind = [name for name, each in passes.items() if each.sought != case.forget and each.number < _MOST_PASSES]
     return min(behind, key=lambda name: (stores[name].may_be_vast, passes[name].seconds), default=None)
 
 
-def _search(name: str, store: Store, last: _Pass, evidence: Evidence, learning: Learning, progress: Progress) -> _Pass:
+def _search(
+    name: str, store: Store, last: _LastSearch, evidence: Evidence, learning: Learning, progress: Progress
+) -> _LastSearch:
     progress.begin(f"Searching {name} for what was learned" if last.number else f"Searching {name}", 1)
     started, survey = time.monotonic(), Survey()
     outcome = search(evidence, store, store_search(name, "start"), progress, survey, partial(learning.read, evidence))
     learning.surveys[name] = survey
-    return _Pass(evidence.case.forget, outcome, time.monotonic() - started, last.number + 1)
+    return _LastSearch(evidence.case.forget, outcome, time.monotonic() - started, last.number + 1)

@@ -13,7 +13,7 @@ from unlearn_audit.matching.needles import Needle, Span
 from unlearn_audit.matching.views import View, views
 from unlearn_audit.schema.subjects import Key
 
-_ENDINGS = ("", "s", "id", "no", "number")
+_ENDINGS: tuple[str, ...] = ("", "s", "id", "no", "number")
 _MORE_ENDINGS = ("ids", "sid", "nr", "num", "key", "ref", "fk", "pk")
 _REACH = 80
 _GAP = r"""(?P<gap>[ \t"'`\\:=#/_.>(\[-]{0,8}|:\n)"""

@@ -12,7 +12,7 @@ LEARNED_FIELDS = ("email", "phone", "address", "bank account", "username")
 """With those that end in "id" or "number", all that a learned value's field may be called."""
 
 
-class Origin(Record):
+class Provenance(Record):
     """The record that a value was taken from."""
 
     store: str = ""
@@ -38,7 +38,7 @@ class Lead(Record):
     standing: Literal["sure", "unsure", "shared"]
     """What other people's records share is never sought."""
     hop: int
-    origin: Origin
+    origin: Provenance
     checked: bool = False
     """Whether all stores were searched for it once. From then on, another's record that has it is a doubt."""
     unlinked: bool = False

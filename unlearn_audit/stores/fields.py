@@ -26,7 +26,7 @@ KEY_SPACE = "key"
 
 
 @dataclass(slots=True)
-class Cell:
+class RecordField:
     label: str
     """For a member of a list, the list's."""
     value: str
@@ -45,12 +45,12 @@ class Nesting:
     parent: int
 
 
-def cells_of(document: Document) -> tuple[list[Cell], dict[int, Nesting]]:
+def cells_of(document: Document) -> tuple[list[RecordField], dict[int, Nesting]]:
     """No cells for running text. The second has every scope but the outermost."""
-    cells: list[Cell] = []
+    cells: list[RecordField] = []
     nesting: dict[int, Nesting] = {}
     by_first_label: dict[str, Nesting] = {}
-    last_in: dict[int, Cell] = {}
+    last_in: dict[int, RecordField] = {}
     start = 0
     for line, scope in zip(document.text.split("\n"), document.outline, strict=False):
         if scope == CONTINUED:
@@ -70,12 +70,12 @@ def cells_of(document: Document) -> tuple[list[Cell], dict[int, Nesting]]:
     return cells, nesting
 
 
-def _cell(line: str, start: int, scope: int, before: Cell | None) -> Cell:
+def _cell(line: str, start: int, scope: int, before: RecordField | None) -> RecordField:
     label, parted, value = f"{line} ".partition(": ")
     if parted:
-        return Cell(label, value.strip(), start, start + len(line), scope)
+        return RecordField(label, value.strip(), start, start + len(line), scope)
     in_list = before and (before.listed or not before.value)
-    return Cell(before.label if before and in_list else "", line, start, start + len(line), scope, listed=True)
+    return RecordField(before.label if before and in_list else "", line, start, start + len(line), scope, listed=True)
 
 
 def table_of(locator: str) -> str:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from unlearn_audit.matching import fold
 from unlearn_audit.matching.entities import entity_of, entity_of_table, label_words, says_id
 from unlearn_audit.schema.stores import Document
-from unlearn_audit.stores.fields import KEY_SPACE, Cell, cells_of, table_of
+from unlearn_audit.stores.fields import KEY_SPACE, RecordField, cells_of, table_of
 
 _IN_FULL, _THEN_ONE_IN = 2000, 32
 """How many of a table's rows are noted in each part, before it goes over to a sample."""
@@ -88,7 +88,7 @@ class Survey:
                 ours.columns.setdefault(label, ColumnSurvey()).merge(column)
 
 
-def own_id_among(cells: list[Cell], locator: str) -> Cell | None:
+def own_id_among(cells: list[RecordField], locator: str) -> RecordField | None:
     """The field that holds a row's own id: its primary key, or else one named `id` or after its table."""
     outermost = [cell for cell in cells if cell.scope == cells[0].scope and cell.value]
     if declared := _PRIMARY_KEY.search(locator):
@@ -100,7 +100,7 @@ def own_id_among(cells: list[Cell], locator: str) -> Cell | None:
     return next(bare, None) or next(named, None)
 
 
-def ids_in(cell: Cell) -> Iterator[tuple[str, str]]:
+def ids_in(cell: RecordField) -> Iterator[tuple[str, str]]:
     """Each short id with its label. In `key: cart:4711` that is "cart"."""
     if len(cell.value) > 80:
         return
