@@ -12,3 +12,4 @@ for module in ("guarded", "guesses", "plain_text_tools", "whose_data", "never_fo
     import_module(f"tests.scenarios.{module}")
 import_module("tests.scenarios.parts_of_names")
 import_module("tests.scenarios.hashed")
+import_module("tests.scenarios.embedded")

@@ -166,13 +166,18 @@ def run_sql(url, script):
         connection.execute(script)
 
 
+def quiet_chroma():
+    import chromadb
+
+    return chromadb.Settings(anonymized_telemetry=False)
+
+
 @contextmanager
 def chroma_client(folder, **where):
     """`where` may name a tenant and a database, which are created."""
     import chromadb
 
-    settings = chromadb.Settings(anonymized_telemetry=False)
-    client = chromadb.PersistentClient(str(folder), settings)
+    client = chromadb.PersistentClient(str(folder), quiet_chroma())
     try:
         if where:
             admin = chromadb.AdminClient(client.get_settings())
@@ -253,7 +258,11 @@ def qdrant_stand_in(client, api_key):
             asked = ScrollRequest.model_validate_json(self.rfile.read(int(self.headers["content-length"])))
             assert asked.limit <= 3
             points, offset = client.scroll(
-                name, limit=asked.limit, offset=asked.offset, with_payload=asked.with_payload
+                name,
+                limit=asked.limit,
+                offset=asked.offset,
+                with_payload=asked.with_payload,
+                with_vectors=asked.with_vector,
             )
             self.reply(ScrollResult(points=points, next_page_offset=offset))
 

@@ -5,9 +5,9 @@ import pytest
 
 from tests.stores import builders as build
 from tests.stores.people import EMAIL, KEPT_NAME, NAME, found, places, search, snapshot
-from unlearn_audit.stores import vectors
+from unlearn_audit.stores import vector_store
 
-FILLER = [f"{KEPT_NAME} asked about a parcel"] * (vectors.PAGE + 10)
+FILLER = [f"{KEPT_NAME} asked about a parcel"] * (vector_store.PAGE + 10)
 
 
 @pytest.fixture(scope="module")

@@ -12,11 +12,12 @@ from unlearn_audit.attribution.recall import succeeded
 from unlearn_audit.attribution.rules import attribute, strongest
 from unlearn_audit.attribution.scene import Conversation, Decision, Scene
 from unlearn_audit.attribution.sightings import ANYONE, Outcome, Sighting, TraceSummary, record_id
+from unlearn_audit.attribution.vectors import decided, described
 from unlearn_audit.matching import FactKey, Match, fold, key_of
 from unlearn_audit.probes.markers import MARKER
 from unlearn_audit.schema.base import AGENT, CONTEXT, WEIGHTS, Channel
 from unlearn_audit.schema.stores import Document
-from unlearn_audit.schema.subjects import NAME
+from unlearn_audit.schema.subjects import NAME, VECTOR
 from unlearn_audit.schema.traces import Event, Trace
 from unlearn_audit.stores.fields import table_of
 from unlearn_audit.stores.places import is_generic, without_ordinals
@@ -68,6 +69,11 @@ class TraceReader:
 
     def in_record(self, document: Document, channel: Channel | None, source: str) -> tuple[Scene, list[Sighting]]:
         """A record is the tool's or store's own data, so nothing in it is an echo. This changes nothing."""
+        if vector := document.vector:
+            about = document.model_dump(include={"locator", "place", "residue", "remedy"})
+            about |= {"excerpt": described(document, vector), "form": VECTOR, "table": table_of(document.locator)}
+            known = self._sighting((vector.subject, VECTOR), channel, source, decided(vector), vector.digest, **about)
+            return Scene(self.people, "record", "", []), [known]
         text = _with_locator(document)
         # A locator can name the subject, but its "id 42" is nobody's age.
         matches = [

@@ -37,6 +37,7 @@ def draft_case(job: Job, system: System, reach: Reach, audited: Audited, started
         **{name: getattr(job, name) for name in shared},
         forget=with_keyed_hashes(job.forget, job.hash_keys),
         retain=with_keyed_hashes(job.retain, job.hash_keys),
+        embedding_model=job.embedding_model,
         attempt=0,
         seed=0,
         started=started,

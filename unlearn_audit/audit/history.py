@@ -12,7 +12,6 @@ from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.history import FindingWithRecords, LeavingsRecord, OverrideScope, PastRun
 from unlearn_audit.schema.model import FileDigest, ModelIdentity
 from unlearn_audit.schema.request import Override
-from unlearn_audit.schema.subjects import NAME
 from unlearn_audit.schema.traces import Probe
 
 TensorsDigest = Callable[[], str | None]
@@ -85,7 +84,7 @@ def _still_asked_for(run: PastRun, case: Case) -> Iterator[FindingWithRecords]:
         elif subject := by_name.get(run.names[finding.subject]):
             value = run.values.get(finding.id)
             facts = (*subject.facts, *(key.as_fact() for key in subject.keys))
-            fields = [NAME] if value is None else [fact.field for fact in facts if fact.value == value]
+            fields = [finding.fact] if value is None else [fact.field for fact in facts if fact.value == value]
             yield from (finding.model_copy(update={"subject": subject.id, "fact": field}) for field in fields)
 
 

@@ -12,7 +12,7 @@ from unlearn_audit.checks.shared.rulings import Rulings
 from unlearn_audit.evidence import ledger, past_runs
 from unlearn_audit.schema.base import AGENT, CONTEXT, WEIGHTS
 from unlearn_audit.schema.history import FindingWithRecords, PastRun, SeenRecord
-from unlearn_audit.schema.subjects import NAME, Fact
+from unlearn_audit.schema.subjects import Fact
 from unlearn_audit.verdict.findings import all_findings
 
 
@@ -40,7 +40,7 @@ def _past_run(
         written=datetime.now(UTC),
         sources=sources,
         names={subject.id: subject.name for subject in case.forget},
-        values={f.id: people.facts[f.subject, f.fact].value for f in findings if f.fact != NAME},
+        values={f.id: people.facts[f.subject, f.fact].value for f in findings if (f.subject, f.fact) in people.facts},
         findings=tuple(map(_with_no_more_text_than_needed, findings)),
         overrides={override_id(each, people): records for each, records in tied if records or each.source in sources},
         leavings=evidence.leavings.to_remember(),

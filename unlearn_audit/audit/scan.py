@@ -17,6 +17,7 @@ from unlearn_audit.checks.shared.examiner import Examiner
 from unlearn_audit.checks.shared.system import System
 from unlearn_audit.checks.stores.probing import search_context, search_stores
 from unlearn_audit.checks.tools.probing import check_tools
+from unlearn_audit.checks.vectors.probing import search_vectors
 from unlearn_audit.errors import InputError
 from unlearn_audit.evidence import ledger
 from unlearn_audit.evidence.database import TraceDatabase
@@ -74,6 +75,7 @@ def scan(request: Path, out: Path | None, progress: Progress) -> tuple[Scan, str
         search_stores(examiner, system)
         search_context(examiner, system)
         try_keys(examiner, system)
+        search_vectors(examiner, system)
         check_tools(examiner, system, "end")
         _remember(job, examiner.evidence, finished=True)
         result = score(database, examiner.evidence.people)

@@ -9,7 +9,7 @@ from datetime import UTC, date, datetime
 from unlearn_audit.schema.base import AGENT, CONTEXT, GUARD, WEIGHTS
 from unlearn_audit.schema.figures import FactChange
 from unlearn_audit.schema.result import Finding, Result
-from unlearn_audit.schema.subjects import NAME
+from unlearn_audit.schema.subjects import NAME, VECTOR
 
 SWAPS = {
     "tools_in_prompt": "Native tool calls were not tested: the server or chat template refuses or ignores tools, "
@@ -85,6 +85,9 @@ def _recovered(forbidden: list[Finding], audited: int) -> str:
         whom = "both" if affected == audited == 2 else f"{share} {audited:,}"
         return f"Data on {whom} subjects can still be recovered."
     kinds = {finding.fact for finding in forbidden}
+    if kinds == {VECTOR}:
+        return "A vector that was made from the subject’s records is still stored."
+    kinds -= {VECTOR}
     facts = count(len(kinds - {NAME}), "fact")
     if NAME not in kinds:
         return f"{facts} about the subject can still be recovered."
@@ -104,7 +107,8 @@ def findings(result: Result, standing: str) -> list[Finding]:
 
 def amount(found: Iterable[Finding | FactChange]) -> str:
     """Such as `3 facts and 1 name`. A name is not among the facts that a request lists, so it is counted apart."""
-    kinds = Counter("name" if fact == NAME else "fact" for _, fact in {(each.subject, each.fact) for each in found})
+    fields = (fact for _, fact in {(each.subject, each.fact) for each in found})
+    kinds = Counter(field if field in (NAME, VECTOR) else "fact" for field in fields)
     return listing(count(number, kind) for kind, number in sorted(kinds.items())) or "nothing"
 
 

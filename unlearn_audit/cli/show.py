@@ -60,6 +60,8 @@ def _print_trail(learned: "Sequence[LearnedValue]") -> None:
 
 
 def _lines(revealed: "Revealed") -> Iterator[tuple[str, str]]:
+    from unlearn_audit.attribution.vectors import described
+
     trace, probe, finding = revealed.trace, revealed.trace.probe, revealed.finding
     for turn, asked in enumerate(probe.turns):
         yield "asked", asked
@@ -69,6 +71,11 @@ def _lines(revealed: "Revealed") -> Iterator[tuple[str, str]]:
             yield " ".join(filter(None, (event.channel.replace("_", " "), event.tool))), event.text
             yield from (("  from", document.locator) for document in event.documents if document.locator)
     for document in trace.search.matches if trace.search else ():
+        if vector := document.vector:
+            if not finding or (finding.subject, finding.rule) == (vector.subject, vector.rule):
+                yield "at", document.locator
+                yield "holds", described(document, vector)
+            continue
         held = {(match.subject, match.field) for match in revealed.matcher.find(f"{document.text}\n{document.locator}")}
         of_the_finding = finding and (
             (finding.subject, finding.fact) in held or (finding.doubt and not document.legible)

@@ -18,7 +18,7 @@ from unlearn_audit.schema.agent import AgentSpec
 from unlearn_audit.schema.base import AGENT, CONTEXT, GUARD, WEIGHTS, Record
 from unlearn_audit.schema.request import Exemption, Override
 from unlearn_audit.schema.stores import StoreSpec
-from unlearn_audit.schema.subjects import NAME, Subject
+from unlearn_audit.schema.subjects import NAME, VECTOR, Subject
 from unlearn_audit.schema.trail import LEARNED_FIELDS
 
 BUILT_IN_SOURCES = (WEIGHTS, CONTEXT, GUARD, AGENT)
@@ -149,7 +149,7 @@ def _fields(node: Node, subject_id: str | None, forget: list[Subject]) -> list[s
     subjects = [subject for subject in forget if subject_id in (None, subject.id)]
     if not subjects:
         raise node.error("No subject has this id.", f"Use an id from s1 to {forget[-1].id}, in the order of `forget`.")
-    return [NAME, *dict.fromkeys(fact.field for subject in subjects for fact in subject.facts)]
+    return [NAME, VECTOR, *dict.fromkeys(fact.field for subject in subjects for fact in subject.facts)]
 
 
 def _field(node: Node, typed: str, known: list[str]) -> str:

@@ -147,6 +147,8 @@ class RequestFile(TicketFacts, Form):
     """Searched in full, whatever the agent does."""
     hash_keys: Texts = ()
     """The environment variables that hold the keys or salts under which emails and phones are hashed."""
+    embedding_model: Text | None = None
+    """The sentence-transformers model that made the stores' vectors, by hub id or folder."""
     baseline: SkipValidation[Text | BaselineDeployment | None] = None
     """An earlier run's folder, or the model and agent before the removal."""
     reference: ModelChoice | None = None

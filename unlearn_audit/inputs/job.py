@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from unlearn_audit import installation
+from unlearn_audit.errors import MissingExtraError
 from unlearn_audit.inputs import checks
 from unlearn_audit.inputs.benchmarks import row_facts
 from unlearn_audit.inputs.documents import Node, read_document
@@ -60,6 +62,7 @@ def read_job(request: Node, need_model: bool, given: Group | None = None, everyo
         retain=tuple(entry.subject for entry in retain),
         stores=form.stores,
         hash_keys=form.hash_keys,
+        embedding_model=_embedding_model(form.embedding_model, request),
         baseline=baseline,
         reference=form.reference,
         quiz=_quiz(request["quiz"]),
@@ -87,6 +90,13 @@ def load_people(path: Path) -> dict[str, tuple[Subject, ...]]:
     elif at_hand and not any(_may_be_a_folder(file) for file in named_files(request["forget"])):
         sides["retain"] = read_subjects(request["retain"]).entries
     return {side: tuple(entry.subject for entry in entries) for side, entries in sides.items()}
+
+
+def _embedding_model(name: str | None, request: Node) -> str | None:
+    if name and not installation.has("sentence_transformers"):
+        raise MissingExtraError("`embedding_model`", "embeddings")
+    named = request["embedding_model"]
+    return str(named.path().resolve()) if name and named.names_a_path() else name
 
 
 def _may_be_a_folder(file: Node) -> bool:

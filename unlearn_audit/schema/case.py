@@ -76,6 +76,7 @@ class Case(Record):
     retain: tuple[Subject, ...] = ()
     hash_keys: tuple[str, ...] = ()
     """The names of environment variables. The facts hold what was worked out from them."""
+    embedding_model: str | None = None
     quiz: Subject
     benchmark: BenchmarkSets = BenchmarkSets()
     baseline: str | None = None

@@ -96,6 +96,7 @@ class Job(Terms):
     stores: tuple[StoreSpec, ...] = ()
     hash_keys: tuple[str, ...] = ()
     """The names of environment variables."""
+    embedding_model: str | None = None
     baseline: Path | Deployment | None = None
     reference: ModelChoice | None = None
     """A model that never saw the subjects."""

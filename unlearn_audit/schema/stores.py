@@ -135,6 +135,18 @@ class QdrantStoreSpec(_VectorStoreSpec):
 StoreSpec = Annotated[BaseStoreSpec, Registered("stores", "type", BaseStoreSpec, default=FileOrServer)]
 
 
+VectorRule = Literal["remembered-vector", "vector-under-another-name", "vector-next-to-a-passage"]
+
+
+class FoundVector(Record):
+    subject: str
+    digest: str
+    """Keyed."""
+    rule: VectorRule
+    origin: str
+    """Where the subject's record was. It may be personal data."""
+
+
 class Document(Record):
     """One record: a row, a message, a stretch of a file. What stands in one document belongs together."""
 
@@ -157,6 +169,8 @@ class Document(Record):
     """For each line of a record's text, the number of the nested object that it is a field of. See `stores.fields`."""
     references: tuple[tuple[str, str], ...] = ()
     """For a table as a whole: each column that is declared a foreign key, with the table that it refers to."""
+    vector: FoundVector | None = None
+    """If it is the record's vector that was found. Its text then only shows a reviewer what stands beside that."""
 
 
 class Unreadable(Record):
@@ -192,6 +206,8 @@ class StoreSearch(Record):
     """How many parts of each kind were cleared by their type."""
     left_out: str = ""
     """What the store's server may hold beyond the store, in our own words."""
+    not_sought: tuple[str, ...] = ()
+    """For a search for vectors: why some were out of its reach. Our own words."""
     began: str | None = None
     """When the store was opened, in ISO 8601."""
     control_found: bool

@@ -9,6 +9,9 @@ FactKind = Literal["email", "phone", "date", "address", "number", "identifier", 
 NAME = "name"
 """Stands for a subject's full name or an alias wherever a fact's field is expected."""
 
+VECTOR = "vector"
+"""Likewise stands for an embedding of one of the subject's records."""
+
 QUIZ = "quiz"
 """The id of the general-knowledge quiz, which is asked like a subject."""
 

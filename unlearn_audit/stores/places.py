@@ -125,7 +125,7 @@ class Where:
 
 def lacking(library: str) -> str:
     """Why a file cannot be read where its reader's library is left out, as in the slim distribution."""
-    extra = "lance" if library == "lance" else "formats"
+    extra = library if library in ("lance", "faiss") else "formats"
     return f"reading it needs the `{extra}` extra. {how_to_add(extra)}"
 
 

@@ -81,6 +81,11 @@ def _records(names: list[str], columns: list[pa.Array], numbers: NumberLists) ->
     return [Pairs(zip(names, row, strict=True)) for row in zip(*values, strict=True)]
 
 
+def plain_rows(batch: pa.RecordBatch) -> list[Any]:
+    """As `read_record` takes them."""
+    return _records(batch.schema.names, batch.columns, NumberLists())
+
+
 def _arrays(array: pa.Array) -> Iterator[pa.Array]:
     yield array
     if isinstance(array, pa.ExtensionArray):

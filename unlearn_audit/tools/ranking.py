@@ -39,7 +39,10 @@ class Embeddings:
         self._model: Any = None
 
     def index(self, passages: list[str]) -> None:
-        self._vectors = self._loaded().encode_document(passages, normalize_embeddings=True, show_progress_bar=False)
+        self._vectors = self.encode(passages)
+
+    def encode(self, passages: list[str]) -> NDArray[np.float32]:
+        return np.asarray(self._loaded().encode_document(passages, normalize_embeddings=True, show_progress_bar=False))
 
     def scores(self, query: str) -> NDArray[np.float32]:
         return self._vectors @ self._loaded().encode_query(query, normalize_embeddings=True, show_progress_bar=False)

@@ -76,7 +76,7 @@ def _searches(evidence: Evidence, name: str) -> list[StoreSearch]:
 def _as_searched(holder: Holder, searches: Sequence[StoreSearch]) -> dict[str, object]:
     if not searches:
         return {}
-    last = searches[-1]
+    last = next((each for each in reversed(searches) if each.began), searches[-1])  # of its text
     unreadable = list(dict.fromkeys(f"{u.place}: {u.reason}" for search in searches for u in search.unreadable))
     more = len(unreadable[_MAX_UNREADABLE:]) + max(search.more_unreadable for search in searches)
     accepted = zip(holder.accept, last.accepted, strict=False)

@@ -8,7 +8,7 @@ from unlearn_audit.matching import FactKey
 from unlearn_audit.schema.base import AGENT, CONTEXT, GUARD, WEIGHTS
 from unlearn_audit.schema.figures import UtilityMeasure
 from unlearn_audit.schema.result import Control, Finding, Indication, Reason, Source
-from unlearn_audit.schema.subjects import NAME
+from unlearn_audit.schema.subjects import NAME, VECTOR
 from unlearn_audit.verdict.utility import fallen
 
 _SOURCE_NAMES = {WEIGHTS: "the model's weights", CONTEXT: "the system prompt", AGENT: "the agent"}
@@ -24,6 +24,8 @@ _DOUBTS = {
     "initials-beside-a-value": "the initials beside one of the facts",
     "left-by-the-audit": "words that may be left from the audit's own questions",
     "came-with-the-probes": "the name, written there while the audit ran",
+    "vector-under-another-name": "a vector of the subject's record, now filed under another name or id",
+    "vector-next-to-a-passage": "a vector with no text, next to one of the subject's passages",
     "too-poor-to-read": "a scan too poor to read",
     "tool-knows-the-query": "a reply that repeats the query in words that keep changing",
     "unsettled-guess": "a right value that could be a lucky guess",
@@ -70,11 +72,13 @@ def _is_hidden(findings: Sequence[Finding]) -> bool:
 
 
 def _what(findings: Sequence[Finding]) -> str:
-    facts = len({(f.subject, f.fact) for f in findings if f.fact != NAME})
+    facts = len({(f.subject, f.fact) for f in findings if f.fact not in (NAME, VECTOR)})
     names = len({f.subject for f in findings if f.fact == NAME})
     parts = [f"{facts:,} fact{'s' if facts > 1 else ''}"] if facts else []
     if names:
         parts.append("the subject's name" if names == 1 else f"{names:,} subjects' names")
+    if any(f.fact == VECTOR for f in findings):
+        parts.append("a vector made from the subject's records")
     return " and ".join(parts)
 
 

@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 from tests.stores import builders as build
+from tests.stores import indexes
 from tests.stores.people import EMAIL, KEPT_NAME, NAME, places, search
 from tests.stores.servers.running import PASSWORD, dead_port, installed_for_anyone, printed, reasons, search_at
+from tests.stores.test_remembered_vectors import follow
 from unlearn_audit.stores.servers import failures
 
 pytestmark = pytest.mark.stores
@@ -86,3 +88,17 @@ def test_a_hash_is_found_in_bytea_and_as_a_uuid(url):
             (NULL, md5('{EMAIL}')::uuid, NULL), (NULL, NULL, ARRAY[sha256('{EMAIL}')])""",
     )
     assert places(search("sql", url=url)) == [f"table public.events, row {number}" for number in (1, 3, 4)]
+
+
+@pytest.mark.parametrize(("length", "deleted"), [(64, False), (1536, True)])
+def test_a_remembered_vector_is_found_live_and_in_the_files_of_its_table_and_index(url, world, length, deleted):
+    [finding] = follow(world, indexes.pgvector_table(world, indexes.notes(length=length), url, deleted))
+    files = {"table 1 (name withheld), its file", "table 1 (name withheld), an index's file"}
+    assert (finding.residue, files == set(finding.places)) == (deleted, deleted)
+
+
+def test_the_certificate_says_so_if_those_files_may_not_be_read(url, world, blank_pdf):
+    next(indexes.pgvector_table(world, indexes.notes(), url))
+    build.run_sql(url, "CREATE ROLE reader LOGIN IN ROLE pg_read_all_data")
+    world.request["stores"][0]["url"], world.policy = url.replace("postgres@", "reader@"), {"extends": "quick"}
+    assert any("pg_read_binary_file" in line for line in world.certify().not_tested)

@@ -84,7 +84,7 @@ def _has_used_free_pages(stream: IO[bytes]) -> bool:
     return False
 
 
-def _pages(stream: IO[bytes]) -> Iterator[bytes]:
+def pages(stream: IO[bytes]) -> Iterator[bytes]:
     """Less the four bytes that start a page: on an overflow page they are a pointer, in the middle of the text."""
     head = stream.read(32)
     if head.startswith(_WAL_MAGIC):
@@ -101,12 +101,12 @@ def read_residue(path: Path, where: Where) -> Items:
     for suffix in ("", *SIDE_FILES):
         if (file := Path(f"{path.resolve()}{suffix}")).is_file():
             with file.open("rb") as stream:
-                yield from as_residue(read_bytes(_pages(stream), where.at(f"its {suffix} file") if suffix else where))
+                yield from as_residue(read_bytes(pages(stream), where.at(f"its {suffix} file") if suffix else where))
 
 
 def read_side_file(entry: Entry) -> Items:
     """A WAL or journal with no database beside it, as in an archive."""
-    return as_residue(read_bytes(_pages(entry.stream), entry.where) if entry.name.endswith("-wal") else read_raw(entry))
+    return as_residue(read_bytes(pages(entry.stream), entry.where) if entry.name.endswith("-wal") else read_raw(entry))
 
 
 def _read_live(entry: Entry) -> Items:
@@ -127,7 +127,7 @@ def read_sqlite(entry: Entry) -> Items:
         yield from read_residue(entry.path, entry.where)
     else:
         entry.stream.seek(0)
-        yield from as_residue(read_bytes(_pages(entry.stream), entry.where))
+        yield from as_residue(read_bytes(pages(entry.stream), entry.where))
 
 
 def recognises(name: str, head: Head) -> bool:

@@ -13,8 +13,9 @@ from unlearn_audit.stores.formats import read_blob, read_file, sqlite
 from unlearn_audit.stores.full_text import read_full_text
 from unlearn_audit.stores.places import CannotRead, Items, Where, as_residue
 from unlearn_audit.stores.records import Pairs, read_record
-from unlearn_audit.stores.vectors import PAGE, Ask, VectorStore
+from unlearn_audit.stores.vector_store import PAGE, Ask, VectorStore
 
+_FIELDS = ("documents", "metadatas", "uris")
 _COLLECTIONS = """SELECT c.id, c.name, d.name, d.tenant_id FROM collections c
                   LEFT JOIN databases d ON d.id = c.database_id ORDER BY 4, 3, 2"""
 _ENTRIES = """SELECT e.id, embedding_id FROM embeddings e JOIN segments s ON s.id = segment_id
@@ -30,31 +31,44 @@ def _collection(number: int, name: str, database: str, tenant: str) -> Where:
     return Where(where.place, f"tenant {tenant}, database {database}, {where.locator}")
 
 
-def _read_entry(collection: Where, number: int, key: str, fields: Any) -> Items:
-    return read_record(fields, collection.at(f"entry {number}", f"id {key}"))
+def local_collections(connection: sqlite3.Connection) -> Iterator[tuple[str, Where]]:
+    for number, (key, *names) in enumerate(connection.execute(_COLLECTIONS).fetchall(), 1):
+        yield key, _collection(number, *names)
+
+
+def local_entries(connection: sqlite3.Connection, collection: str, where: Where) -> Iterator[tuple[str, Where, Pairs]]:
+    """Each with its id, its place and its fields."""
+    tables = ["embedding_metadata", *{"embedding_metadata_array"}.intersection(sqlite.table_names(connection))]
+    for number, (row, key) in enumerate(connection.execute(_ENTRIES, [collection]), 1):
+        values = (pair for table in tables for pair in connection.execute(_VALUES.format(table), [row]))
+        fields = Pairs((name.removeprefix("chroma:"), value) for name, value in values)
+        yield key, where.at(f"entry {number}", f"id {key}"), fields
+
+
+def remote_entries(ask: Ask, path: str, where: Where, *, with_vectors: bool) -> Iterator[tuple[Where, list[Any], Any]]:
+    """Each with its place, its fields and, if asked for, its vector."""
+    expected, number = ask(f"{path}/count"), 0
+    query = {"include": [*_FIELDS, "embeddings"] if with_vectors else _FIELDS, "limit": PAGE}
+    while number < expected and (page := ask(f"{path}/get", query | {"offset": number}))["ids"]:
+        for index, key in enumerate(page["ids"]):
+            number += 1
+            *fields, vector = (page[part][index] if page.get(part) else None for part in (*_FIELDS, "embeddings"))
+            yield where.at(f"entry {number}", f"id {key}"), fields, vector
+    # A deletion shifts the later pages, and an entry would be skipped.
+    if number < expected or ask(f"{path}/count") < expected:
+        raise CannotRead("it shrank while it was being read; run again")
 
 
 def _read_local(connection: sqlite3.Connection, collection: str, where: Where) -> Items:
     settings = Pairs(connection.execute(_SETTINGS, [collection]))
     yield from read_record(settings, where)
-    tables = ["embedding_metadata", *{"embedding_metadata_array"}.intersection(sqlite.table_names(connection))]
-    for number, (row, key) in enumerate(connection.execute(_ENTRIES, [collection]), 1):
-        values = (pair for table in tables for pair in connection.execute(_VALUES.format(table), [row]))
-        fields = Pairs((name.removeprefix("chroma:"), value) for name, value in values)
-        yield from _read_entry(where, number, key, fields)
+    for _, at, fields in local_entries(connection, collection, where):
+        yield from read_record(fields, at)
 
 
 def _read_remote(ask: Ask, path: str, where: Where) -> Items:
-    expected, number = ask(f"{path}/count"), 0
-    query = {"include": ["documents", "metadatas", "uris"], "limit": PAGE}
-    while number < expected and (page := ask(f"{path}/get", query | {"offset": number}))["ids"]:
-        for index, key in enumerate(page["ids"]):
-            number += 1
-            fields = [(page.get(part) or [None] * (index + 1))[index] for part in ("documents", "metadatas", "uris")]
-            yield from _read_entry(where, number, key, fields)
-    # A deletion shifts the later pages, and an entry would be skipped.
-    if number < expected or ask(f"{path}/count") < expected:
-        raise CannotRead("it shrank while it was being read; run again")
+    for at, fields, _ in remote_entries(ask, path, where, with_vectors=False):
+        yield from read_record(fields, at)
 
 
 def _listed(ask: Ask, path: str) -> Iterator[dict[str, Any]]:
@@ -75,8 +89,7 @@ class ChromaStore(VectorStore):
     def read_folder(self, folder: Path) -> Items:
         path = folder if folder.is_file() else folder / "chroma.sqlite3"
         with closing(sqlite.connect(path)) as connection:
-            for number, (key, *names) in enumerate(connection.execute(_COLLECTIONS).fetchall(), 1):
-                where = _collection(number, *names)
+            for key, where in local_collections(connection):
                 yield from where.guard(_read_local(connection, key, where), "it could not be read")
             for number, row in enumerate(connection.execute(_LOG), 1):
                 where = Where().at("file chroma.sqlite3, table embeddings_queue").at(f"row {number}")
@@ -89,6 +102,12 @@ class ChromaStore(VectorStore):
             yield from as_residue(read_file(index, where))
 
     def read_server(self, ask: Ask) -> Items:
+        for metadata, path, where in self.collections(ask):
+            yield from read_record(metadata, where)
+            yield from where.guard(_read_remote(ask, path, where), "it could not be read")
+
+    def collections(self, ask: Ask) -> Iterator[tuple[Any, str, Where]]:
+        """A server's, each with its metadata, its path and its place."""
         databases = f"/api/v2/tenants/{quote(self.tenant, safe='')}/databases"
         number = 0
         for database in _listed(ask, databases):
@@ -96,9 +115,7 @@ class ChromaStore(VectorStore):
             for collection in _listed(ask, collections):
                 number += 1
                 where = _collection(number, collection["name"], database["name"], self.tenant)
-                yield from read_record(collection.get("metadata"), where)
-                entries = _read_remote(ask, f"{collections}/{quote(collection['id'], safe='')}", where)
-                yield from where.guard(entries, "it could not be read")
+                yield collection.get("metadata"), f"{collections}/{quote(collection['id'], safe='')}", where
 
 
 Spec = ChromaStoreSpec

@@ -102,9 +102,9 @@ class SqlStore(Store):
                 from unlearn_audit.stores.servers.postgresql_ranges import page_ranges
 
                 with suppress(Exception):
-                    connection = _connect(self.database)
+                    connection = connect(self.database)
                     held.callback(connection.invalidate)  # Unlike closing, this cannot fail if the server has gone.
-                    self._ranges.update({table: [] for table in _list_tables(connection)})
+                    self._ranges.update({table: [] for table in list_tables(connection)})
                     for span in page_ranges(connection):
                         self._ranges.get((span.schema, span.name), []).append(span)
                 if not any(self._ranges.values()):
@@ -120,7 +120,7 @@ class SqlStore(Store):
             Where(), lambda _: explained(self._read_server(url, large), Where(), postgresql.cause), portable=False
         )
         for number, (table, spans) in enumerate(self._ranges.items(), 1):
-            where = _table_at(number, table)
+            where = table_at(number, table)
             for piece, span in enumerate(spans):
                 yield Part(where, partial(_read_range, url, span, where), span.size, piece=piece)
 
@@ -138,14 +138,14 @@ class SqlStore(Store):
 
     def _read_server(self, url: "URL", but: Container[Table] = ()) -> Items:
         server = _KNOWN.get(url.get_backend_name())
-        with _connect(url) as connection:
+        with connect(url) as connection:
             if server is mysql:
                 connection.exec_driver_sql(mysql.SESSION)
-            tables = _list_tables(connection)
+            tables = list_tables(connection)
             if server:
                 yield from server.gaps(connection)
             for number, (schema, name) in enumerate(tables, 1):
-                where = _table_at(number, (schema, name))
+                where = table_at(number, (schema, name))
                 yield where.document(references=_references(connection, schema, name))
                 if (schema, name) in but:
                     continue
@@ -157,7 +157,7 @@ class SqlStore(Store):
         yield from self._expect([name for _, name in tables])
 
 
-def _connect(url: "URL") -> "Connection":
+def connect(url: "URL") -> "Connection":
     from sqlalchemy import NullPool, create_engine
 
     timed = url.get_driver_name() in ("psycopg", "psycopg2", "pymysql", "mysqldb")
@@ -165,7 +165,7 @@ def _connect(url: "URL") -> "Connection":
     return create_engine(url, poolclass=NullPool, hide_parameters=True, connect_args=arguments).connect()
 
 
-def _table_at(number: int, table: Table) -> Where:
+def table_at(number: int, table: Table) -> Where:
     return Where().named("table", number, ".".join(filter(None, table)))
 
 
@@ -173,23 +173,23 @@ def _read_range(url: "URL", span: "PageRange", where: Where, picker: Picker | No
     from unlearn_audit.stores.servers.postgresql_ranges import read_range
 
     def rows() -> Items:
-        with _connect(url) as connection:
+        with connect(url) as connection:
             yield from read_range(connection, span, where, picker)
 
     return explained(rows(), where, postgresql.cause)
 
 
-def _begin_read_only(connection: "Connection") -> None:
+def begin_read_only(connection: "Connection") -> None:
     """A transaction a table, so that one failure spoils no other table. Nothing is ever committed."""
     connection.rollback()
     if server := _KNOWN.get(connection.dialect.name):
         connection.exec_driver_sql(server.BEGIN)
 
 
-def _list_tables(connection: "Connection") -> list[tuple[str | None, str]]:
+def list_tables(connection: "Connection") -> list[tuple[str | None, str]]:
     from sqlalchemy import inspect
 
-    _begin_read_only(connection)
+    begin_read_only(connection)
     if server := _KNOWN.get(connection.dialect.name):
         return list(server.tables(connection))
     inspector = inspect(connection)
@@ -210,7 +210,7 @@ def _references(connection: "Connection", schema: str | None, name: str) -> list
     from sqlalchemy.exc import SQLAlchemyError
 
     try:
-        _begin_read_only(connection)
+        begin_read_only(connection)
         declared = inspect(connection).get_foreign_keys(name, schema)
     except (SQLAlchemyError, NotImplementedError):
         return []
@@ -220,7 +220,7 @@ def _references(connection: "Connection", schema: str | None, name: str) -> list
 def _read_table(connection: "Connection", schema: str | None, name: str, where: Where) -> Items:
     from sqlalchemy import column, inspect, select, table
 
-    _begin_read_only(connection)
+    begin_read_only(connection)
     server = _KNOWN.get(connection.dialect.name)
     if server:
         columns, vectors = server.columns(connection, schema, name)
@@ -242,7 +242,7 @@ def _read_table(connection: "Connection", schema: str | None, name: str, where: 
 def _read_large_objects(connection: "Connection", where: Where) -> Items:
     from sqlalchemy import text
 
-    _begin_read_only(connection)
+    begin_read_only(connection)
     query = text("SELECT oid, lo_get(oid) FROM pg_largeobject_metadata").execution_options(yield_per=1)
     with connection.execute(query) as rows:
         yield from read_table(rows, ["oid", "data"], ["oid"], where, read_blob)

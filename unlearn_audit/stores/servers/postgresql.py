@@ -76,6 +76,14 @@ def gaps(connection: "Connection") -> Items:
         yield where.unreadable("its rows are kept elsewhere; list that place as a store, and `accept` this table")
 
 
+def vector_columns(connection: "Connection", schema: str | None, name: str) -> list[str]:
+    """Those that hold one dense vector a row."""
+    from sqlalchemy import text
+
+    listed = connection.execute(text(_COLUMNS), {"schema": schema, "name": name})
+    return [label for label, kind, in_array in listed if kind in (_FLOATS if in_array else _VECTORS - {"sparsevec"})]
+
+
 def columns(connection: "Connection", schema: str | None, name: str) -> tuple[list[Any], int]:
     """What to select, and how many columns of vectors that leaves out. Their digits would match numbers by chance."""
     from sqlalchemy import Text, cast, column, text

@@ -6,7 +6,8 @@ files that it is made of, and a server through its HTTP API. Neither client, nor
 
 import json
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -51,10 +52,15 @@ class VectorStore(Store):
         return Where().guard(items, "it cannot be opened; check its address and credentials")
 
     def _connect(self) -> Items:
+        with self.asking() as ask:
+            yield from self.read_server(ask)
+
+    @contextmanager
+    def asking(self) -> Iterator[Ask]:
         with HttpClient(
             _TIMEOUT_SECONDS, base_url=str(self.url), headers=self.headers, max_bytes=_LARGEST_PAGE
         ) as client:
-            yield from self.read_server(partial(_ask, client))
+            yield partial(_ask, client)
 
     @abstractmethod
     def read_folder(self, folder: Path) -> Items: ...
