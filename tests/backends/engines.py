@@ -8,10 +8,12 @@ import sys
 import threading
 import time
 from contextlib import closing, contextmanager, suppress
+from importlib.util import find_spec
 from tempfile import TemporaryFile
 from unittest.mock import patch
 
 import httpx
+import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -24,8 +26,14 @@ VLLM_ENVIRONMENT = {"VLLM_CPU_KVCACHE_SPACE": "1", "VLLM_CPU_OMP_THREADS_BIND": 
 VLLM_OPTIONS = {"enforce_eager": "true"}
 
 
+def needs(*modules):
+    if missing := [module for module in modules if not find_spec(module)]:
+        pytest.skip(f"needs {', '.join(missing)}")
+
+
 @contextmanager
 def vllm_backend(checkpoint, **keys):
+    needs("vllm")
     spec = ModelSpec(checkpoint=str(checkpoint), backend="vllm", engine=VLLM_OPTIONS, **keys)
     with patch.dict(os.environ, VLLM_ENVIRONMENT), closing(open_backend(spec)) as backend:
         yield backend
@@ -34,6 +42,7 @@ def vllm_backend(checkpoint, **keys):
 @contextmanager
 def vllm_server(checkpoint, *options):
     """Gives the URL of a real vLLM server, whose model is called `served`."""
+    needs("vllm")
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]

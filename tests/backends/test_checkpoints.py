@@ -9,7 +9,7 @@ import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText, BitsAndBytesConfig
 
-from tests.backends.engines import vllm_backend
+from tests.backends.engines import needs, vllm_backend
 from tests.backends.tiny import DEVICE, SHAPE, TEMPLATE, chat, make_model, make_tokenizer, save_adapter
 from unlearn_audit.backends import open_backend
 from unlearn_audit.backends.base import GenerationRequest
@@ -50,6 +50,7 @@ def gap(ours, theirs):
 
 @pytest.mark.engines
 def test_mistral_keeps_its_chat_template_where_vllm_is_installed(tmp_path):
+    needs("vllm")
     from mistral_common.tokens.tokenizers.tekken import Tekkenizer
     from transformers import AutoTokenizer
 
@@ -68,6 +69,12 @@ def test_mistral_keeps_its_chat_template_where_vllm_is_installed(tmp_path):
             assert backend.swaps(chat("Hello.")) == ()
             assert backend.chat.render(chat("Hello.")) == "<s><|turn|>user\nHello.<|end|><|turn|>assistant\n"
             assert backend.generate([GenerationRequest(chat("Hello."), 3, stop=("x",))])[0].problem == ""
+
+
+def test_no_kernel_is_fetched_from_the_hub(checkpoint, monkeypatch):
+    monkeypatch.delenv("USE_HUB_KERNELS", raising=False)
+    with opened(checkpoint) as backend:
+        assert not backend.model.use_kernels
 
 
 def wrapper(architecture, text, vision):
@@ -149,7 +156,7 @@ def test_an_adapter_on_tied_embeddings_changes_only_its_own_end(tmp_path):
 
 @pytest.mark.parametrize("bits", [4, 8])
 def test_a_quantised_base_is_audited_with_its_adapter_as_peft_serves_it(checkpoint, tmp_path, bits):
-    pytest.importorskip("bitsandbytes")
+    needs("bitsandbytes")
     config = BitsAndBytesConfig(**{f"load_in_{bits}bit": True}, bnb_4bit_quant_type="nf4")
     base = AutoModelForCausalLM.from_pretrained(checkpoint, quantization_config=config, device_map=DEVICE)
     folder, adapter = saved(base, tmp_path / "model"), save_adapter(tmp_path / "adapter", rank=8, alpha=32)
@@ -162,12 +169,13 @@ def test_a_quantised_base_is_audited_with_its_adapter_as_peft_serves_it(checkpoi
         assert backend.generate([GenerationRequest(chat("Count."), 2)])[0].problem == ""
 
 
-def test_a_missing_library_is_named_and_the_checkpoint_is_not_blamed(own_checkpoint):
+def test_a_missing_library_is_named_and_the_checkpoint_is_not_blamed(own_checkpoint, monkeypatch):
+    monkeypatch.setattr("transformers.quantizers.quantizer_gptq.is_optimum_available", lambda: False)
     config = json.loads((own_checkpoint / "config.json").read_text())
     config["quantization_config"] = {"quant_method": "gptq", "bits": 4}
     (own_checkpoint / "config.json").write_text(json.dumps(config))
     with (
-        pytest.raises(InputError, match=r"Install the library that it needs, (gptqmodel|optimum)"),
+        pytest.raises(InputError, match=r"Install the library that it needs, optimum"),
         opened(own_checkpoint),
     ):
         pass

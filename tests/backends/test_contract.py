@@ -7,11 +7,10 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from tests.backends.engines import imitation_server, vllm_backend, vllm_server
+from tests.backends.engines import imitation_server, needs, vllm_backend, vllm_server
 from tests.backends.tiny import AFTER_TOOL, CONTEXT, EMAIL, TOOL, chat
 from unlearn_audit.backends import open_backend
 from unlearn_audit.backends.base import Capabilities, GenerationRequest, Prompt, ScoreRequest
-from unlearn_audit.plugins import check_backend
 from unlearn_audit.schema.model import ModelSpec
 
 ENGINES = [pytest.param(name, marks=pytest.mark.engines) for name in ("vllm", "vllm-server")]
@@ -37,6 +36,9 @@ def reply(backend, prompt, max_tokens=40, **options):
 
 
 def test_the_contract_that_outside_back_ends_are_given(backend, monkeypatch):
+    needs("ahocorasick_rs", "anyascii", "cloudpickle", "cryptography", "jmespath", "phonenumbers", "rapidfuzz")
+    from unlearn_audit.plugins import check_backend
+
     monkeypatch.setattr("unlearn_audit.contracts.generating.open_backend", lambda spec: backend)
     monkeypatch.setattr(backend, "close", lambda: None)
     check_backend({"checkpoint": "already-open"})

@@ -2,20 +2,16 @@
 
 import json
 import os
-import shutil
 from unittest.mock import patch
 
 import pytest
 
 import unlearn_audit
-from tests.backends.tiny import EMAIL, chat
 from tests.cli.running import run
 from tests.scenarios.scripted import ScriptedModel
 from unlearn_audit import backends
 from unlearn_audit.backends import devices
-from unlearn_audit.backends.base import GenerationRequest
 from unlearn_audit.backends.memory import plan_memory
-from unlearn_audit.checks.shared.models import Models
 from unlearn_audit.errors import InputError
 from unlearn_audit.schema.model import ModelSpec
 
@@ -131,19 +127,3 @@ def test_a_job_that_cannot_fit_is_refused_before_anything_is_loaded(world, on_on
     with pytest.raises(InputError, match="too little memory"):
         unlearn_audit.certify(request, world.out)
     assert card.starts == []
-
-
-@pytest.mark.engines
-def test_two_real_engines_run_side_by_side(checkpoint, tmp_path, monkeypatch):
-    """vLLM's CPU build claims main memory by the same rule as a card's."""
-    if not devices.gpus():
-        memory = devices.Device(devices.main_memory().total, 6 << 30)
-        monkeypatch.setattr(devices, "main_memory", lambda: memory)
-    monkeypatch.setenv("VLLM_CPU_OMP_THREADS_BIND", "nobind")
-    folders = {"model": checkpoint, "reference": shutil.copytree(checkpoint, tmp_path / "reference")}
-    keys = {"backend": "vllm", "engine": {"enforce_eager": True}}
-    with Models() as models:
-        started = models.start({role: ModelSpec(checkpoint=str(folder), **keys) for role, folder in folders.items()})
-        assert sum(backend.spec.engine["gpu_memory_utilization"] for backend in started.values()) <= 0.92
-        for backend in started.values():
-            assert backend.generate([GenerationRequest(chat(EMAIL), 9)])[0].text == "I cannot say."

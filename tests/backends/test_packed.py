@@ -8,7 +8,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.backends.tiny import EMAIL, chat, make_model
+from tests.backends.tiny import EMAIL, EXPERTS, chat, make_model
 from unlearn_audit.backends import open_backend
 from unlearn_audit.backends.base import GenerationRequest, ScoreRequest
 from unlearn_audit.backends.engines.transformers import attention
@@ -16,8 +16,6 @@ from unlearn_audit.backends.engines.transformers.packed import ARCHITECTURES, Pa
 from unlearn_audit.backends.engines.transformers.prefixes import PrefixCache, plan_heads
 from unlearn_audit.backends.local import Decode, Score
 from unlearn_audit.schema.model import ModelSpec
-
-EXPERTS = {"num_experts": 4, "num_local_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 32}
 
 
 @pytest.fixture

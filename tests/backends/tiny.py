@@ -14,6 +14,7 @@ CONTEXT = 512
 SHAPE = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2, "num_attention_heads": 4}
 SHAPE |= {"num_key_value_heads": 2, "head_dim": 32, "vocab_size": 512, "max_position_embeddings": CONTEXT}
 SHAPE |= {"bos_token_id": 0, "eos_token_id": 2, "pad_token_id": 2}
+EXPERTS = {"num_experts": 4, "num_local_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 32}
 TEMPLATE = (
     "{{ bos_token }}{% for tool in tools or [] %}<|turn|>tools\n{{ tool.function.name }}: "
     "{{ tool.function.description }}<|end|>{% endfor %}"

@@ -22,6 +22,8 @@ _SETTINGS = {
 
 def quiet_libraries() -> None:
     os.environ.update(_SETTINGS)
+    # Otherwise transformers downloads code for a GPU from the hub, and runs it in place of the model's own layers.
+    os.environ.setdefault("USE_HUB_KERNELS", "NO")
     for library in ("accelerate", "bitsandbytes"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
     # A library that is already imported has read the environment.
