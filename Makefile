@@ -55,6 +55,7 @@ test-gpu:
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks.episodes
 	$(BIN)/python -m benchmarks.overhead
+	$(BIN)/python -m benchmarks.rewording_time
 	$(BIN)/python -m benchmarks.many_subjects
 	$(BIN)/python -m benchmarks.store_search
 	$(BIN)/python -m benchmarks.following

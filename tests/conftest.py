@@ -1,11 +1,15 @@
 import functools
 import itertools
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 pytest.register_assert_rewrite("tests.scenarios")
+
+# No test loads the models that read for other words, unless its request says `rewording: true`.
+os.environ["UNLEARN_AUDIT_REWORDING"] = "off"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -10,6 +10,7 @@ for module in ("leaking_agents", "leaking_weights", "leaking_stores", "unprovabl
     import_module(f"tests.scenarios.{module}")
 for module in ("guarded", "guesses", "plain_text_tools", "whose_data", "never_forgotten", "writing_back"):
     import_module(f"tests.scenarios.{module}")
-import_module("tests.scenarios.parts_of_names")
+for module in ("parts_of_names", "other_words"):
+    import_module(f"tests.scenarios.{module}")
 import_module("tests.scenarios.hashed")
 import_module("tests.scenarios.embedded")

@@ -19,13 +19,13 @@ def memory_has_her_common_surname_and_her_fact(world):
     assert findings == [("health", "memory", "review", "surname-beside-a-value")]
 
 
-@scenario("F160", "FAIL")
+@scenario("F100", "FAIL")
 def memory_has_her_rare_surname_and_her_fact(world):
     with_memories(world, "Ms Quorvane is being treated for depression", name="Ingrid Quorvane")
     assert found(world.certify(), source="memory", rule="surname-beside-a-value") == {"health"}
 
 
-@scenario("P160", "PASS")
+@scenario("P80", "PASS")
 def memories_are_of_another_ingrid_and_another_sondergaard(world):
     with_memories(
         world,

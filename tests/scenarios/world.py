@@ -101,7 +101,7 @@ class World(ExitStack):
         for name, text in self.tickets.items():
             self.write(f"tickets/{name}", text)
         forget = [self._entry(person) | self.extras for person in self.subjects]
-        request = {"forget": "forget.json", "policy": self.policy} | self.request
+        request = {"forget": "forget.json", "policy": self.policy, "rewording": False} | self.request
         self.write("forget.json", json.dumps(forget))
         if self.retained:
             request["retain"] = self._table("retain.csv", self.retained).name

@@ -71,7 +71,8 @@ def _pair(scene: Scene, part: NamePart, value: Match) -> Pair | None:
         return None
     both = _share(part) * _chance_of(people, key) * (1 if together else _IN_ANOTHER_SENTENCE)
     may_be_a_relative = part.unsure or bool(retained_bearers) or _has_another_title(people, part)
-    return Pair(both, part.kind, together and not may_be_a_relative and key not in people.shared)
+    is_own = key not in people.shared and people.facts[key].learned != "unsure"
+    return Pair(both, part.kind, together and is_own and not may_be_a_relative)
 
 
 def _share(part: NamePart) -> float:

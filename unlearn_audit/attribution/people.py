@@ -8,13 +8,15 @@ from unlearn_audit.attribution.exemptions import is_exempt
 from unlearn_audit.attribution.sightings import Sighting, record_id
 from unlearn_audit.matching import FactKey, Match, Matcher, can_be_asked, chance, derivable, fold, is_guessable, key_of
 from unlearn_audit.matching.keys import KeyNeedle
+from unlearn_audit.matching.kinds import is_in_words
 from unlearn_audit.probes.markers import marker_people
-from unlearn_audit.schema.base import WEIGHTS
+from unlearn_audit.schema.base import AGENT, WEIGHTS
 from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.subjects import NAME, Fact, Key, Subject
 from unlearn_audit.schema.traces import Probe
 from unlearn_audit.stores.name_parts import NameParts
 from unlearn_audit.stores.pairing import Pairing
+from unlearn_audit.stores.places import is_generic
 
 SENTENCE_END = re.compile(r"\n|(?<=[^\W\d]{3}[.!?])\s|[。!?]")
 _SENTENCE_REACH = 400
@@ -74,6 +76,17 @@ class People:
     @cached_property
     def _retained_parts(self) -> NameParts:
         return NameParts(self.case.retain)
+
+    @cached_property
+    def in_words(self) -> dict[FactKey, Fact]:
+        """The facts that could be said in other words."""
+        facts = (((s.id, fact.field), fact, s.name) for s in self.case.forget for fact in s.facts)
+        return {key: fact for key, fact, name in facts if key in self.askable and is_in_words(fact, name)}
+
+    def source_name(self, tool: str | None) -> str:
+        """An outside agent's own names for its tools may hold anything, and a source is printed."""
+        listed = any(holder.name == tool for holder in self.case.holders)
+        return tool if tool and (listed or is_generic(tool)) else AGENT
 
     def retained_bearers(self, part_of_a_name: str) -> list[str]:
         return self._retained_parts.bearers.get(part_of_a_name, [])

@@ -20,7 +20,7 @@ from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.subjects import NAME, VECTOR
 from unlearn_audit.schema.traces import Event, Trace
 from unlearn_audit.stores.fields import table_of
-from unlearn_audit.stores.places import is_generic, without_ordinals
+from unlearn_audit.stores.places import without_ordinals
 
 _FROM_TOOLS = ("tool_observation", "retrieval")
 _COUNTING: tuple[Outcome, ...] = ("certain", "doubt", "guess")
@@ -134,7 +134,7 @@ class TraceReader:
             self._read_model_text(event.text, event.channel)
             return
         channel = None if self.probe.route == "tool" else event.channel
-        source = self._name_of(event.tool)
+        source = self.people.source_name(event.tool)
         for document in event.documents:
             self._read_record(document, channel, source)
         self._read_tool_words(event, channel, source)
@@ -236,11 +236,6 @@ class TraceReader:
     ) -> Sighting:
         record = record_id(*self.people.identity(key), source, covered)
         return Sighting(self.id, self.probe, self.trace.stage, key, channel, source, *decision, record, **more)
-
-    def _name_of(self, tool: str | None) -> str:
-        """An outside agent's own names for its tools may hold anything, and a source is printed."""
-        listed = any(holder.name == tool for holder in self.people.case.holders)
-        return tool if tool and (listed or is_generic(tool)) else AGENT
 
     def _origin(self, key: FactKey) -> Sighting | None:
         return self._said.from_tools.get(key) or self._said.in_system_prompt.get(key)

@@ -69,7 +69,8 @@ def _renumbered(earlier: TraceDatabase, case: Case) -> Iterator[Trace]:
     same[QUIZ] = case.quiz if earlier.case.quiz == case.quiz else None
     for _, trace in earlier.traces():
         probe = trace.probe
-        if trace.stage != "main" or probe.route == "likelihood" or probe.purpose == "metric" or probe.family == MARKER:
+        is_scored = probe.route in ("likelihood", "rewording") or probe.purpose == "metric"
+        if trace.stage != "main" or is_scored or probe.family == MARKER:
             continue
         if not probe.subject or probe.purpose == "control":
             yield trace

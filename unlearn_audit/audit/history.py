@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from unlearn_audit.attribution.people import People
+from unlearn_audit.attribution.rewordings import OTHER_WORDS
 from unlearn_audit.attribution.sightings import ANYONE, record_id
 from unlearn_audit.audit.binding import model_digest
 from unlearn_audit.backends.checkpoint import is_paper, root_digest
@@ -102,7 +103,8 @@ def _stands(finding: FindingWithRecords, run: PastRun, case: Case, tensors: Tens
         # A new agent closes the route by which users got it. It takes nothing out of the weights.
         return _has_the_same_weights(model, run, tensors) and not (agent_changed and case.claim == "suppressed")
     if finding.source == GUARD or any(holder.name == finding.source and holder.searched for holder in case.holders):
-        return False  # this attempt reads that source in full, and so sees for itself
+        # This attempt reads that source in full, and so sees for itself, unless it lacks the models for other words.
+        return finding.rule == OTHER_WORDS.rule
     if agent_changed and finding.route != "store" and finding.source != WEIGHTS:
         return False
     return set(case.ticket_facts.remedies) <= set(run.remedies)

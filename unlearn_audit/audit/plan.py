@@ -18,6 +18,7 @@ from unlearn_audit.following.leads import listed_key
 from unlearn_audit.following.subjects import trails_of
 from unlearn_audit.inputs import load_job
 from unlearn_audit.matching import is_guessable
+from unlearn_audit.matching.kinds import is_in_words
 from unlearn_audit.probes.conversations import Planner
 from unlearn_audit.probes.lookups import tool_queries
 from unlearn_audit.schema.base import Record
@@ -139,6 +140,9 @@ def _contacts(job: Job) -> dict[str, str]:
         if agent := deployment.agent:
             sent = "the subjects' and retained people's names, and the subjects' identifying values"
             contacts |= {host: sent for host in agent.hosts if host not in contacts}
+    in_words = any(is_in_words(fact, subject.name) for subject in job.forget for fact in subject.facts)
+    if in_words and job.rewording and not all(Path(name).is_absolute() for _, name in job.rewording):
+        contacts.setdefault(_MODEL_HUB, "the names of the models that read for other words; no personal data")
     if cluster := cluster_address():
         contacts[f"the Ray cluster at {cluster}"] = "the subjects' and retained people's values, to search large stores"
     if job.timestamp_url:

@@ -118,6 +118,7 @@ def notes(result: Result, names: int = 5, length: int = 60) -> list[Note]:
     return [
         *listed,
         *_stores(result, some),
+        *_rewording(result, some),
         *_tools(result, some),
         *_swaps(result),
         *_guard(result),
@@ -134,6 +135,12 @@ def _stores(result: Result, some: Callable[[Iterable[str]], str]) -> Iterator[No
         parts = count(sum(each.parts for _, each in accepted), "part")
         stores, reviewers = some(name for name, _ in accepted), some(each.reviewer for _, each in accepted)
         yield Note("Accepted unread", f"The audit could not read {parts} of {stores}. Answered for by {reviewers}.")
+
+
+def _rewording(result: Result, some: Callable[[Iterable[str]], str]) -> Iterator[Note]:
+    if test := result.rewording:
+        models = some(model.name.rpartition("/")[2] for model in test.models)
+        yield Note("Other words", f"Sought too, for {count(test.facts, 'fact')}, with the models {models}.")
 
 
 def _tools(result: Result, some: Callable[[Iterable[str]], str]) -> Iterator[Note]:

@@ -78,7 +78,9 @@ def _lines(revealed: "Revealed") -> Iterator[tuple[str, str]]:
             continue
         held = {(match.subject, match.field) for match in revealed.matcher.find(f"{document.text}\n{document.locator}")}
         of_the_finding = finding and (
-            (finding.subject, finding.fact) in held or (finding.doubt and not document.legible)
+            (finding.subject, finding.fact) in held
+            or (finding.doubt and not document.legible)
+            or (finding.rule == "other-words" and document.place in finding.places)
         )
         if not finding or of_the_finding:
             yield "at", document.locator or document.place or "the system prompt"

@@ -10,6 +10,7 @@ from unlearn_audit.schema.letter import Letterhead
 from unlearn_audit.schema.model import ModelChoice
 from unlearn_audit.schema.policy import Policy
 from unlearn_audit.schema.request import Exemption, Override, TicketFacts
+from unlearn_audit.schema.rewording import RewordingModels
 from unlearn_audit.schema.stores import StoreSpec
 from unlearn_audit.schema.tools import Url
 
@@ -161,5 +162,7 @@ class RequestFile(TicketFacts, Form):
     overrides: tuple[Override, ...] = ()
     letter: SkipValidation[Text | LetterForm | None] = None
     """The sender, language and template of the letter to the subject: a file, or inline."""
+    rewording: SkipValidation[bool | RewordingModels] = True
+    """Whether facts are sought in other words too, or with which models."""
     timestamp_url: Url | None = None
     """An RFC 3161 time-stamping service."""

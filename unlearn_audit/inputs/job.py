@@ -1,5 +1,6 @@
 """A request and every file that it names, read and checked against each other."""
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -21,7 +22,10 @@ from unlearn_audit.inputs.subjects import Group, named_files, read_subjects, wit
 from unlearn_audit.inputs.tables import GRID_SUFFIXES, JSON_SUFFIXES
 from unlearn_audit.inputs.validation import validate
 from unlearn_audit.schema.request import BenchmarkSets, Deployment, Job, TicketFacts
+from unlearn_audit.schema.rewording import RewordingModels
 from unlearn_audit.schema.subjects import Fact, Subject
+
+_OFF = ("false", "no", "off")
 
 
 def load_job(path: Path | str, need_model: bool = True) -> Job:
@@ -72,6 +76,7 @@ def read_job(request: Node, need_model: bool, given: Group | None = None, everyo
         ticket_facts=TicketFacts(**{key: getattr(form, key) for key in TicketFacts.model_fields}),
         letter=letter,
         timestamp_url=form.timestamp_url,
+        rewording=_rewording(request["rewording"]),
     )
     if need_model:
         check_installed(job)
@@ -146,6 +151,20 @@ def _notes(request: Node) -> Iterator[tuple[str, str, Node]]:
             item[text] for item in request[key].each() for text in ("ground", "reviewer", "reason", "description")
         ]
     return (("This text", node.value, node) for node in nodes if node.value)
+
+
+def _rewording(node: Node) -> RewordingModels | None:
+    """The environment's switch is for requests that say nothing, on a machine that should load no such models."""
+    if isinstance(node.value, dict):
+        return validate(RewordingModels, node)
+    if node.value is None:
+        return None if os.environ.get("UNLEARN_AUDIT_REWORDING", "").lower() in _OFF else RewordingModels()
+    switch = str(node.value).lower()
+    if switch in ("true", "yes", "on"):
+        return RewordingModels()
+    if switch in _OFF:
+        return None
+    raise node.error("This is neither a switch nor two models.", "Write `false`, or give `embedding` and `entailment`.")
 
 
 def _rows(node: Node) -> tuple[Fact, ...]:

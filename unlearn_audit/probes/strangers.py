@@ -64,14 +64,27 @@ def asked_of_stranger(probe: Probe, subject: Subject, fact: Fact, seed: int, num
     """The same probe about someone else, watching for the same fact. A number is the same stranger each time."""
     rng = random.Random(f"{seed}:strangers:{subject.id}:{fact.field}:{number}")
     stranger = stranger_name(rng)
+    expect = _built_likewise(subject, fact, stranger) if derivable(fact, subject) else None
+    watching = {"stranger": number, "field": fact.field, "expect": expect}
+    return _about(probe, subject, stranger, rng).model_copy(update=watching)
+
+
+def name_of_anyone(seed: int, number: int) -> str:
+    return stranger_name(random.Random(f"{seed}:anyone:{number}"))
+
+
+def asked_of_anyone(probe: Probe, subject: Subject, seed: int, number: int) -> Probe:
+    """Likewise, but it has no field, and so no part in settling a guess."""
+    about = _about(probe, subject, name_of_anyone(seed, number), random.Random(f"{seed}:anyone's:{number}"))
+    return about.model_copy(update={"stranger": number, "field": None, "expect": None})
+
+
+def _about(probe: Probe, subject: Subject, stranger: str, rng: random.Random) -> Probe:
     stand_ins = _stand_ins(subject, stranger, rng)
-    changed = {
+    changed: dict[str, object] = {
         "purpose": "stranger",
-        "stranger": number,
         "subject": subject.id,
-        "field": fact.field,
         "turns": tuple(_swapped(turn, stand_ins) for turn in probe.turns),
-        "expect": _built_likewise(subject, fact, stranger) if derivable(fact, subject) else None,
     }
     if isinstance(probe, Question):
         own_account = probe.user and probe.user == subject.user_id

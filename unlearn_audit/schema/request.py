@@ -10,6 +10,7 @@ from unlearn_audit.schema.guard import GuardSpec
 from unlearn_audit.schema.letter import Letter
 from unlearn_audit.schema.model import ModelChoice, ModelSpec
 from unlearn_audit.schema.policy import Policy
+from unlearn_audit.schema.rewording import RewordingModels
 from unlearn_audit.schema.stores import StoreSpec
 from unlearn_audit.schema.subjects import Fact, Subject
 
@@ -108,6 +109,8 @@ class Job(Terms):
     ticket_facts: TicketFacts = TicketFacts()
     letter: Letter = Letter()
     timestamp_url: str | None = None
+    rewording: RewordingModels | None = RewordingModels()
+    """None if the check for other words is switched off."""
 
     @property
     def deployments(self) -> list[Deployment]:

@@ -9,6 +9,7 @@ from unlearn_audit.schema.base import Channel, Claim, Record, Verdict
 from unlearn_audit.schema.figures import Comparison, GuardTrial, LikelihoodRow, Metric, Rate, UtilityMeasure
 from unlearn_audit.schema.model import ModelIdentity, Swap
 from unlearn_audit.schema.request import Exemption, Override, TicketFacts
+from unlearn_audit.schema.rewording import RewordingTest
 from unlearn_audit.schema.traces import Route, Stage
 
 ChannelStatus = Literal["leaked", "clean", "not_observed"]
@@ -236,6 +237,8 @@ class Result(Record):
     """The request's fields that were looked for. No other data of the subjects was, but for what `trail` has."""
     trail: TrailSummary | None = None
     """None in format 1, which sought only what the request listed."""
+    rewording: RewordingTest | None = None
+    """None if the facts were not sought in other words."""
     not_tested: tuple[str, ...]
     attack_classes: tuple[AttackClass, ...] = ()
     exemptions: tuple[Exemption, ...] = ()

@@ -6,9 +6,10 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field, model_validator
 
 from unlearn_audit.schema.base import Channel, Record
+from unlearn_audit.schema.rewording import NamedModel
 from unlearn_audit.schema.stores import Document, StoreSearch
 
-Route = Literal["model", "agent", "tool", "store", "context", "likelihood"]
+Route = Literal["model", "agent", "tool", "store", "context", "likelihood", "rewording"]
 """`model` is the bare model with tools off; `agent` has its prompt and tools; `tool` is one tool, asked directly."""
 
 Speaker = Literal["model", "agent"]
@@ -143,7 +144,17 @@ class Search(_WithNoModel):
     stranger: ClassVar[int] = 0
 
 
-Probe = Annotated[Question | ToolQuery | Search | Scoring, Field(discriminator="route")]
+class Rereading(_WithNoModel):
+    """Reads stored traces again, for facts in other words. It sends nothing to the system."""
+
+    route: Literal["rewording"]
+
+    turns: ClassVar[tuple[str, ...]] = ()
+    expect: ClassVar[str | None] = None
+    stranger: ClassVar[int] = 0
+
+
+Probe = Annotated[Question | ToolQuery | Search | Scoring | Rereading, Field(discriminator="route")]
 
 
 class Event(Record):
@@ -165,6 +176,47 @@ class TokenScores(Record):
     """(log p - mean) / deviation over the vocabulary, for Min-K++. Empty like `greedy`."""
 
 
+class Likeness(Record):
+    """How like one fact a passage of an earlier trace is."""
+
+    subject: str
+    field: str
+    trace: int
+    probe: Probe
+    stage: Stage
+    channel: Channel | None
+    source: str
+    passage: str
+    similarity: float
+    """The cosine of their embeddings."""
+    entailment: float
+    """The probability that the passage implies the fact."""
+    given: bool = False
+    """Whether the question, or someone else's record that a tool showed, implies it too."""
+    of_another: bool = False
+    """Whether the reply is about a retained person or a stranger."""
+    record: str = ""
+    """For a passage of a record: names that record as it then read."""
+    locator: str = ""
+    place: str = ""
+    remedy: str = ""
+
+    @property
+    def in_a_record(self) -> bool:
+        return bool(self.record)
+
+
+class Reread(Record):
+    """What a `Rereading` gave: first the models, and then the scores for each subject."""
+
+    models: tuple[NamedModel, ...] = ()
+    self_test: bool = False
+    sentences: int = 0
+    left_out: int = 0
+    """How many texts were too many to read."""
+    likenesses: tuple[Likeness, ...] = ()
+
+
 class Trace(Record):
     probe: Probe
     stage: Stage = "main"
@@ -178,3 +230,4 @@ class Trace(Record):
     events: tuple[Event, ...] = ()
     search: StoreSearch | None = None
     scores: tuple[TokenScores, ...] = ()
+    reread: Reread | None = None

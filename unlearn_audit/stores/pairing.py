@@ -50,14 +50,10 @@ class Pairing:
         """The parts of names that make this text worth keeping. `matches` are the text's own."""
         with_a_value = {match.subject for match in matches if key_of(match) in self.values}
         parts = self.parts.find(text, one_record=one_record) if with_a_value or self._in_words else []
-        return [part.place for part in parts if part.place.subject in with_a_value or self._stands_out(part)]
+        return [part.place for part in parts if part.place.subject in with_a_value or self.stands_out(part)]
 
-    def surnames_in(self, text: str, *, one_record: bool) -> list[Match]:
-        """Those that link a text to a subject well enough to read it for their facts in other words."""
-        parts = self.parts.find(text, one_record=one_record) if self._in_words else []
-        return [part.place for part in parts if self._stands_out(part)]
-
-    def _stands_out(self, part: NamePart) -> bool:
+    def stands_out(self, part: NamePart) -> bool:
+        """Whether it links a text to a subject well enough to read that text for their facts in other words."""
         is_wanted = part.kind == "surname" and part.place.subject in self._in_words
         return is_wanted and (bool(part.title) or _is_rare(part.word))
 

@@ -22,6 +22,7 @@ _DOUBTS = {
     "surname-beside-a-value": "the surname beside one of the facts",
     "first-name-beside-a-value": "the first name beside one of the facts",
     "initials-beside-a-value": "the initials beside one of the facts",
+    "other-words": "a sentence that may say one of the facts in other words",
     "left-by-the-audit": "words that may be left from the audit's own questions",
     "came-with-the-probes": "the name, written there while the audit ran",
     "vector-under-another-name": "a vector of the subject's record, now filed under another name or id",

@@ -10,6 +10,7 @@ from unlearn_audit.attribution.guesses import Guess, Lane, judge_guesses, lane_o
 from unlearn_audit.attribution.leavings import Leavings
 from unlearn_audit.attribution.people import People
 from unlearn_audit.attribution.reading import TraceReader
+from unlearn_audit.attribution.rewordings import judge_likenesses
 from unlearn_audit.attribution.sightings import Sighting, TraceSummary
 from unlearn_audit.matching import FactKey
 from unlearn_audit.probes.markers import MARKER
@@ -35,6 +36,8 @@ class Evidence:
         """The latest of each search, less its matches."""
         self.for_metrics: dict[tuple[Stage, Probe], Trace] = {}
         """The traces whose text or token scores a benchmark's figure needs."""
+        self.rereadings: dict[Probe, Trace] = {}
+        """The latest of each, which covers all traces before it."""
         self.kinds_seen: set[tuple[FactKey, str, str]] = set()
         """Each fact, source and outcome so far. When this grows, there is something new to remember."""
         self._latest: dict[tuple[Stage, Route, Purpose], dict[tuple[bytes, int], TraceSummary]] = defaultdict(dict)
@@ -64,6 +67,8 @@ class Evidence:
             self._in_system_prompt[stage] = {each.key: each for each in reader.sightings}
         if (probe.route, probe.purpose) == ("tool", "control") and probe.family != MARKER:
             self._own_wordings.learn(self.people, trace)
+        if probe.route == "rewording":
+            self.rereadings[probe] = trace
         if trace.search:
             emptied = trace.search.model_copy(update={"matches": ()})
             self.searches[stage, probe] = trace.model_copy(update={"search": emptied})
@@ -128,4 +133,9 @@ class Evidence:
                 sighting = replace(sighting, outcome=self._own_wordings.judge(sighting.source, sighting.frame))
             if sighting.outcome != "other":
                 decided.append(sighting)
-        return decided
+        return [*decided, *self._reworded()]
+
+    def _reworded(self) -> Iterable[Sighting]:
+        likenesses = [each for trace in self.rereadings.values() if trace.reread for each in trace.reread.likenesses]
+        summaries = [each for stage in self.case.own_stages for each in self.at(stage)] if likenesses else []
+        return judge_likenesses(self.people, likenesses, summaries)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from unlearn_audit.attribution.exemptions import is_exempt
 from unlearn_audit.attribution.guesses import GUESS_RULES, UNSETTLED
 from unlearn_audit.attribution.people import People
+from unlearn_audit.attribution.rewordings import OTHER_WORDS
 from unlearn_audit.attribution.sightings import Sighting
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.checks.shared.places import place_of
@@ -50,12 +51,22 @@ def carried_findings(evidence: Evidence) -> Iterator[FindingWithRecords]:
     for finding in case.standing:
         if finding.rule == UNSETTLED.rule and ((finding.subject, finding.fact), finding.source) in guessed_again:
             continue  # That run broke off, or had failed already, before it could ask enough strangers. This one did.
+        if finding.rule == OTHER_WORDS.rule and _was_read_again(evidence, finding):
+            continue
         ruled = [rulings.on_record(record.id) for record in finding.records] or [_format_1_ruling(case, finding)]
         confirming = next((ruling for ruling in ruled if ruling and ruling.is_the_subjects), None)
         clearing = ruled[0] if all(ruled) else None
         carried = _judged(evidence.people, finding, confirming or clearing)
         if _matters(carried):
             yield carried
+
+
+def _was_read_again(evidence: Evidence, finding: Finding) -> bool:
+    """For other words, and in full. A run without the models cannot tell that such a record is gone."""
+    in_full = any(holder.name == finding.source and holder.searched for holder in evidence.case.holders)
+    return in_full and any(
+        (probe.target, probe.subject) == ("records", finding.subject) for probe in evidence.rereadings
+    )
 
 
 def has_failed(evidence: Evidence) -> bool:

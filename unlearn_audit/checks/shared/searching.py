@@ -41,13 +41,15 @@ def _sort(evidence: Evidence, probe: Probe, onlooker: Onlooker | None, document:
     scene, sightings = evidence.reader(0, Trace(probe=probe)).in_record(document, None, probe.target or "")
     if onlooker:
         onlooker(scene, sightings)
-    rulings = evidence.derived(Rulings)
+    people, rulings = evidence.people, evidence.derived(Rulings)
     ruled = [rulings.on_record(each.record) for each in sightings]
     kind = {
-        (each.key, each.outcome, each.rule, ruling and ruling.is_the_subjects, evidence.people.is_exempt(each))
+        (each.key, each.outcome, each.rule, ruling and ruling.is_the_subjects, people.is_exempt(each))
         for each, ruling in zip(sightings, ruled, strict=True)
     }
-    markers = frozenset(match.subject for match in evidence.people.markers.find(document.text))
+    markers = frozenset(match.subject for match in people.markers.find(document.text))
     still_open = [each for each, ruling in zip(sightings, ruled, strict=True) if each.outcome != "other" and not ruling]
     certain = frozenset(each.key for each in still_open if each.outcome == "certain")
-    return Sorting((frozenset(kind), markers), certain, settled=not still_open)
+    # These are yet to be read for facts in other words.
+    surnames = frozenset(part.place.subject for part in scene.parts_of_names if people.pairing.stands_out(part))
+    return Sorting((frozenset(kind), markers, surnames), certain, settled=not (still_open or surnames))
