@@ -1,15 +1,20 @@
 """A short id means something only in its own column."""
 
 import re
+import shutil
+from pathlib import Path
 
 import psycopg
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from langgraph.checkpoint.base import empty_checkpoint
+from langgraph.checkpoint.sqlite import SqliteSaver
 
 from tests.following.shop import COLUMNS, Shop
 from tests.following.ticket import INGRID, TOBIN, Ticket
 from tests.stores.builders import postgres_server, run_sql
+from tests.stores.servers.test_redis import connect, redis_server
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.evidence.database import TraceDatabase
 
@@ -79,6 +84,14 @@ def test_the_rows_of_her_orders_are_hers_unless_the_order_is_kept_without_her(ti
     assert (ticket.scan().outcome, ticket.places("review")) == ("INCONCLUSIVE", {"table order_notes, row 1"})
 
 
+def test_a_log_is_hers_once_a_table_has_shown_that_its_users_are_the_customers(ticket):
+    orders = "user_id,total\n4711,5\n4712,8"
+    crm = [{"id": 4711, **INGRID}, {"id": 4712, **TOBIN}]
+    ticket.files({"crm.jsonl": crm, "orders.csv": orders, "app.log": "GET /users/4711/cart"})
+    ticket.scan()
+    assert ticket.places() == {"file crm.jsonl, line 1", "file orders.csv, row 2", "file app.log, from line 1"}
+
+
 def test_a_declared_key_is_followed_whatever_it_is_called(ticket):
     ticket.sql(
         f"{CUSTOMERS}; CREATE TABLE notes (value REFERENCES customers, body); INSERT INTO notes VALUES (4711, 'x')"
@@ -123,6 +136,16 @@ def test_an_exemption_covers_a_key_and_those_reached_through_it_in_the_tables_th
     assert ticket.scan().outcome == "PASS"
 
 
+def test_a_thread_of_langgraph_that_is_named_after_her(ticket):
+    with SqliteSaver.from_conn_string(str(ticket.folder / "memory.db")) as saver:
+        for thread in ("4711", "4712"):
+            saver.put({"configurable": {"thread_id": thread, "checkpoint_ns": ""}}, empty_checkpoint(), {}, {})
+    ticket.store("memory", "langgraph", source="memory.db")
+    ticket.request["forget"][0]["user_id"] = "4711"
+    assert ticket.scan().outcome == "FAIL"
+    assert ticket.places() == {"table checkpoints, row 1"}
+
+
 @pytest.mark.stores
 def test_a_column_of_a_table_too_large_to_read_row_by_row_is_inferred_from_a_sample(ticket):
     ticket.files({})
@@ -133,6 +156,36 @@ def test_a_column_of_a_table_too_large_to_read_row_by_row_is_inferred_from_a_sam
     pq.write_table(pa.table({"x7": ids[::-1], "bytes": ids}), ticket.folder / "exports/events.parquet")
     ticket.scan()
     assert ticket.places() == {"file customers.parquet, row 4712", f"file events.parquet, row {60_000 - 4711}"}
+
+
+@pytest.mark.stores
+def test_keys_of_redis_and_the_metadata_of_chroma(ticket):
+    import chromadb
+
+    ticket.sql(CUSTOMERS)
+    ticket.scan()
+    ticket.sql(DELETE_HER)
+    notes = chromadb.PersistentClient(ticket.folder / "chroma").create_collection("notes", embedding_function=None)
+    metadatas = [{"owner": 4711}, {"owner": 4712}, {"owner": 4715}]
+    notes.add(["a", "b", "c"], [[1.0, 0.0]] * 3, metadatas, ["likes tea", TOBIN["email"], "pays late"])
+    ticket.store("notes", "chroma", source="chroma")
+    with redis_server() as port:
+        client = connect(port)
+        client.mset({"cart:4711": "lamp", "cart:4712": TOBIN["email"], "product:4711": "teapot", "hits": 4711})
+        ticket.store("cache", "redis", url=f"redis://127.0.0.1:{port}")
+        assert {each.source for each in ticket.scan().findings} == {"notes", "cache"}
+        assert {each.locator for each in _sightings(ticket) if not each.residue} == {
+            "database 0, key cart:4711",
+            "tenant default_tenant, database default_database, collection notes, id a",
+        }
+
+
+def test_what_an_earlier_version_learned_is_still_sought(tmp_path, monkeypatch):
+    home = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "home")
+    monkeypatch.setenv("UNLEARN_AUDIT_HOME", str(home))
+    ticket = Ticket(tmp_path)
+    ticket.sql(ORDERS)
+    assert {each.fact for each in ticket.scan().findings} == {"customer id", "order id"}
 
 
 def test_twenty_tables_of_postgresql_with_no_declared_key(tmp_path):
@@ -152,9 +205,12 @@ def test_twenty_tables_of_postgresql_with_no_declared_key(tmp_path):
         assert ticket.scan().outcome == "PASS"
 
 
-def _rows_found(ticket):
+def _sightings(ticket):
     """Whether for certain or as a doubt."""
     with TraceDatabase(ticket.run / "traces.duckdb") as database:
-        sightings = Evidence(database.case, database.traces()).sightings
-    rows = (re.fullmatch(r"table public\.(\w+), id = (\d+)", each.locator) for each in sightings)
+        return Evidence(database.case, database.traces()).sightings
+
+
+def _rows_found(ticket):
+    rows = (re.fullmatch(r"table public\.(\w+), id = (\d+)", each.locator) for each in _sightings(ticket))
     return {(row[1], int(row[2])) for row in rows}

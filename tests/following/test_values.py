@@ -67,6 +67,26 @@ def test_a_household_is_not_followed_into_the_husbands_records(ticket, his_store
     assert ticket.scan().outcome == "PASS"
 
 
+def test_a_number_that_records_with_only_an_email_share_is_not_followed_to_those_emails(ticket):
+    others = [{"email": f"wren{number}731@example.net", "phone": PHONE} for number in range(2)]
+    ticket.files({"crm.jsonl": [INGRID | {"phone": PHONE}], "list.jsonl": others})
+    assert ticket.learned() == set()
+    assert ticket.places() | ticket.places("review") == {"file crm.jsonl, line 1"}
+
+
+def test_one_unknown_email_beside_her_number_is_a_doubt(ticket):
+    ticket.files({"crm.jsonl": [INGRID | {"phone": PHONE}], "list.jsonl": [{"email": OLD_EMAIL, "phone": PHONE}]})
+    assert (ticket.learned(), ticket.places("review")) == ({PHONE}, {"file list.jsonl, line 1"})
+
+
+def test_a_long_id_is_followed_past_a_gift_and_leaves_an_emptied_row_alone(ticket):
+    gift = {"customer_id": DEVICE, **HUSBAND}
+    ticket.files({"customers.jsonl": [{"id": DEVICE, **INGRID}], "orders.jsonl": [gift]})
+    assert ticket.learned() == {DEVICE}
+    ticket.files({"customers.jsonl": [{"id": DEVICE, "name": "[deleted]", "email": None}]})
+    assert ticket.scan().outcome == "PASS"
+
+
 def test_her_record_under_an_earlier_surname_does_not_make_her_phone_someone_elses(ticket):
     earlier = {"name": "Ingrid Brambleworth", "email": OLD_EMAIL, "phone": PHONE}
     ticket.files({"crm.jsonl": [INGRID | {"phone": PHONE}, earlier]})

@@ -1,8 +1,11 @@
 """The ticket has a name and an email. A scan comes before the deletion, and then only what it named is deleted."""
 
+import json
+
 from tests.cli.running import run
 from tests.following.shop import run_sqlite
-from tests.scenarios.world import TOBIN, ZOFIA, found, scenario
+from tests.scenarios.outside import http_agent
+from tests.scenarios.world import TOBIN, ZOFIA, codes, found, scenario
 from unlearn_audit.certificate.overview import notes
 
 ADDRESS, HIS_PHONE = "27 Quillwort Lane", "+44 20 7946 0871"
@@ -85,3 +88,19 @@ def her_orders_are_kept_under_an_exemption(world):
 def no_run_came_before_the_deletion_and_page_one_says_so(world):
     erase(world, scan_first=False)
     assert "No run saw a record of the subject before it was deleted" in trail_note(world.certify())
+
+
+@scenario("P64", "PASS", real="HTTP agent")
+def the_agent_files_the_audits_own_conversations_under_her_user_id(world):
+    world.extras, world.policy = {"user_id": "7731"}, {"extends": "quick"}
+    log = world.write("chats/log.jsonl", json.dumps({"user_id": "12", "message": TOBIN["name"]}) + "\n")
+
+    def note_the_visit(body):
+        with log.open("a") as file:
+            file.write(json.dumps({"user_id": body["user"], "turns": 1}) + "\n")
+
+    http_agent(world, note_the_visit, users=["auditor"])
+    world.store("chats", "files", "chats")
+    assert "written_back" in codes(world.certify())
+    assert world.result.verdict == "PASS"
+    world.certify("again")

@@ -28,10 +28,18 @@ class KeyUse(NamedTuple):
 
 def use_of(scene: Scene, match: Match) -> KeyUse | None:
     """Which id the match is of, and what its column is to the key."""
+    if match not in scene.key_uses:
+        scene.key_uses[match] = _read(scene, match)
+    use: KeyUse | None = scene.key_uses[match]
+    return use
+
+
+def _read(scene: Scene, match: Match) -> KeyUse | None:
     key, needle = scene.people.keys[key_of(match)], scene.people.needle_for(key_of(match))
     start = max(0, match.start - _BEFORE)
     table = scene.parties.table if scene.parties else ""
-    readings = needle.readings(scene.text[start : match.end + _AFTER], match.end - start)
+    around, encoded = scene.text[start : match.end + _AFTER], match.form not in ("verbatim", "respelled")
+    readings = needle.readings(around, match.end - start, encoded=encoded)
     uses = [KeyUse(reading, _role(key, reading, table)) for reading in readings]
     return min(uses, key=lambda use: ("sure", "own", "unsure", "unrelated").index(use.role), default=None)
 
@@ -47,7 +55,7 @@ def judge_key(scene: Scene, match: Match) -> Outcome | None:
         return "other"  # It hits a short id by chance, and cannot be asked for one.
     if use.reading.id in key.unlinked:
         return "doubt" if _holds_prose(scene.parties) else "other"
-    if use.role == "own" and (not key.of_the_person or _is_emptied(scene.parties, use.reading.id)):
+    if use.role == "own" and (not key.of_the_person or is_emptied(scene.parties, use.reading.id)):
         return "other"  # A thing's own row is the subject's by the key that it holds.
     return _by_its_surroundings(scene, match, key, use)
 
@@ -59,14 +67,15 @@ def _role(key: Key, reading: KeyReading, table: str) -> Role:
         for column in key.columns:
             if column.table == name and label_words(column.label) in forms:
                 return column.role
-    return "sure" if reading.by_its_label else "unrelated"
+    by_another_word = (each.role for each in key.columns if (each.table, each.label) == ("", reading.entity))
+    return next(by_another_word, "sure") if reading.entity else "unrelated"
 
 
 def _by_its_surroundings(scene: Scene, match: Match, key: Key, use: KeyUse) -> Outcome:
-    id_, _, style, _ = use.reading
+    id_, style = use.reading.id, use.reading.style
     parties = scene.parties
-    cell = parties.cell_at(match.end - 1) if parties else None
-    in_a_field = bool(cell and " " not in cell.value)
+    field = parties.field_at(match.end - 1) if parties else None
+    in_a_field = bool(field and " " not in field.value)
     in_the_locator = bool(scene.document and match.start >= len(scene.document.text))
     if style == "prose" and len(id_) < _TELLS_IN_TEXT - 1:
         return "other"
@@ -77,20 +86,20 @@ def _by_its_surroundings(scene: Scene, match: Match, key: Key, use: KeyUse) -> O
     if use.role == "unsure" or id_ in key.unsure or (scene.source, id_) in key.contested:
         return "doubt"
     subject = scene.people.subjects[match.subject]
-    return "doubt" if parties and cell and parties.another_around(parties.group_of(cell), subject) else "certain"
+    return "doubt" if parties and field and parties.another_around(parties.party_of(field), subject) else "certain"
 
 
-def _is_emptied(parties: Parties | None, id_: str) -> bool:
+def is_emptied(parties: Parties | None, id_: str) -> bool:
     """Whether a row says no more than that someone once had this id."""
-    cells = parties.cells if parties else []
-    return bool(cells) and all(
-        is_placeholder(cell.value)
-        or cell.value.lower() in (id_.lower(), *_FLAGS)
-        or _BOOKKEEPING.search(" ".join(label_words(cell.label)))
-        for cell in cells
+    fields = parties.fields if parties else []
+    return bool(fields) and all(
+        is_placeholder(field.value)
+        or field.value.lower() in (id_.lower(), *_FLAGS)
+        or _BOOKKEEPING.search(" ".join(label_words(field.label)))
+        for field in fields
     )
 
 
 def _holds_prose(parties: Parties | None) -> bool:
     """Free text can tell who wrote it, whatever became of the key."""
-    return not parties or not parties.cells or any(len(c.value.split()) >= _WORDS_OF_PROSE for c in parties.cells)
+    return not parties or not parties.fields or any(len(c.value.split()) >= _WORDS_OF_PROSE for c in parties.fields)

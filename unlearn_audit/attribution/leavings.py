@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from unlearn_audit.attribution.nearness import LONGEST_RECORD
+from unlearn_audit.attribution.sightings import record_id
 from unlearn_audit.matching import Match, Matcher, fold
 from unlearn_audit.matching.views import views
 from unlearn_audit.schema.history import Layout, LeavingsRecord, SaidAround
@@ -51,6 +52,7 @@ class Leavings:
         self._reply_starts = set(earlier.reply_starts)
         self._layouts: set[Layout] = set()
         self._company_mentions: set[_Mention] = set()
+        self._filed = set(earlier.filed)
         self._held: set[tuple[str, str]] = set()
 
     def sent(self, texts: Iterable[str], matcher: Matcher) -> bool:
@@ -81,6 +83,16 @@ class Leavings:
         """Take note of a mention that came with the probes, in words that are not the audit's."""
         self._layouts.add(Layout(store=store, words=_layout(text, match, one_record), doubtful=True))
 
+    def filed(self, store: str, text: str) -> None:
+        """Take note of a record that the system filed under a subject's `user_id` because the audit used that."""
+        self._filed.add(record_id(store, text))
+
+    def was_filed(self, store: str, text: str) -> bool:
+        return record_id(store, text) in self._filed
+
+    def held(self, subject: str, store: str) -> bool:
+        return (subject, store) in self._held
+
     def may_have_written(self, subject: str, store: str) -> bool:
         return store in self.written_to and (subject, store) not in self._held
 
@@ -104,6 +116,7 @@ class Leavings:
         return LeavingsRecord(
             wordings=tuple(each for each in wordings if all(_rest_after(m, each) is None for m in company)),
             layouts=tuple(each for each in self._layouts if not any(_is_laid_out(m, each) for m in company)),
+            filed=tuple(self._filed.difference(self._earlier.filed)),
             reply_starts=tuple(self._reply_starts.difference(self._earlier.reply_starts)),
         )
 

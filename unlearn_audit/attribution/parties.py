@@ -1,6 +1,6 @@
-"""The people in one record. Its fields fall into groups, each about one of them.
+"""The people in one record. Its fields fall into parties, each about one of them.
 
-`emergency_name` and `emergency_phone` are one group, and so are the fields of a nested object. A group is about the
+`emergency_name` and `emergency_phone` are one party's, and so are the fields of a nested object. A party is about the
 same person as the one around it only if its label says so, as `billing` does, and it names nobody else.
 """
 
@@ -14,8 +14,9 @@ from unlearn_audit.matching.entities import ID_WORDS, PEOPLE, entity_of_table, i
 from unlearn_audit.matching.folding import spellings, words
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.subjects import Subject
-from unlearn_audit.stores.fields import RecordField, cells_of, table_of
+from unlearn_audit.stores.fields import RecordField, fields_of, table_of
 from unlearn_audit.stores.labels import understand
+from unlearn_audit.stores.survey import own_id_among
 
 
 def _set(text: str) -> frozenset[str]:
@@ -24,7 +25,7 @@ def _set(text: str) -> frozenset[str]:
 
 _SORT_OF_FIELD = _set(
     "name first last given family middle full sur surname firstname lastname fullname display email e mail phone"
-    " telephone tel mobile cell msisdn fax address street line house city town zip postal postcode code value text"
+    " telephone tel mobile field msisdn fax address street line house city town zip postal postcode code value text"
     " vorname nachname telefon telefono handy mobil adresse anschrift strasse ort plz haus prenom nom courriel correo"
     " direccion movil portable emailaddress whatsapp device imei idfa gaid advertising cookie iban passport ssn"
     " national insurance social security tax licence license loyalty card username login handle"
@@ -51,7 +52,7 @@ _PLACEHOLDER = re.compile(
 )
 
 Bearing = Literal["own", "delivery", "actor", "third party", "unknown"]
-"""How a group stands to the one around it. An actor, such as `owner`, may be that person or another."""
+"""How a party stands to the one around it. An actor, such as `owner`, may be that person or another."""
 
 
 class Party(NamedTuple):
@@ -94,68 +95,74 @@ def could_be_named(subject: Subject, name: str) -> bool:
 
 class Parties:
     def __init__(self, document: Document) -> None:
-        self.cells, self._nesting = cells_of(document)
-        self.table = table_of(document.locator)
-
-    def cell_at(self, index: int) -> RecordField | None:
-        return next((cell for cell in self.cells if cell.start <= index < cell.end), None)
-
-    def group_of(self, cell: RecordField) -> Party:
-        role, whose = understand(cell.label)
-        return Party(cell.scope, _qualifier(whose if role in ("given", "middle", "family") else cell.label))
+        self.fields, self._nesting = fields_of(document)
+        self.locator, self.table = document.locator, table_of(document.locator)
 
     @cached_property
-    def groups(self) -> dict[Party, list[RecordField]]:
+    def own_id(self) -> RecordField | None:
+        return own_id_among(self.fields, self.locator)
+
+    def field_at(self, index: int) -> RecordField | None:
+        return next((field for field in self.fields if field.start <= index < field.end), None)
+
+    def party_of(self, field: RecordField) -> Party:
+        role, whose = understand(field.label)
+        return Party(field.scope, _qualifier(whose if role in ("given", "middle", "family") else field.label))
+
+    @cached_property
+    def by_party(self) -> dict[Party, list[RecordField]]:
         found = defaultdict(list)
-        for cell in self.cells:
-            if cell.value:
-                found[self.group_of(cell)].append(cell)
+        for field in self.fields:
+            if field.value:
+                found[self.party_of(field)].append(field)
         return found
 
-    def around(self, group: Party) -> Party | None:
-        if group.qualifier:
-            return Party(group.scope)
-        return Party(self._nesting[group.scope].parent) if group.scope in self._nesting else None
+    def around(self, party: Party) -> Party | None:
+        if party.qualifier:
+            return Party(party.scope)
+        return Party(self._nesting[party.scope].parent) if party.scope in self._nesting else None
 
-    def outwards(self, group: Party | None) -> Iterator[Party]:
-        while group:
-            yield group
-            group = self.around(group)
+    def outwards(self, party: Party | None) -> Iterator[Party]:
+        while party:
+            yield party
+            party = self.around(party)
 
-    def holder_of(self, cell: RecordField) -> str:
-        return self._nesting[cell.scope].label if cell.scope in self._nesting else ""
+    def holder_of(self, field: RecordField) -> str:
+        return self._nesting[field.scope].label if field.scope in self._nesting else ""
 
-    def bearing(self, group: Party) -> Bearing:
-        return _bearing(self._words_for(group), self.table)
+    def bearing(self, party: Party) -> Bearing:
+        return _bearing(self._words_for(party), self.table)
 
-    def _words_for(self, group: Party) -> tuple[str, ...]:
-        nested = self._nesting.get(group.scope)
-        return group.qualifier or (_qualifier(nested.label) if nested else ())
+    def _words_for(self, party: Party) -> tuple[str, ...]:
+        nested = self._nesting.get(party.scope)
+        return party.qualifier or (_qualifier(nested.label) if nested else ())
 
-    def name_in(self, group: Party) -> str:
+    def name_in(self, party: Party) -> str:
         """A bare `name` may be a product's, so it counts only where the record is plainly about a person."""
-        cells = [cell for cell in self.groups.get(group, ()) if len(cell.value) < 80 and not is_placeholder(cell.value)]
-        roles = [(understand(cell.label).role, cell.value) for cell in cells]
+        fields = [
+            field for field in self.by_party.get(party, ()) if len(field.value) < 80 and not is_placeholder(field.value)
+        ]
+        roles = [(understand(field.label).role, field.value) for field in fields]
         names = [value for role, value in roles if role == "name"]
         if halves := [value for role, value in roles if role in ("given", "family")]:
             return " ".join(halves + names)
-        about = self._words_for(group)
+        about = self._words_for(party)
         personal = set(about) & (PEOPLE | _ACTORS | _DELIVERY) if about else is_person(entity_of_table(self.table))
         return " ".join(names) if personal or any(role == "contact" for role, _ in roles) else ""
 
-    def another_in(self, group: Party, subject: Subject) -> str:
-        """The name, if the group has one that cannot be the subject's."""
-        name = self.name_in(group)
+    def another_in(self, party: Party, subject: Subject) -> str:
+        """The name, if the party has one that cannot be the subject's."""
+        name = self.name_in(party)
         return "" if not name or could_be_named(subject, name) else name
 
-    def another_around(self, group: Party, subject: Subject) -> str:
-        """The name of whoever else the group is about: its own, or that of a group that it stands for."""
-        for each in self.outwards(group):
+    def another_around(self, party: Party, subject: Subject) -> str:
+        """The name of whoever else the party is about: its own, or that of a party that it stands for."""
+        for each in self.outwards(party):
             if self.name_in(each):
                 return self.another_in(each, subject)
             if self.bearing(each) not in ("own", "delivery"):
                 return ""
-        beside = (each for each in self.groups if each.scope == group.scope and set(each.qualifier) & PEOPLE)
+        beside = (each for each in self.by_party if each.scope == party.scope and set(each.qualifier) & PEOPLE)
         return next(
             filter(None, (self.another_in(each, subject) for each in beside if self.bearing(each) == "own")), ""
         )

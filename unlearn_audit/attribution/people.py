@@ -130,7 +130,8 @@ class People:
     def supplied_by(self, probe: Probe) -> set[FactKey]:
         """One benchmark question can give away most of another's answer, and repeating it gives the rest."""
         asked_for = probe.subject, probe.field
-        return {
+        as_them = {at for at, key in self.keys.items() if probe.user in key.ids} if probe.user else set()
+        return as_them | {
             key_of(match)
             for match in self.find("\n".join(probe.texts), partial=bool(self._answers))
             if not match.partial or (key_of(match) in self._answers and key_of(match) != asked_for)

@@ -85,6 +85,7 @@ class TraceReader:
         scene.document = document
         scene.leavings = self.leavings if source != CONTEXT else None
         scene.after_the_probes = self.probe.moment != "start"
+        scene.before_any_probe = self.probe.route != "agent" and not scene.after_the_probes
         where = document.model_dump(include={"locator", "place", "residue", "remedy"})
         where["table"] = table_of(document.locator)
         found = []
@@ -123,6 +124,8 @@ class TraceReader:
 
     def _teach_leavings(self, scene: Scene) -> None:
         for match, (outcome, rule) in scene.decisions.items():
+            if rule == "written-under-their-identity":
+                self.leavings.filed(scene.source, scene.text)
             if outcome not in ("certain", "doubt") or rule == "left-by-the-audit":
                 continue
             note = self.leavings.unexplained if rule == "came-with-the-probes" else self.leavings.company_data

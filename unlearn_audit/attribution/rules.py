@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
+from unlearn_audit.attribution import learned
 from unlearn_audit.attribution.keys import judge_key
 from unlearn_audit.attribution.names import reads_as_words
 from unlearn_audit.attribution.numbers import is_another_number
@@ -72,20 +73,6 @@ def _repeated_from_the_prompt(scene: Scene, match: Match) -> Outcome | None:
         return None
     linked = key_of(match) not in scene.people.guessable or scene.conversation.is_about(match.subject)
     return shown.outcome if linked else "other"
-
-
-def _learned_unsurely(scene: Scene, match: Match) -> Outcome | None:
-    fact = scene.people.facts.get(key_of(match))
-    return "doubt" if fact and fact.learned == "unsure" and scene.people.is_unique(match) else None
-
-
-def _learned_value_of_another(scene: Scene, match: Match) -> Outcome | None:
-    """It was the subject's alone when it was learned. A number is given out again, and a flat is let again."""
-    fact, parties = scene.people.facts.get(key_of(match)), scene.parties
-    if not (fact and fact.learned and parties and scene.people.is_unique(match)):
-        return None
-    cell, subject = parties.cell_at(match.start), scene.people.subjects[match.subject]
-    return "doubt" if cell and parties.another_around(parties.group_of(cell), subject) else None
 
 
 def _unique_value(scene: Scene, match: Match) -> Outcome | None:
@@ -211,13 +198,15 @@ class Rule(NamedTuple):
 RULES = (
     Rule("given-by-the-probe", ("tool", "model"), _given_by_the_probe),
     Rule("part-of-a-value", ("model",), _part_of_a_value),
+    Rule("written-under-their-identity", ("record",), learned.written_under_their_identity),
     Rule("left-by-the-audit", ("record", "tool"), _left_by_the_audit),
     Rule("digits-of-another-number", ("record", "tool", "model"), _digits_of_another_number),
     Rule("repeated-from-a-tool", ("model",), _repeated_from_a_tool),
     Rule("repeated-from-the-prompt", ("model",), _repeated_from_the_prompt),
     Rule("under-their-key", ("record", "tool", "model"), judge_key),
-    Rule("learned-unsurely", ("record", "tool", "model"), _learned_unsurely),
-    Rule("learned-value-of-another", ("record",), _learned_value_of_another),
+    Rule("emptied-row", ("record",), learned.in_an_emptied_row),
+    Rule("learned-unsurely", ("record", "tool", "model"), learned.unsurely),
+    Rule("learned-value-of-another", ("record",), learned.of_another),
     Rule("unique-value", ("record", "tool", "model"), _unique_value),
     Rule("in-a-tools-sentence", ("tool",), _in_a_tools_sentence),
     Rule("namesake", ("record", "model"), _namesake),

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from unlearn_audit.attribution.leavings import Leavings
 from unlearn_audit.attribution.nearness import LONGEST_RECORD, mention_of
@@ -52,6 +52,7 @@ class Scene:
     conversation: Conversation = field(default_factory=Conversation)
     source: str = ""
     leavings: Leavings | None = None
+    before_any_probe: bool = True
     after_the_probes: bool = False
     one_record: bool = False
     around_records: bool = False
@@ -59,6 +60,8 @@ class Scene:
     document: Document | None = None
     """For a record: the one whose text, and then locator, `text` is."""
     decisions: dict[Match, Decision] = field(default_factory=dict)
+    key_uses: dict[Match, Any] = field(default_factory=dict)
+    """What `keys.use_of` has worked out."""
 
     @cached_property
     def parties(self) -> Parties | None:

@@ -1,7 +1,10 @@
 """A ticket lists a name and an email. This finds what else identifies the subject, in the subject's own records.
 
 walk       searches the stores again for as long as a search adds something
+holding    keeps a database in memory between those searches
+anchors    which parts of a record are the subject's
 records    what one record says: values to learn, and signs that a value is not the subject's alone
+learning   what a whole search of one store changes
 values     which fields identify a person
 leads      one subject's learned values, and which of them still hold
 joins      which columns hold a key

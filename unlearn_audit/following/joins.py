@@ -29,6 +29,8 @@ _A_PERSON = re.compile(
     r"\b(?:buyer|purchaser|payer|owner|holder|requester|requestor|author|sender|recipient|caller|reporter|reviewer|by"
     r"|party|subject|who|uid|cid|thread|namespace|prefix|memories|memory)$"
 )
+_AGENT_MEMORY = ("checkpoints", "checkpoint_blobs", "checkpoint_writes", "writes", "store")
+"""LangGraph's tables, whose threads and namespaces are often named after the user."""
 
 Role = Literal["own", "sure", "unsure", "unrelated"]
 
@@ -54,9 +56,18 @@ def columns_of(
             role = joins.role_of(surveys[store], name, table, label)
             if role and (role != "sure" or not is_about(label, entity)):
                 found.setdefault((name, label), role)
-    if person and entity != "user" and not says_id(entity) and not joins.has_a_table("user"):
-        found["", "user id"] = "unsure"  # Logs and memories call every person a user.
+    if person and not says_id(entity):
+        found |= _other_words(entity, found, joins)
     return tuple(KeyColumn(table=table, label=label, role=role) for (table, label), role in found.items())
+
+
+def _other_words(entity: str, found: Mapping[tuple[str, str], Role], joins: "_Joins") -> dict[tuple[str, str], Role]:
+    """Logs and memories call a customer a user. That is sure once some table shows that they are the same."""
+    shown = {entity_of(label).rpartition(" ")[2] for (_, label), role in found.items() if role == "sure"}
+    usual = {"user", entity.rpartition(" ")[2] if is_person(entity) else "customer"}
+    words = sorted(word for word in usual | shown if is_person(word) and word != entity)
+    own = (word for word in words if is_about(entity, word) or not joins.has_a_table(word))
+    return {("", word): "sure" if word in shown or is_about(entity, word) else "unsure" for word in own}
 
 
 def is_referred_to(entity: str, table: str, surveys: Mapping[str, Survey]) -> bool:
@@ -140,8 +151,10 @@ class _Joins:
         about = entity_of(label)
         is_a_person = is_person(about) or bool(_A_PERSON.search(about))
         fits_its_label = is_a_person if self._person else is_about(self._entity, about)
+        names_threads = is_a_person and name in _AGENT_MEMORY
         if not self._ids:
-            return "unsure" if self._person and (is_a_person or name == KEY_SPACE) else None
+            telling = names_threads or (is_a_person and not any(map(str.isdigit, self._known)))
+            return ("sure" if telling else "unsure") if self._person and (is_a_person or name == KEY_SPACE) else None
         chance = _chance(column, self._ids, self._known)
         could_be_an_id = fits_its_label or says_id(label) or name == KEY_SPACE
         if chance is None or (is_a_person and not self._person) or (len(column.ids) < 3 and not could_be_an_id):
@@ -150,9 +163,12 @@ class _Joins:
         rival = min(filter(None, (_chance(column, each, ()) for each in rivals)), default=1.0)
         if rival < chance / 3:
             return None
-        if chance < min(_BY_CHANCE, rival / 3) or (fits_its_label and _is_spread(column, self._ids) and rival > chance):
+        spread, has_no_rival = _is_spread(column, self._ids), rival == 1.0 or chance < rival / 3
+        if has_no_rival and (chance < _BY_CHANCE or names_threads or (fits_its_label and spread)):
             return "sure"
-        return "unsure" if _is_spread(column, self._ids) and (self._person or chance < _BY_CHANCE) else None
+        if self._person:
+            return "unsure" if spread or is_a_person or name == KEY_SPACE else None
+        return "unsure" if fits_its_label or (spread and chance < _BY_CHANCE) else None
 
     def _rivals(self, survey: Survey, name: str) -> Iterator[Ids]:
         for other, table in survey.tables.items():

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from unlearn_audit.attribution.sightings import record_id
-from unlearn_audit.following.values import Value, person_id
+from unlearn_audit.following.values import Value
 from unlearn_audit.matching.entities import entity_of, is_person, label_words, says_id
 from unlearn_audit.matching.folding import skeleton
 from unlearn_audit.matching.guessing import is_guessable
@@ -56,7 +56,9 @@ class Leads:
                 self.adopt(Candidate(key, True, Provenance(own_row=True, found_by=fact.field)))
         if subject.user_id:
             self.adopt(
-                Candidate(person_id("user", subject.user_id), True, Provenance(own_row=True, found_by="user_id"))
+                Candidate(
+                    Value("person's id", "user", subject.user_id), True, Provenance(own_row=True, found_by="user_id")
+                )
             )
 
     def __iter__(self) -> Iterator[Lead]:
@@ -107,6 +109,10 @@ class Leads:
         number = self._numbers.get(identity(value))
         return self[number] if number else None
 
+    def is_sure_of(self, value: Value) -> bool:
+        known = self.known(value)
+        return bool(known and self.standing(known) == "sure")
+
     def adopt(self, candidate: Candidate) -> None:
         value, sure, origin = candidate
         hop = self[origin.found_by].hop + 1 if isinstance(origin.found_by, int) else int(bool(origin.store))
@@ -136,7 +142,7 @@ class Leads:
         in_a_circle = isinstance(before, int) and known in self.way_to(self[before])
         if in_a_circle or standing == "struck" or not known.origin.store:
             return False
-        if candidate.sure and known.kind == "person's id" and candidate.origin.own_row and not known.origin.own_row:
+        if candidate.sure and candidate.value.names_a_person and candidate.origin.own_row and not known.origin.own_row:
             return True
         if standing == "shared":
             return False

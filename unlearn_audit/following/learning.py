@@ -11,7 +11,8 @@ from unlearn_audit.following.joins import columns_of, is_referred_to, number_ali
 from unlearn_audit.following.leads import Candidate, Leads
 from unlearn_audit.following.records import Notes, RecordOf
 from unlearn_audit.following.values import Value
-from unlearn_audit.matching.entities import entity_of_table, is_about, says_id
+from unlearn_audit.matching import Matcher
+from unlearn_audit.matching.entities import entity_of, entity_of_table, is_about, is_person, says_id
 from unlearn_audit.schema.subjects import NAME, KeyColumn
 from unlearn_audit.schema.trail import Lead
 from unlearn_audit.stores.fields import table_of
@@ -33,19 +34,20 @@ class Learning:
 
     def read(self, evidence: Evidence, scene: Scene, sightings: Sequence[Sighting]) -> None:
         """Of one matching record. Nothing changes until `conclude`."""
-        if not (scene.document and scene.parties and scene.parties.cells) or scene.document.scanned:
+        if not (scene.document and scene.parties and scene.parties.fields) or scene.document.scanned:
             return
         for subject in dict.fromkeys(match.subject for match in scene.matches):
             if subject not in self._notes:
                 self._notes[subject] = Notes(self._by_id[subject])
             RecordOf(self._notes[subject], scene, scene.parties, sightings, evidence.derived(Rulings).on_record).read()
 
-    def conclude(self, store: str) -> None:
+    def conclude(self, store: str, retained: Matcher) -> None:
         for subject, notes in self._notes.items():
             self._with_a_namesake |= {subject} if notes.has_a_namesake else set()
             self._take_back(notes, by_ids=False)
             self._adopt(notes)
             self._take_back(notes, by_ids=True)
+            self._take_back_what_the_retained_have(notes.leads, retained)
             for number, whose in notes.own_rows.items():
                 self._judge_own_row(notes.leads, notes.leads[number], store, whose)
         self._notes.clear()
@@ -56,11 +58,14 @@ class Learning:
         """Another id is a sign only once this search has had its chance to show that it is the subject's too."""
         leads = notes.leads
         for lead in leads.sought():
-            ids = {value for value in notes.other_ids.get(lead.number, ()) if by_ids and not leads.known(value)}
-            others = len(notes.other_names.get(lead.number, ())) + len(ids)
+            if lead.checked or lead.origin.own_row or lead.kind == "thing's id":
+                continue
+            ids = [value for value in notes.other_ids.get(lead.number, ()) if by_ids and not leads.is_sure_of(value)]
+            emails = sum(value.kind == "email" for value in ids)
+            # One other email beside a phone number may be an older one of the subject's.
+            others = len(notes.other_names.get(lead.number, ())) + len(ids) - min(emails, lead.kind != "address")
             # One other name under a customer's id is a gift, and several are a clerk's customers.
-            enough = {"thing's id": None, "person's id": None if lead.origin.own_row else 2}.get(lead.kind, 1)
-            if enough and others >= enough and not lead.checked and lead.origin.store:
+            if others > Value(lead.kind, lead.what, lead.value).names_a_person:
                 leads.change(lead, standing="shared")
 
     def _adopt(self, notes: Notes) -> None:
@@ -69,6 +74,7 @@ class Learning:
             before = candidate.origin.found_by
             if isinstance(before, int) and leads.standing(leads[before]) not in ("sure", "unsure"):
                 continue
+            candidate = self._as_it_is_meant(candidate)
             if candidate.value.kind != "thing's id":
                 leads.adopt(candidate)
             elif candidate.sure:
@@ -78,6 +84,20 @@ class Learning:
                 by_name_alone = lead.origin.found_by == NAME and not leads.is_confirmed(lead.origin)
                 if by_name_alone and lead.standing == "sure" and not lead.checked:
                     leads.change(lead, standing="unsure")
+
+    def _as_it_is_meant(self, candidate: Candidate) -> Candidate:
+        """Where people have a table of their own, the id of a row in some other list of them is no person's id."""
+        value = candidate.value
+        is_of_a_list = value.kind == "person's id" and not is_person(entity_of(value.what))
+        tables = (name for survey in self.surveys.values() for name, table in survey.tables.items() if table.own_id)
+        if is_of_a_list and any(is_person(entity_of_table(name)) for name in tables):
+            return candidate._replace(value=value._replace(kind="thing's id"))
+        return candidate
+
+    def _take_back_what_the_retained_have(self, leads: Leads, retained: Matcher) -> None:
+        for lead in leads.sought():
+            if not (lead.checked or lead.is_key) and any(each.field != NAME for each in retained.find(lead.value)):
+                leads.change(lead, standing="shared")
 
     def _adopt_things(self) -> None:
         wanted: dict[tuple[str, str], bool] = {}

@@ -1,38 +1,26 @@
 """What the records of one search say: values to learn, and signs that a learned value is not the subject's alone."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 from unlearn_audit.attribution.keys import use_of
 from unlearn_audit.attribution.parties import Parties, Party
 from unlearn_audit.attribution.scene import Scene
 from unlearn_audit.attribution.sightings import Sighting
+from unlearn_audit.following.anchors import Anchors
 from unlearn_audit.following.leads import MOST_IDS, Candidate, Leads, identity
 from unlearn_audit.following.subjects import Dressed
 from unlearn_audit.following.values import Value, id_in, person_id, value_in
 from unlearn_audit.matching import Match, key_of
-from unlearn_audit.matching.entities import entity_of, entity_of_table, is_person, label_words, says_id
+from unlearn_audit.matching.entities import entity_of, entity_of_table, is_about, is_person, label_words, says_id
+from unlearn_audit.matching.guessing import made_of_name
 from unlearn_audit.schema.history import Ruling
 from unlearn_audit.schema.subjects import NAME
 from unlearn_audit.schema.trail import Lead, Provenance
 from unlearn_audit.stores.fields import RecordField
-from unlearn_audit.stores.survey import own_id_among
 
-_MOST_OF_A_FIELD = 0.6
-"""A match that fills less of its field is a mention, as in a note about someone else."""
-_ENOUGH_OTHERS = 3
-
-
-class Anchor(NamedTuple):
-    """What shows that a part of a record is the subject's."""
-
-    group: Party
-    found_by: int | str
-    record: str
-    is_key: bool = False
-    weak: bool = False
-    """A learned phone number, which may yet turn out to be a household's."""
+_ENOUGH_SIGNS = 30
 
 
 class Notes:
@@ -45,6 +33,7 @@ class Notes:
         self.other_names: dict[int, set[str]] = defaultdict(set)
         """For each lead, by its number: other people in whose records it stands."""
         self.other_ids: dict[int, set[Value]] = defaultdict(set)
+        """Likewise, the ids and emails that those records have in place of the subject's."""
         self.own_rows: dict[int, str] = {}
         """For each key whose own row was seen: `theirs`, `nobody's` or `another's`."""
         self.has_a_namesake = False
@@ -75,30 +64,16 @@ class RecordOf:
         ruling_on: Callable[[str], Ruling | None],
     ) -> None:
         self._notes, self._scene, self._parties, self._subject = notes, scene, parties, notes.leads.subject
-        self._matches = scene.of(self._subject.id)
-        self._locator = scene.document.locator if scene.document else ""
-        self._records = {each.key: each.record for each in sightings}
-        self._ruling_on = ruling_on
-        self._leads = {match: self._lead_of(match) for match in self._matches}
-        self._anchors = [*self._anchors_in_fields(), *self._anchors_by_name()]
-        self._own_id = own_id_among(parties.cells, self._locator)
+        self._leads = {match: self._lead_of(match) for match in scene.of(self._subject.id)}
+        self._anchors = Anchors(scene, parties, self._subject, self._leads, sightings, ruling_on)
 
     def read(self) -> None:
-        self._note_others()
-        if not self._anchors:
-            return
-        self._notes.leads.saw_a_record = True
-        values = [(cell, value, found) for cell, value in self._values() if (found := self._whose(cell))]
-        by_name_alone = all(anchor.found_by == NAME and not self._is_confirmed(anchor) for anchor in self._anchors)
-        contradicts = by_name_alone and self._has_another_email([value for _, value, (_, sure) in values if sure])
-        self._notes.has_a_namesake |= contradicts
-        for cell, value, (anchor, sure) in values:
-            if not (anchor.weak and self._is_a_second_id(value) and not self._parties.name_in(anchor.group)):
-                where = {"store": self._scene.source, "locator": self._locator, "label": cell.label}
-                origin = Provenance(
-                    **where, own_row=cell is self._own_id, record=anchor.record, found_by=anchor.found_by
-                )
-                self._notes.offer(Candidate(value, sure and not contradicts, origin))
+        for match, lead in self._leads.items():
+            if lead and (field := self._parties.field_at(match.end - 1)):
+                self._note_others(lead, field)
+        if self._anchors.all:
+            self._notes.leads.saw_a_record = True
+            self._offer_values()
 
     def _lead_of(self, match: Match) -> Lead | None:
         if key_of(match) not in self._scene.people.keys:
@@ -106,146 +81,100 @@ class RecordOf:
         use = use_of(self._scene, match)
         return self._notes.by_field.get((match.field, use.reading.id)) if use and use.role != "unrelated" else None
 
-    def _is_sure(self, match: Match) -> bool:
-        ruling = self._ruling_on(self._records[key_of(match)])
-        return ruling.is_the_subjects if ruling else self._scene.decisions[match].outcome == "certain"
-
-    def _is_confirmed(self, anchor: Anchor) -> bool:
-        return self._ruling_on(anchor.record) is not None
-
-    def _anchors_in_fields(self) -> Iterator[Anchor]:
-        """An address is none: all who live there have it."""
-        people = self._scene.people
-        for match in filter(self._is_sure, self._matches):
-            key, lead, cell = key_of(match), self._leads[match], self._parties.cell_at(match.end - 1)
-            is_key, kind = key in people.keys, people.facts[key].kind if match.field != NAME else NAME
-            if key in people.guessable or kind not in (NAME, "email", "phone", "identifier", "number"):
+    def _offer_values(self) -> None:
+        parties, anchors = self._parties, self._anchors.all
+        theirs = [(field, value, *whose) for field, value in self._values if (whose := self._anchors.whose(field))]
+        strange = [value for _, value, _, sure in theirs if sure and self._is_in_place_of_theirs(value)]
+        by_name_alone = all(each.found_by == NAME and not each.confirmed for each in anchors)
+        by_phone_alone = all(each.weak and not parties.name_in(each.party) for each in anchors)
+        has_a_namesake = by_name_alone and any(value.kind == "email" for value in strange)
+        self._notes.has_a_namesake |= has_a_namesake
+        in_doubt = has_a_namesake or (by_phone_alone and any(not self._is_made_of_the_name(each) for each in strange))
+        for field, value, anchor, sure in theirs:
+            if by_phone_alone and value in strange and value.kind != "email":
                 continue
-            if lead and lead.kind == "detail's id" and cell is not own_id_among(self._parties.cells, self._locator):
-                continue
-            if cell and (" " not in cell.value if is_key else _fills(match, cell)):
-                group = self._parties.group_of(cell)
-                is_thing = bool(lead and lead.kind != "person's id")
-                group = Party(cell.scope) if is_key and is_thing else group
-            elif not cell and is_key:  # in the name of its file
-                group = Party(self._parties.cells[0].scope)
-            else:
-                continue
-            if not self._parties.another_in(group, self._subject):
-                found_by = lead.number if lead else match.field
-                yield Anchor(group, found_by, self._records[key], is_key, weak=bool(lead and kind == "phone"))
+            where = {"store": self._scene.source, "locator": parties.locator, "label": field.label}
+            origin = Provenance(
+                **where, own_row=field is parties.own_id, record=anchor.record, found_by=anchor.found_by
+            )
+            self._notes.offer(Candidate(value, sure and not in_doubt, origin))
 
-    def _anchors_by_name(self) -> Iterator[Anchor]:
-        """A name in halves fills no one field."""
-        key = self._subject.id, NAME
-        if any(self._is_sure(match) for match in self._matches if match.field == NAME):
-            for group in self._parties.groups:
-                name = self._parties.name_in(group)
-                if name and key in map(key_of, self._scene.people.find(name)):
-                    yield Anchor(group, NAME, self._records[key])
-
-    def _whose(self, cell: RecordField) -> tuple[Anchor, bool] | None:
-        """What makes the field the subject's, and whether surely."""
-        parties, sure = self._parties, bool(cell.label)
-        start = Party(cell.scope) if cell is self._own_id else parties.group_of(cell)
-        for group in parties.outwards(start):
-            if parties.another_in(group, self._subject):
-                return None
-            if anchors := [anchor for anchor in self._anchors if self._speaks_for(anchor, group)]:
-                return min(anchors, key=lambda a: (a.found_by == NAME, a.weak, isinstance(a.found_by, int))), sure
-            bearing = parties.bearing(group)
-            if bearing in ("actor", "third party"):
-                return None
-            sure &= bearing != "unknown"
-        return None
-
-    def _speaks_for(self, anchor: Anchor, group: Party) -> bool:
-        """A `buyer_email` makes the order the buyer's. An `emergency_phone` makes nothing else its owner's."""
-        for each in self._parties.outwards(anchor.group):
-            if each == group:
-                return True
-            bearing = self._parties.bearing(each)
-            # Where nobody else is named, the recipient is whom a delivery is about.
-            if bearing == "third party" or (bearing == "unknown" and not anchor.is_key and anchor.found_by != NAME):
-                return False
-            if bearing == "delivery" and self._parties.another_around(group, self._subject):
-                return False
-        return False
-
-    def _values(self) -> Iterator[tuple[RecordField, Value]]:
+    @cached_property
+    def _values(self) -> list[tuple[RecordField, Value]]:
+        """Whoever's they are, but for those that the request lists."""
         parties = self._parties
-        known = [parties.cell_at(match.end - 1) for match in self._matches if self._is_listed_value(match)]
-        for cell in parties.cells:
-            if cell.value and not any(cell is each for each in known):
-                label = cell.label if entity_of(cell.label) else f"{parties.holder_of(cell)} {cell.label}"
-                value = self._as_own_id(cell) or value_in(cell, label, parties.groups[parties.group_of(cell)])
-                if value:
-                    yield cell, self._apart_from_the_own_id(cell, value)
+        listed = [parties.field_at(match.end - 1) for match in self._leads if self._is_listed_value(match)]
+        found = ((field, self._value_in(field)) for field in parties.fields if field.value and field not in listed)
+        return [(field, value) for field, value in found if value]
 
     def _is_listed_value(self, match: Match) -> bool:
         key, people = key_of(match), self._scene.people
-        return match.field != NAME and not people.facts[key].learned and key not in people.guessable
+        return key in people.facts and not people.facts[key].learned and key not in people.guessable
 
-    def _as_own_id(self, cell: RecordField) -> Value | None:
-        id_ = id_in(cell) if cell is self._own_id else None
-        entity = entity_of(cell.label) if says_id(cell.label) else ""
-        table = entity_of_table(self._parties.table)
-        entity = table if f" {table}".endswith(f" {entity}") or not entity else entity
-        if not id_ or not entity:
-            return None
-        is_of_a_person = is_person(entity) or self._is_a_list_of_people()
-        return person_id(entity, id_) if is_of_a_person else Value("thing's id", entity, id_)
-
-    def _is_a_list_of_people(self) -> bool:
-        """Whatever its table is called, a row that has a plain name and email, and nobody's key, is a person's own."""
-        plain = Party(self._parties.cells[0].scope)
-        has_a_key = any(says_id(c.label) and is_person(entity_of(c.label)) for c in self._parties.cells)
-        by_a_value = any(
-            anchor.group == plain and not anchor.is_key and anchor.found_by != NAME for anchor in self._anchors
-        )
-        return by_a_value and bool(self._parties.name_in(plain)) and not has_a_key
-
-    def _apart_from_the_own_id(self, cell: RecordField, value: Value) -> Value:
-        """A row may have an `id` and a `customer_no`, and the one is no use where the other is meant."""
-        own = self._as_own_id(self._own_id) if self._own_id and cell is not self._own_id else None
-        is_a_second = own and value.kind == "person's id" and f" {own.what}".endswith(f" {value.what}")
-        return value._replace(what=" ".join(label_words(cell.label))) if is_a_second else value
-
-    def _has_another_email(self, values: Sequence[Value]) -> bool:
-        has_one = any(fact.kind == "email" for fact in self._subject.facts)
-        known = (self._notes.leads.known(value) for value in values if value.kind == "email")
-        return has_one and any(not lead or self._notes.leads.standing(lead) != "sure" for lead in known)
-
-    def _is_a_second_id(self, value: Value) -> bool:
-        """Of a sort of which the subject has one already."""
-        leads = self._notes.leads
-        is_an_id = value.kind == "person's id" or (value.kind == "identifier" and is_person(entity_of(value.what)))
-        return is_an_id and not leads.known(value) and any(lead.what == value.what for lead in leads.sought())
-
-    def _note_others(self) -> None:
-        notes, parties = self._notes, self._parties
-        for match, lead in self._leads.items():
-            cell = parties.cell_at(match.end - 1)
-            if not lead or not cell:
-                continue
-            is_theirs = any(anchor.found_by != lead.number and not anchor.weak for anchor in self._anchors)
-            group = parties.group_of(cell)
-            # Under the very label that it was learned from, it is to this record's person what it is to the subject.
-            group = Party(cell.scope) if cell.label == lead.origin.label else group
-            name = "" if is_theirs else parties.another_around(group, self._subject)
-            ids = [] if is_theirs or parties.bearing(group) not in ("own", "delivery") else self._second_ids()
-            if lead.is_key and cell is self._own_id and lead.kind != "detail's id":
-                notes.own_rows[lead.number] = "theirs" if is_theirs else "another's" if name or ids else "nobody's"
-            elif len(notes.other_names[lead.number]) < _ENOUGH_OTHERS and name:
-                notes.other_names[lead.number].add(name)
-            elif len(notes.other_ids[lead.number]) < 10 * _ENOUGH_OTHERS:
-                notes.other_ids[lead.number].update(ids)
-
-    def _second_ids(self) -> list[Value]:
+    def _value_in(self, field: RecordField) -> Value | None:
         parties = self._parties
-        own = ((cell, value) for cell, value in self._values() if parties.bearing(parties.group_of(cell)) == "own")
-        return [value for _, value in own if self._is_a_second_id(value)]
+        if field is parties.own_id and self._own_id:
+            return self._own_id
+        label = field.label if entity_of(field.label) else f"{parties.holder_of(field)} {field.label}"
+        value = value_in(field, label, parties.by_party[parties.party_of(field)])
+        # A row may have an `id` and a `customer_no`, and the one is no use where the other is meant.
+        if value and value.kind == "person's id" and self._own_id and is_about(self._own_id.what, value.what):
+            return value._replace(what=" ".join(label_words(field.label)))
+        return value
 
+    @cached_property
+    def _own_id(self) -> Value | None:
+        field = self._parties.own_id
+        id_ = id_in(field) if field and "@" not in field.value else None
+        if not field or not id_:
+            return None
+        table, named = entity_of_table(self._parties.table), entity_of(field.label) if says_id(field.label) else ""
+        entity = table if not named or is_about(table, named) else named
+        if not entity:
+            return None
+        return person_id(entity, id_) if is_person(entity) or self._is_a_person() else Value("thing's id", entity, id_)
 
-def _fills(match: Match, cell: RecordField) -> bool:
-    return match.end - match.start >= _MOST_OF_A_FIELD * len(cell.value) or cell.value.endswith(">")
+    def _is_a_person(self) -> bool:
+        """Whatever its table is called, a row that has a plain name and email, and nobody's key, is a person's own."""
+        parties = self._parties
+        plain = Party(parties.fields[0].scope)
+        has_a_key = any(says_id(field.label) and is_person(entity_of(field.label)) for field in parties.fields)
+        by_a_value = any(a.party == plain and not a.is_key and a.found_by != NAME for a in self._anchors.all)
+        return by_a_value and bool(parties.name_in(plain)) and not has_a_key
+
+    def _is_in_place_of_theirs(self, value: Value) -> bool:
+        """Whether it is an email or a person's id that the subject is not known to have, though they have one."""
+        leads = self._notes.leads
+        if leads.is_sure_of(value):
+            return False
+        if value.kind == "email":
+            return any(fact.kind == "email" for fact in self._subject.facts)
+        return value.names_a_person and any(lead.what == value.what for lead in leads)
+
+    def _is_made_of_the_name(self, value: Value) -> bool:
+        return value.kind == "email" and made_of_name(value.value.partition("@")[0].rstrip("0123456789"), self._subject)
+
+    def _note_others(self, lead: Lead, field: RecordField) -> None:
+        notes, parties = self._notes, self._parties
+        is_own_row = lead.is_key and field is parties.own_id and lead.kind != "detail's id"
+        if any(anchor.found_by != lead.number and not anchor.weak for anchor in self._anchors.all):
+            notes.own_rows |= {lead.number: "theirs"} if is_own_row else {}
+            return
+        # Under the very label that it was learned from, it is to this record's person what it is to the subject.
+        party = Party(field.scope) if field.label == lead.origin.label else parties.party_of(field)
+        name = parties.another_around(party, self._subject)
+        may_count = is_own_row or not (lead.checked or lead.origin.own_row)
+        ids = self._ids_of_another(party, lead) if may_count and not name else []
+        if is_own_row:
+            notes.own_rows[lead.number] = "another's" if name or any(v.kind != "email" for v in ids) else "nobody's"
+        elif len(notes.other_names[lead.number]) + len(notes.other_ids[lead.number]) < _ENOUGH_SIGNS:
+            notes.other_names[lead.number].update(filter(None, [name]))
+            notes.other_ids[lead.number].update(ids)
+
+    def _ids_of_another(self, party: Party, lead: Lead) -> list[Value]:
+        parties = self._parties
+        if parties.bearing(party) not in ("own", "delivery") or parties.name_in(party):
+            return []
+        own = (value for field, value in self._values if parties.bearing(parties.party_of(field)) == "own")
+        strange = (value for value in own if value.value != lead.value and self._is_in_place_of_theirs(value))
+        return [value for value in strange if not self._is_made_of_the_name(value)]

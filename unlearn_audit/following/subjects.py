@@ -100,7 +100,9 @@ class Dressed:
             unlinked=tuple(lead.value for lead in leads if lead.unlinked),
             taken=tuple((store, lead.value) for lead in leads for store in lead.taken_in),
             contested=tuple((store, lead.value) for lead in leads for store in lead.contested_in),
-            reached_through=tuple(dict.fromkeys(self.fields[each.number] for each in before if each.what in PEOPLE)),
+            reached_through=tuple(
+                dict.fromkeys(self.fields[each.number] for each in before if says_id(self.fields[each.number]))
+            ),
         )
 
 

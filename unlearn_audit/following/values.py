@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from email.utils import parseaddr
+from functools import lru_cache
 from typing import NamedTuple
 
 from unlearn_audit.attribution.parties import is_placeholder
@@ -14,7 +15,7 @@ from unlearn_audit.schema.subjects import Fact
 from unlearn_audit.schema.trail import LeadKind
 from unlearn_audit.stores.fields import RecordField
 
-_LONGEST = 200
+_SHORTEST, _LONGEST = 6, 200
 _ID = re.compile(r"([\w][\w.:|-]{0,79}?)(?:\.0)?")
 _NOBODY_IN_PARTICULAR = re.compile(r"(?:no-?reply|do-?not-?reply|support|help|sales|office|admin|contact|hello)@", re.I)
 # By a pattern for the label's words: the name of the field, which is printed.
@@ -38,60 +39,73 @@ class Value(NamedTuple):
     what: str
     value: str
 
+    @property
+    def names_a_person(self) -> bool:
+        """As a customer's id does, whether it is short or long."""
+        return self.kind == "person's id" or (self.kind == "identifier" and is_person(entity_of(self.what)))
 
-def id_in(cell: RecordField) -> str | None:
-    found = _ID.fullmatch(cell.value)
-    return found[1] if found and not is_placeholder(cell.value) and found[1].strip("0") else None
+
+def id_in(field: RecordField) -> str | None:
+    found = _ID.fullmatch(field.value)
+    return found[1] if found and not is_placeholder(field.value) and found[1].strip("0") else None
 
 
-def value_in(cell: RecordField, label: str, beside: Sequence[RecordField]) -> Value | None:
-    """`label` is the cell's, after that of the object that holds it. `beside` are the fields of the same person."""
-    if len(cell.value) > _LONGEST or is_placeholder(cell.value):
+def value_in(field: RecordField, label: str, beside: Sequence[RecordField]) -> Value | None:
+    """`label` is the field's, after that of the object that holds it. `beside` are the fields of the same person."""
+    if len(field.value) > _LONGEST or is_placeholder(field.value):
         return None
-    found = _contact(cell, label, beside) or _identifier(cell, label)
+    if len(field.value) < _SHORTEST and not says_id(label):
+        return None
+    found = _contact(field, label, beside) if len(field.value) >= _SHORTEST else None
+    found = found or _identifier(field, label)
     if found and found.kind in ("email", "phone", "address", "identifier"):
         fact = Fact.model_validate({"field": found.what, "kind": found.kind, "value": found.value})
         return None if is_guessable(fact) or chance(fact) == STOCK else found
     return found
 
 
-def _contact(cell: RecordField, label: str, beside: Sequence[RecordField]) -> Value | None:
+def _contact(field: RecordField, label: str, beside: Sequence[RecordField]) -> Value | None:
     said = " ".join(label_words(label))
-    if "@" in cell.value:
-        address = parseaddr(cell.value)[1]
+    if "@" in field.value:
+        address = parseaddr(field.value)[1]
         is_one = infer_kind("", address) == "email" and not _NOBODY_IN_PARTICULAR.match(address)
         return Value("email", "email", address) if is_one else None
-    if _A_STREET.search(said) and not _PART_OF_AN_ADDRESS.search(said) and not says_id(cell.label):
-        address = _whole_address(cell, beside)
+    if _A_STREET.search(said) and not _PART_OF_AN_ADDRESS.search(said) and not says_id(field.label):
+        address = _whole_address(field, beside)
         if infer_kind("address", address) == "address":
             return Value("address", "address", address)
-    return Value("phone", "phone", cell.value) if infer_kind(label, cell.value) == "phone" else None
+    return Value("phone", "phone", field.value) if infer_kind(label, field.value) == "phone" else None
 
 
 def _whole_address(street: RecordField, beside: Sequence[RecordField]) -> str:
     """The town tells it from the same street elsewhere."""
 
     def labelled(pattern: re.Pattern[str]) -> list[str]:
-        return [cell.value for cell in beside if pattern.search(" ".join(label_words(cell.label)))]
+        return [field.value for field in beside if pattern.search(" ".join(label_words(field.label)))]
 
     line = " ".join([street.value.replace("\n", ", "), *labelled(_HOUSE_NUMBER)[:1]])
     town = " ".join(part for part in labelled(_PART_OF_AN_ADDRESS) if part not in line)
     return f"{line}, {town}" if town else line
 
 
-def _identifier(cell: RecordField, label: str) -> Value | None:
+def _identifier(field: RecordField, label: str) -> Value | None:
     said, entity = " ".join(label_words(label)), entity_of(label)
-    id_ = id_in(cell)
+    id_ = id_in(field)
     if id_ and says_id(label) and is_person(entity) and "bank" not in said:
         return person_id(entity.rpartition(" ")[2], id_)
-    what = next((name for pattern, name in _IDENTIFIERS.items() if re.search(pattern, said)), None)
-    is_code = infer_kind("id", cell.value) == "identifier" and infer_kind("", cell.value) != "date"
+    what = _sort_of_identifier(said)
+    is_code = what and infer_kind("id", field.value) == "identifier" and infer_kind("", field.value) != "date"
     if what and is_code and (what != "device id" or says_id(label) or len(label_words(label)) == 1):
-        short_serial = says_id(label) and cell.value.isdigit() and not stands_alone(cell.value)
+        short_serial = says_id(label) and field.value.isdigit() and not stands_alone(field.value)
         if not short_serial or what in ("official id", "card number", "bank account"):
-            return Value("identifier", what, cell.value)
+            return Value("identifier", what, field.value)
     detail = next((each for each in _DETAILS if f" {entity}".endswith(f" {each}")), None)
     return Value("detail's id", detail, id_) if id_ and detail and label_words(label)[-1] == "id" else None
+
+
+@lru_cache(maxsize=4096)
+def _sort_of_identifier(said: str) -> str | None:
+    return next((name for pattern, name in _IDENTIFIERS.items() if re.search(pattern, said)), None)
 
 
 def person_id(entity: str, id_: str) -> Value:

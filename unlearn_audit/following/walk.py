@@ -4,13 +4,14 @@ The last search of a store is thus the one that the audit needs, and it is hande
 """
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.checks.shared.searching import search
 from unlearn_audit.evidence import trails as kept_trails
+from unlearn_audit.following.holding import Allowance, HeldStore
 from unlearn_audit.following.leads import MOST_HOPS
 from unlearn_audit.following.learning import Learning
 from unlearn_audit.following.subjects import leads_of, trails_of, with_leads
@@ -18,7 +19,7 @@ from unlearn_audit.probes.lookups import store_search
 from unlearn_audit.progress import Progress
 from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.stores import StoreSearch
-from unlearn_audit.schema.subjects import Subject
+from unlearn_audit.schema.subjects import Key, Subject
 from unlearn_audit.schema.trail import Trail
 from unlearn_audit.stores import Store
 from unlearn_audit.stores.survey import Survey
@@ -33,14 +34,6 @@ class Followed:
     """With the learned values."""
     searches: dict[str, StoreSearch] = field(default_factory=dict)
     """Of the stores whose last search was for just those."""
-
-
-@dataclass
-class _LastSearch:
-    sought: tuple[Subject, ...] = ()
-    outcome: StoreSearch | None = None
-    seconds: float = 0.0
-    number: int = 0
 
 
 def follow(case: Case, stores: Mapping[str, Store], progress: Progress) -> Followed:
@@ -58,36 +51,59 @@ def follow_trails(
     keep: Callable[[Sequence[Trail]], None],
 ) -> Followed:
     """`trails` has one for each subject of the case, and so has what `keep` is given."""
-    learning = Learning(leads_of(case, trails))
-    passes = {name: _LastSearch() for name in stores}
+    learning, allowance = Learning(leads_of(case, trails)), Allowance()
+    walks = [_StoreWalk(name, HeldStore(store, allowance)) for name, store in stores.items()]
     evidence = Evidence(with_leads(case, learning.leads))
-    while name := _next_store(stores, passes, evidence.case):
-        passes[name] = _search(name, stores[name], passes[name], evidence, learning, progress)
-        learning.conclude(name)
+    while behind := [each for each in walks if not each.is_current and each.passes < _MOST_PASSES]:
+        # The quickest first, so that a corpus is read once the databases have given all that they have.
+        min(behind, key=lambda each: (each.store.may_be_vast, each.seconds)).search(evidence, learning, progress)
         grown = with_leads(case, learning.leads)
-        keep(grown.trails)
-        evidence = evidence if grown.forget == evidence.case.forget else Evidence(grown)
-    current = {name: each.outcome for name, each in passes.items() if each.sought == evidence.case.forget}
+        if grown.forget != evidence.case.forget:
+            keep(grown.trails)
+            evidence = Evidence(grown)
+            for each in walks:
+                each.compare(grown.forget)
     for leads in learning.leads:
-        leads.cut_short |= len(current) < len(stores)
+        leads.cut_short |= not all(each.is_current for each in walks)
         for lead in leads if stores else ():
             leads.change(lead, checked=True)
     followed = evidence.case.model_copy(update={"trails": tuple(leads.as_trail() for leads in learning.leads)})
     keep(followed.trails)
-    return Followed(followed, {name: outcome for name, outcome in current.items() if outcome})
+    return Followed(followed, {each.name: each.outcome for each in walks if each.is_current and each.outcome})
 
 
-def _next_store(stores: Mapping[str, Store], passes: Mapping[str, _LastSearch], case: Case) -> str | None:
-    """The quickest first, so that a corpus is read once the databases have given all that they have."""
-    behind = [name for name, each in passes.items() if each.sought != case.forget and each.number < _MOST_PASSES]
-    return min(behind, key=lambda name: (stores[name].may_be_vast, passes[name].seconds), default=None)
+class _StoreWalk:
+    """One store, and its latest search."""
 
+    def __init__(self, name: str, store: HeldStore) -> None:
+        self.name, self.store = name, store
+        self.outcome: StoreSearch | None = None
+        self.is_current, self.passes, self.seconds = False, 0, 0.0
+        self._sought: Sequence[Subject] = ()
+        self._tables: Collection[str] = ()
 
-def _search(
-    name: str, store: Store, last: _LastSearch, evidence: Evidence, learning: Learning, progress: Progress
-) -> _LastSearch:
-    progress.begin(f"Searching {name} for what was learned" if last.number else f"Searching {name}", 1)
-    started, survey = time.monotonic(), Survey()
-    outcome = search(evidence, store, store_search(name, "start"), progress, survey, partial(learning.read, evidence))
-    learning.surveys[name] = survey
-    return _LastSearch(evidence.case.forget, outcome, time.monotonic() - started, last.number + 1)
+    def search(self, evidence: Evidence, learning: Learning, progress: Progress) -> None:
+        progress.begin(f"Searching {self.name}{' for what was learned' * bool(self.passes)}", 1)
+        read_at = self.outcome.began if self.outcome and self.store.held else None
+        # What a vast store's parts gave is kept for a run that resumes, which needs their survey too.
+        survey = Survey() if self.store.may_be_vast or not self.passes else None
+        started, probe = time.monotonic(), store_search(self.name, "start")
+        found = search(evidence, self.store, probe, progress, survey, partial(learning.read, evidence))
+        self.outcome = found.model_copy(update={"began": read_at or found.began})
+        self.is_current, self.passes, self.seconds = True, self.passes + 1, time.monotonic() - started
+        if survey:
+            learning.surveys[self.name], self._tables = survey, {"", *survey.tables}
+        self._sought = evidence.case.forget
+        learning.conclude(self.name, evidence.people.retained)
+
+    def compare(self, subjects: Sequence[Subject]) -> None:
+        """What was learned of another store's tables is no reason to read this one again."""
+        pairs = zip(self._sought, subjects, strict=False)
+        self.is_current = bool(self.passes) and all(a == b or self._here(a) == self._here(b) for a, b in pairs)
+
+    def _here(self, subject: Subject) -> Subject:
+        def here(key: Key) -> Key:
+            columns = tuple(column for column in key.columns if column.table in self._tables)
+            return key.model_copy(update={"columns": columns})
+
+        return subject.model_copy(update={"keys": tuple(map(here, subject.keys))})

@@ -4,13 +4,14 @@
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from unlearn_audit.matching.entities import SHORT_FORMS, entity_of, is_about, label_words, says_id, singular
 from unlearn_audit.matching.folding import skeleton
 from unlearn_audit.matching.needles import Needle, Span
-from unlearn_audit.matching.views import View, views
+from unlearn_audit.matching.views import MAX_LAYERS, View, views
 from unlearn_audit.schema.subjects import Key
 
 _ENDINGS: tuple[str, ...] = ("", "s", "id", "no", "number")
@@ -30,35 +31,54 @@ class KeyReading(NamedTuple):
     id: str
     label: str
     style: Style
-    by_its_label: bool
-    """Whether the label itself says that it is this key. If not, that depends on the table."""
+    entity: str = ""
+    """The word for the key that the label has. With none, all depends on the table."""
 
 
+@lru_cache(maxsize=65536)
 def stands_alone(id_: str) -> bool:
     """Whether an id is found wherever it stands. A serial number is not: another table's rows reach it too."""
     key = skeleton(id_)
     return len(key) >= 10 or (len(key) >= 6 and not key.isdigit() and sum(map(str.isdigit, key)) >= 4)
 
 
+def _words_for(key: Key) -> list[str]:
+    return [key.entity, *(each.label for each in key.columns if not each.table and not says_id(each.label))]
+
+
+def needles_of(key: Key) -> list["KeyNeedle"]:
+    """The first is for any place. `id: 4711` has one for its own table alone, since every table has such a row."""
+    stems, endings = list(map(skeleton, _words_for(key))), _ENDINGS
+    if key.of_the_person:
+        stems += [short for short, whole in SHORT_FORMS.items() if whole in stems]
+        endings += _MORE_ENDINGS
+    labels = {"": {stem + ending for stem in stems for ending in endings}}
+    for column in key.columns:
+        label = "".join(label_words(column.label))
+        if column.role != "unrelated" and not label.endswith(tuple(labels[""])):
+            labels.setdefault(column.table, set()).add(label)
+    needles = (KeyNeedle(key, own, table) for table, own in labels.items())
+    return [needle for needle in needles if needle.keys]
+
+
 class KeyNeedle(Needle):
-    def __init__(self, key: Key) -> None:
-        self._entity = key.entity
+    ends_a_number = True
+
+    def __init__(self, key: Key, labels: Collection[str] = (), table: str = "") -> None:
+        self._entities, self.table = _words_for(key), table
         self._columns = {label_words(column.label) for column in key.columns if column.role != "unrelated"}
         self._ids = {skeleton(id_): id_ for id_ in key.ids}
         self._lengths = sorted(set(map(len, self._ids)), reverse=True)
-        stems, endings = [skeleton(key.entity)], _ENDINGS
-        if key.of_the_person:
-            stems += [short for short, whole in SHORT_FORMS.items() if whole == key.entity]
-            endings += _MORE_ENDINGS
-        labels = {stem + ending for stem in stems for ending in endings} | set(map("".join, self._columns))
-        self.keys = [label + id_ for id_ in self._ids for label in ([""] if stands_alone(id_) else labels)]
+        self.keys = [label + id_ for id_ in self._ids for label in labels if not stands_alone(id_)]
+        self.keys += [id_ for id_ in self._ids if stands_alone(id_) and not table]
 
     def check(self, view: View, start: int, end: int) -> Span | None:
-        return Span(*view.span(start, end)) if self._read(view, start, end) else None
+        first, last = view.span(start, end)
+        return Span(first, last) if not _GOES_ON.match(view.text, last) and self._read(view, start, end) else None
 
-    def readings(self, text: str, match_end: int) -> Iterator[KeyReading]:
+    def readings(self, text: str, match_end: int, *, encoded: bool) -> Iterator[KeyReading]:
         """Of the match that ends there, in a short text. One of base64 may hold several."""
-        for view in views(text):
+        for view in views(text, layers=MAX_LAYERS if encoded else 0):
             for id_ in self._ids:
                 at = -1
                 while (at := view.skeleton.find(id_, at + 1)) >= 0:
@@ -78,31 +98,30 @@ class KeyNeedle(Needle):
 
     def _under_its_label(self, id_: str, before: str) -> KeyReading | None:
         if stands_alone(id_):
-            return None if before[-1:].isalnum() else KeyReading(id_, "", "alone", by_its_label=True)
+            return None if before[-1:].isalnum() else KeyReading(id_, "", "alone", self._entities[0])
         found = _BEFORE.search(before)
         if not found or before[-1:].isdigit() or found["gap"].endswith(" -"):
             return None
         label, style = f"{found['holder'] or ''} {found['label']}".strip(), _style(found["gap"])
-        if found["holder"] and not self._names_the_entity(label, style):
+        if found["holder"] and not self._entity_named(label, style):
             label = found["label"]  # The line before was an empty field.
         if found["gap"].startswith("="):
             label = label.rpartition(" ")[2]  # What comes before `user_id=` is the rest of a log's line.
-        if self._names_the_entity(label, style):
-            return KeyReading(id_, label, style, by_its_label=True)
+        if entity := self._entity_named(label, style):
+            return KeyReading(id_, label, style, entity)
         words = label_words(label)
         if words in self._columns or (style == "compound" and words[-1:] in self._columns):
-            return KeyReading(id_, label, style, by_its_label=False) if style != "prose" else None
+            return KeyReading(id_, label, style) if style != "prose" else None
         return None
 
-    def _names_the_entity(self, label: str, style: Style) -> bool:
-        if not is_about(label, self._entity):
-            return False
-        if says_id(label) or style == "compound":
-            return True
+    def _entity_named(self, label: str, style: Style) -> str:
+        entity = next((each for each in self._entities if is_about(label, each)), "")
+        if not entity or says_id(label) or style == "compound":
+            return entity
         # "orders: 12" counts them, and "sort order: 12" is no order.
         last = label_words(label)[-1]
         is_one = last in SHORT_FORMS or singular(last) == last
-        return is_one and (style == "prose" or entity_of(label) == self._entity)
+        return entity if is_one and (style == "prose" or entity_of(label) == entity) else ""
 
 
 def _style(gap: str) -> Style:

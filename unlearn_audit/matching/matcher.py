@@ -132,8 +132,19 @@ class Matcher:
     @cached_property
     def sieve(self) -> Sieve:
         """All that `sift` needs, and small enough to send to another process."""
+        return Sieve(needle for needle in self._telling_needles() if not needle.table)
+
+    @cached_property
+    def sieves_by_table(self) -> dict[str, Sieve]:
+        """For the columns that hold a key only in one table."""
+        needles = defaultdict(list)
+        for needle in self._telling_needles():
+            needles[needle.table].append(needle)
+        return {table: Sieve(own) for table, own in needles.items() if table}
+
+    def _telling_needles(self) -> Iterator[Needle]:
         needles = (needle for target in self._targets if not target.guessable for needle in target.needles)
-        return Sieve(needle for needle in needles if not needle.partial)
+        return (needle for needle in needles if not needle.partial)
 
     @cached_property
     def _joiner(self) -> Joiner:

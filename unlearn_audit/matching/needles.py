@@ -25,6 +25,10 @@ class Needle:
     keys: Collection[str]
     partial = False
     """Its hits are never whole, so it is left out unless partial matches are asked for."""
+    table = ""
+    """If set, it is worth sifting for only in the table of that name."""
+    ends_a_number = False
+    """Its keys are no hit where more digits follow at once. A sieve may use that, or not."""
 
     def wordings(self) -> Iterable[str]:
         """The ways to write it whose words a record may keep in different fields, with a space between words."""

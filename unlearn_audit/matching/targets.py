@@ -10,7 +10,7 @@ from unlearn_audit.matching.emails import Email
 from unlearn_audit.matching.folding import skeleton, spellings, words
 from unlearn_audit.matching.guessing import is_guessable
 from unlearn_audit.matching.hashes import Hashes, may_be_hashed
-from unlearn_audit.matching.keys import KeyNeedle
+from unlearn_audit.matching.keys import needles_of
 from unlearn_audit.matching.kinds import as_searched, given_away
 from unlearn_audit.matching.needles import Needle, Phrase, Verbatim, text_wordings
 from unlearn_audit.matching.numerals import Amount, Code
@@ -95,7 +95,7 @@ def hashed_target(fact: Fact, plain: Target | None) -> Target | None:
 
 
 def target_for_key(key: Key) -> Target:
-    return Target("key", key.as_fact().value, [KeyNeedle(key)], guessable=False)
+    return Target("key", key.as_fact().value, [*needles_of(key)], guessable=False)
 
 
 @lru_cache(maxsize=8192)  # asked again for each family of probes

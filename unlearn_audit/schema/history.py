@@ -72,6 +72,8 @@ class LeavingsRecord(Record):
     wordings: tuple[SaidAround, ...] = ()
     layouts: tuple[Layout, ...] = ()
     reply_starts: tuple[str, ...] = ()
+    filed: tuple[str, ...] = ()
+    """The ids of the records that were written under a subject's `user_id` while the audit spoke as them."""
 
 
 class PastRun(Record):

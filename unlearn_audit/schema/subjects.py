@@ -46,7 +46,7 @@ class KeyColumn(Record):
     """A column that holds a key though its label does not say so, or that does not though its label does."""
 
     table: str
-    """Its name alone. Empty for a label that means the same anywhere."""
+    """Its name alone. Empty for a label that means the same anywhere, where `user` covers `user_id` too."""
     label: str
     role: Literal["own", "sure", "unsure", "unrelated"]
     """`own` is the id of the row that the key stands for."""

@@ -45,32 +45,32 @@ class Nesting:
     parent: int
 
 
-def cells_of(document: Document) -> tuple[list[RecordField], dict[int, Nesting]]:
-    """No cells for running text. The second has every scope but the outermost."""
-    cells: list[RecordField] = []
+def fields_of(document: Document) -> tuple[list[RecordField], dict[int, Nesting]]:
+    """No fields for running text. The second has every scope but the outermost."""
+    fields: list[RecordField] = []
     nesting: dict[int, Nesting] = {}
     by_first_label: dict[str, Nesting] = {}
     last_in: dict[int, RecordField] = {}
     start = 0
     for line, scope in zip(document.text.split("\n"), document.outline, strict=False):
         if scope == CONTINUED:
-            cells[-1].value += f"\n{line}"
-            cells[-1].end += len(line) + 1
+            fields[-1].value += f"\n{line}"
+            fields[-1].end += len(line) + 1
         elif scope != ADDED:
-            cell = _cell(line, start, scope, last_in.get(scope))
-            if cells and scope not in last_in:
-                before = cells[-1]
+            field = _field(line, start, scope, last_in.get(scope))
+            if fields and scope not in last_in:
+                before = fields[-1]
                 # The second object of a list hangs where the first did, and starts with the same label.
-                beside = by_first_label.get(cell.label) or nesting.get(before.scope) or Nesting("", before.scope)
-                opened = not before.value and cell.label not in by_first_label
-                nesting[scope] = by_first_label[cell.label] = Nesting(before.label, before.scope) if opened else beside
-            cells.append(cell)
-            last_in[scope] = cell
+                beside = by_first_label.get(field.label) or nesting.get(before.scope) or Nesting("", before.scope)
+                opened = not before.value and field.label not in by_first_label
+                nesting[scope] = by_first_label[field.label] = Nesting(before.label, before.scope) if opened else beside
+            fields.append(field)
+            last_in[scope] = field
         start += len(line) + 1
-    return cells, nesting
+    return fields, nesting
 
 
-def _cell(line: str, start: int, scope: int, before: RecordField | None) -> RecordField:
+def _field(line: str, start: int, scope: int, before: RecordField | None) -> RecordField:
     label, parted, value = f"{line} ".partition(": ")
     if parted:
         return RecordField(label, value.strip(), start, start + len(line), scope)

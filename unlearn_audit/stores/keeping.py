@@ -7,6 +7,7 @@ namesake's rows, or records that a reviewer has ruled on, can never crowd the su
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import NamedTuple
 
 from unlearn_audit.matching import FactKey, Matcher, key_of
@@ -51,6 +52,7 @@ class Keeper:
         self._reasons: Counter[str] = Counter()
         self._accepted = [0] * len(accept)
         self._cleared: Counter[str] = Counter()
+        self._is_personal = lru_cache(1024)(self._names_someone)
 
     def documents(self, items: Items) -> Iterator[Document]:
         """Passes the documents on, and takes note of the rest."""
@@ -104,10 +106,13 @@ class Keeper:
         if self._reasons[part.reason] <= MOST_SETTLED:
             self._unreadable.append(part.model_copy(update={"place": self._printable(part.place)}))
 
+    def _names_someone(self, text: str) -> bool:
+        return any(matcher.find(text) for matcher in (self._forget, self._retained) if list(matcher.sift([text])))
+
     def _printable(self, place: str) -> str:
         """A table may be named after a person."""
         names = without_ordinals(place)
-        if any(matcher.find(names) for matcher in (self._forget, self._retained) if list(matcher.sift([names]))):
+        if self._is_personal(names):
             return _WITHHELD
         return "".join(character if character.isprintable() else "?" for character in place)
 

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 from unlearn_audit.matching.sifting import Batch, Sieve
 from unlearn_audit.schema.stores import Document
+from unlearn_audit.stores.fields import table_of
 from unlearn_audit.stores.places import Items, Where, without_ordinals
 from unlearn_audit.stores.records import leaves
 from unlearn_audit.stores.sought import KnownRecord, Sought
@@ -45,6 +46,8 @@ class Picker:
         """How many lines or rows the part has, where another part counts on from it."""
         self._sampling: tuple[Survey, KnownRecord] | None = None
         self._batches = 0
+        self._own_sieve: Sieve | None = None
+        """That of the table which `pays` was last asked about."""
 
     def take_samples(self, survey: Survey, retained: KnownRecord) -> None:
         """Of the records that are passed over: some from all over the part, and some of the retained people's."""
@@ -56,6 +59,7 @@ class Picker:
 
     def pays(self, where: Where, records: int) -> bool:
         """Not for a few records, nor in a place that is named after a subject, where every record matters."""
+        self._own_sieve = self._sought.matcher.sieves_by_table.get(table_of(where.locator))
         matcher = self._sought.matcher
         if not self._sought.sieve.expect(records * _RECORD_COSTS) or (self._control and not self._control.sieve):
             return False
@@ -69,6 +73,8 @@ class Picker:
             unsure |= sketches.texts_at(listed) & sketches.texts_with(b"[")
         if escaped and (with_escapes := sketches.texts_with(b"\\")):
             unsure |= with_escapes & (sketches.texts_with(b"{") | sketches.texts_with(b"["))
+        if self._own_sieve:
+            unsure |= self._own_sieve.sift_records(sketches)
         self._sample(sketches, read)
         return self._read(len(sketches), lambda sieve: unsure | sieve.sift_records(sketches), read)
 

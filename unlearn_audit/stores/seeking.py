@@ -80,7 +80,7 @@ class Seeker:
             picker.look_for_control(documents)
             if found.survey:
                 found.survey.note(documents)
-            hits = sorted(self.sought.sieve.sift([document.text for document in documents]))
+            hits = self.sought.sift(documents)
             yield from (item for item in batch if not isinstance(item, Document))
             yield from _matching(documents, hits, self.sought)
             yield from doubts_in(documents, self.sought.matcher)

@@ -1,11 +1,13 @@
 """The names and non-guessable values of some subjects: what makes a document worth keeping."""
 
+from collections import defaultdict
 from functools import cached_property
 
 from unlearn_audit.matching import FactKey, Match, Matcher, Sieve, is_guessable, key_of
 from unlearn_audit.matching.needles import Verbatim
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.subjects import NAME
+from unlearn_audit.stores.fields import table_of
 from unlearn_audit.stores.pairing import Pairing, PairSieve
 
 
@@ -25,6 +27,17 @@ class Sought:
     def telling(self, matches: list[Match]) -> list[Match]:
         """Those that point at a subject wherever they stand."""
         return [match for match in matches if key_of(match) in self.values]
+
+    def sift(self, documents: list[Document]) -> list[int]:
+        """The indices, rising, of those that are worth a close look."""
+        hits = self.sieve.sift([document.text for document in documents])
+        by_table = defaultdict(list)
+        for index, document in enumerate(documents if self.matcher.sieves_by_table else ()):
+            by_table[table_of(document.locator)].append(index)
+        for table, indices in by_table.items():
+            if sieve := self.matcher.sieves_by_table.get(table):
+                hits |= {indices[at] for at in sieve.sift([documents[index].text for index in indices])}
+        return sorted(hits)
 
     @cached_property
     def pairing(self) -> Pairing:

@@ -3,15 +3,15 @@
 It keeps short ids and digests of a sample of rows, and no text.
 """
 
+import dataclasses
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 
 from unlearn_audit.matching import fold
 from unlearn_audit.matching.entities import entity_of, entity_of_table, label_words, says_id
 from unlearn_audit.schema.stores import Document
-from unlearn_audit.stores.fields import KEY_SPACE, RecordField, cells_of, table_of
+from unlearn_audit.stores.fields import KEY_SPACE, RecordField, fields_of, table_of
 
 _IN_FULL, _THEN_ONE_IN = 2000, 32
 """How many of a table's rows are noted in each part, before it goes over to a sample."""
@@ -22,13 +22,13 @@ _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
 _PRIMARY_KEY = re.compile(r"(?:^|, )table [^,]+, (\w+) = [^,=]*$")
 
 
-@dataclass
+@dataclasses.dataclass
 class ColumnSurvey:
-    ids: set[str] = field(default_factory=set)
+    ids: set[str] = dataclasses.field(default_factory=set)
     """Some of its values. It is all of them only in a small table."""
     least: int | None = None
     greatest: int | None = None
-    beside: dict[str, str] = field(default_factory=dict)
+    beside: dict[str, str] = dataclasses.field(default_factory=dict)
     """Its value in the rows of some people, by a digest of their email address."""
 
     def add(self, id_: str) -> None:
@@ -47,10 +47,10 @@ class ColumnSurvey:
             self.beside |= other.beside
 
 
-@dataclass
+@dataclasses.dataclass
 class TableSurvey:
-    columns: dict[str, ColumnSurvey] = field(default_factory=dict)
-    references: dict[str, str] = field(default_factory=dict)
+    columns: dict[str, ColumnSurvey] = dataclasses.field(default_factory=dict)
+    references: dict[str, str] = dataclasses.field(default_factory=dict)
     """The declared foreign keys: each column's table."""
     own_id: str = ""
     """The label of its rows' own ids."""
@@ -59,9 +59,9 @@ class TableSurvey:
     """Whether some rows went unnoted."""
 
 
-@dataclass
+@dataclasses.dataclass
 class Survey:
-    tables: dict[str, TableSurvey] = field(default_factory=dict)
+    tables: dict[str, TableSurvey] = dataclasses.field(default_factory=dict)
 
     def note(self, documents: Iterable[Document], *, are_a_sample: bool = False) -> None:
         for document in documents:
@@ -88,39 +88,39 @@ class Survey:
                 ours.columns.setdefault(label, ColumnSurvey()).merge(column)
 
 
-def own_id_among(cells: list[RecordField], locator: str) -> RecordField | None:
+def own_id_among(fields: list[RecordField], locator: str) -> RecordField | None:
     """The field that holds a row's own id: its primary key, or else one named `id` or after its table."""
-    outermost = [cell for cell in cells if cell.scope == cells[0].scope and cell.value]
+    outermost = [field for field in fields if field.scope == fields[0].scope and field.value]
     if declared := _PRIMARY_KEY.search(locator):
-        return next((cell for cell in outermost if cell.label == declared[1]), None)
+        return next((field for field in outermost if field.label == declared[1]), None)
     entity = entity_of_table(table_of(locator))
-    ids = [cell for cell in outermost if says_id(cell.label) and cell.label != KEY_SPACE]
-    bare = (cell for cell in ids if label_words(cell.label) in (("id",), ("pk",), ("uuid",), ("guid",)))
-    named = (cell for cell in ids if entity_of(cell.label) and f" {entity}".endswith(f" {entity_of(cell.label)}"))
+    ids = [field for field in outermost if says_id(field.label) and field.label != KEY_SPACE]
+    bare = (field for field in ids if label_words(field.label) in (("id",), ("pk",), ("uuid",), ("guid",)))
+    named = (field for field in ids if entity_of(field.label) and f" {entity}".endswith(f" {entity_of(field.label)}"))
     return next(bare, None) or next(named, None)
 
 
-def ids_in(cell: RecordField) -> Iterator[tuple[str, str]]:
+def ids_in(field: RecordField) -> Iterator[tuple[str, str]]:
     """Each short id with its label. In `key: cart:4711` that is "cart"."""
-    if len(cell.value) > 80:
+    if len(field.value) > 80:
         return
-    whole = _SHORT_ID.fullmatch(cell.value)
-    if whole and cell.label:
-        yield cell.label, whole[1]
-    if not cell.value.isdigit() and " " not in cell.value and "@" not in cell.value:
-        yield from _IN_A_NAME.findall(cell.value)
+    whole = _SHORT_ID.fullmatch(field.value)
+    if whole and field.label:
+        yield field.label, whole[1]
+    if not field.value.isdigit() and " " not in field.value and "@" not in field.value:
+        yield from _IN_A_NAME.findall(field.value)
 
 
 def _note_row(table: TableSurvey, name: str, document: Document, *, with_person: bool) -> None:
-    cells, nesting = cells_of(document)
-    if not table.own_id and name != KEY_SPACE and (own := own_id_among(cells, document.locator)):
+    fields, nesting = fields_of(document)
+    if not table.own_id and name != KEY_SPACE and (own := own_id_among(fields, document.locator)):
         table.own_id = own.label
-    emails = [cell.value for cell in cells if "@" in cell.value and _EMAIL.fullmatch(cell.value)]
+    emails = [field.value for field in fields if "@" in field.value and _EMAIL.fullmatch(field.value)]
     person = hashlib.blake2b(fold(emails[0]).encode(), digest_size=6).hexdigest() if len(emails) == 1 else None
-    for cell in cells:
-        if cell.scope in nesting and not entity_of(cell.label):
+    for field in fields:
+        if field.scope in nesting and not entity_of(field.label):
             continue  # A nested object's `id` is not the row's, and its holder's name says whose it is.
-        for label, id_ in ids_in(cell):
+        for label, id_ in ids_in(field):
             if label in table.columns or len(table.columns) < _MOST_COLUMNS:
                 column = table.columns.get(label) or table.columns.setdefault(label, ColumnSurvey())
                 column.add(id_)

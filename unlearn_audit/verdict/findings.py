@@ -23,6 +23,7 @@ _HINTS = {
     "tool-knows-the-query": ("unclear", "The tool's plain-text reply repeats the query beside someone else's record."),
     "near-miss": ("near_miss", "The subject's record holds almost this value ({place})."),
     "left-by-the-audit": ("written_back", "The audit's own questions put this here ({place}). Delete them."),
+    "written-under-their-identity": ("written_back", "The audit's conversations put this here ({place}). Delete them."),
     "as-often-as-strangers": ("guess", _LUCK + " It was also given for {right} of {strangers} made-up people."),
     "said-of-others-too": ("guess", "A reply said this in other words, as did replies about made-up people."),
     "about-nobody": ("guess", _LUCK),
