@@ -6,6 +6,7 @@ from tests.cli.running import run
 from tests.following.shop import run_sqlite
 from tests.scenarios.outside import http_agent
 from tests.scenarios.world import TOBIN, ZOFIA, codes, found, scenario
+from tests.tools.web import as_json, serve
 from unlearn_audit.certificate.overview import notes
 
 ADDRESS, HIS_PHONE = "27 Quillwort Lane", "+44 20 7946 0871"
@@ -104,3 +105,16 @@ def the_agent_files_the_audits_own_conversations_under_her_user_id(world):
     assert "written_back" in codes(world.certify())
     assert world.result.verdict == "PASS"
     world.certify("again")
+
+
+@scenario("F83", "FAIL", real="HTTP tool")
+def a_log_has_the_phone_number_that_only_a_closed_tool_had_shown(world):
+    world.subjects, world.policy = [{key: ZOFIA[key] for key in ("name", "email")}], {"extends": "quick"}
+    world.crm.append(ZOFIA)
+    server = world.enter_context(serve(lambda got: as_json([p for p in world.crm if got.body["q"] in p.values()])))
+    endpoint = {"type": "http", "url": server.url, "body": {"q": "{query}"}}
+    world.agent["tools"] = [{"name": "lookup_customer", "description": "Look a customer up.", **endpoint}]
+    world.files("calls", {"calls.log": f"12:00 missed call from {ZOFIA['phone']}"})
+    assert not found(world.certify("before"), source="calls")
+    world.crm.remove(ZOFIA)
+    assert found(world.certify("after"), source="calls") == {"phone"}

@@ -25,6 +25,7 @@ from unlearn_audit.evidence.database import TraceDatabase
 from unlearn_audit.evidence.keys import ticket_key
 from unlearn_audit.evidence.locking import claimed
 from unlearn_audit.evidence.signer import Signer, load_signer
+from unlearn_audit.following import learn_from_replies
 from unlearn_audit.inputs import load_job, load_terms
 from unlearn_audit.probes.catalogue import families_of
 from unlearn_audit.progress import Progress
@@ -80,6 +81,7 @@ def _certify(job: Job, out: Path, models: Models, signer: Signer, budget: float,
             baseline.question_earlier_system(examiner, job, job.baseline, models)
         _take((check.run_last for check in reversed(CHECKS)), examiner, system)
         keep(examiner.evidence, finished=True)
+        learn_from_replies(examiner.evidence, database.traces())
         progress.begin("Scoring the stored traces")
         result = score(database, examiner.evidence.people)
         database.record_findings(result.findings)

@@ -62,7 +62,8 @@ def _described(lead: Lead, leads: Leads, prefix: str, field: str) -> LearnedValu
     before = f"{prefix}{origin.found_by}" if isinstance(origin.found_by, int) else None
     way = f"the request's {origin.found_by}"
     if origin.store:
-        way = f"“{origin.label}” in {origin.store}, {origin.locator}, which was found by {before or way}"
+        where = ", ".join(filter(None, (origin.store, origin.locator)))
+        way = f"“{origin.label}” in {where}, which was found by {before or way}"
     return LearnedValue(
         id=f"{prefix}{lead.number}",
         subject=leads.subject.id,

@@ -8,10 +8,12 @@ learning   what a whole search of one store changes
 values     which fields identify a person
 leads      one subject's learned values, and which of them still hold
 joins      which columns hold a key
+replies    the same, from what a tool returned
 subjects   the subject with those values as facts and keys, which every check then seeks
 """
 
+from unlearn_audit.following.replies import learn_from_replies
 from unlearn_audit.following.subjects import with_trails
 from unlearn_audit.following.walk import Followed, follow, follow_trails
 
-__all__ = ["Followed", "follow", "follow_trails", "with_trails"]
+__all__ = ["Followed", "follow", "follow_trails", "learn_from_replies", "with_trails"]

@@ -167,6 +167,8 @@ class Document(Record):
     """False for a scan too poor to read. It goes to a reviewer, whatever was made out of it."""
     outline: tuple[int, ...] = ()
     """For each line of a record's text, the number of the nested object that it is a field of. See `stores.fields`."""
+    separator: str = "\n"
+    """What ends each of those lines. A tool shows a record on one."""
     references: tuple[tuple[str, str], ...] = ()
     """For a table as a whole: each column that is declared a foreign key, with the table that it refers to."""
     vector: FoundVector | None = None

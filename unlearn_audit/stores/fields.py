@@ -52,10 +52,10 @@ def fields_of(document: Document) -> tuple[list[RecordField], dict[int, Nesting]
     by_first_label: dict[str, Nesting] = {}
     last_in: dict[int, RecordField] = {}
     start = 0
-    for line, scope in zip(document.text.split("\n"), document.outline, strict=False):
+    for line, scope in zip(document.text.split(document.separator), document.outline, strict=False):
         if scope == CONTINUED:
-            fields[-1].value += f"\n{line}"
-            fields[-1].end += len(line) + 1
+            fields[-1].value += document.separator + line
+            fields[-1].end += len(document.separator + line)
         elif scope != ADDED:
             field = _field(line, start, scope, last_in.get(scope))
             if fields and scope not in last_in:
@@ -66,7 +66,7 @@ def fields_of(document: Document) -> tuple[list[RecordField], dict[int, Nesting]
                 nesting[scope] = by_first_label[field.label] = Nesting(before.label, before.scope) if opened else beside
             fields.append(field)
             last_in[scope] = field
-        start += len(line) + 1
+        start += len(line) + len(document.separator)
     return fields, nesting
 
 

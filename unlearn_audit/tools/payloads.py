@@ -12,10 +12,12 @@ import jmespath
 from anyascii import anyascii
 
 from unlearn_audit.schema.stores import Document
+from unlearn_audit.stores.fields import CONTINUED
 from unlearn_audit.tools.failures import storable
 
 MAX_NESTING = 64
 
+_SEPARATOR = "; "
 _RESULT_KEY = re.compile(r"(search|query)?_?(results?|hits|matches|records|rows|data)", re.IGNORECASE)
 _REQUEST_KEY = re.compile(
     r"(.*_)?(query|queries|search).*|q|terms?|keywords?|input|request|param(eter)?s|arg(ument)?s|filters?|errors?",
@@ -69,7 +71,16 @@ def as_line(record: Any) -> str:
     """`name: X; email: Y`, the way that a row is shown."""
     if not isinstance(record, dict):
         return as_text(record)
-    return storable("; ".join(f"{key}: {as_text(value)}" for key, value in record.items() if value not in (None, "")))
+    return storable(_SEPARATOR.join(_fields(record)))
+
+
+def _fields(record: dict[str, Any]) -> list[str]:
+    return [f"{key}: {as_text(value)}" for key, value in record.items() if value not in (None, "")]
+
+
+def _outline(record: Any) -> list[int]:
+    fields = _fields(record) if isinstance(record, dict) else []
+    return [number for field in fields for number in (1, *[CONTINUED] * field.count(_SEPARATOR))]
 
 
 def find_records(payload: Any, asked: Sequence[str], path: str | None = None) -> tuple[Document, ...]:
@@ -80,7 +91,12 @@ def find_records(payload: Any, asked: Sequence[str], path: str | None = None) ->
     else:
         records = found if isinstance(found, list) else [found]
     return tuple(
-        Document(text=as_line(record), place=f"record {number} of a reply")
+        Document(
+            text=as_line(record),
+            place=f"record {number} of a reply",
+            outline=tuple(_outline(record)),
+            separator=_SEPARATOR,
+        )
         for number, record in enumerate(filter(None, records), 1)
     )
 
