@@ -14,7 +14,7 @@ from unlearn_audit.stores.seeking import Item
 _MOST_BYTES, _BYTES_AN_ITEM = 300 * 2**20, 1000
 
 
-class Allowance:
+class SpareMemory:
     """The memory that all the stores of a run share."""
 
     def __init__(self) -> None:
@@ -24,8 +24,8 @@ class Allowance:
 class HeldStore(Store):
     """Only a store that is read row by row, in one part. The others are sifted in bulk, which is as quick."""
 
-    def __init__(self, store: Store, allowance: Allowance) -> None:
-        self._store, self._allowance = store, allowance
+    def __init__(self, store: Store, spare: SpareMemory) -> None:
+        self._store, self._spare = store, spare
         self.held: list[Item] = []
         self.name, self.check, self.accept, self.left_out = store.name, store.check, store.accept, store.left_out
         self.most_workers, self.may_be_vast = store.most_workers, store.may_be_vast
@@ -53,10 +53,10 @@ class HeldStore(Store):
         size = 0
         for item in part.read(None):
             size += _BYTES_AN_ITEM + (len(item.text) if isinstance(item, Document) else 0)
-            if size <= self._allowance.left:
+            if size <= self._spare.left:
                 items.append(item)
             else:
                 items.clear()
             yield item
         self.held = items
-        self._allowance.left -= size if items else 0
+        self._spare.left -= size if items else 0

@@ -11,7 +11,7 @@ from functools import partial
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.checks.shared.searching import search
 from unlearn_audit.evidence import trails as kept_trails
-from unlearn_audit.following.holding import Allowance, HeldStore
+from unlearn_audit.following.holding import HeldStore, SpareMemory
 from unlearn_audit.following.leads import MOST_HOPS
 from unlearn_audit.following.learning import Learning
 from unlearn_audit.following.subjects import leads_of, trails_of, with_leads
@@ -51,8 +51,8 @@ def follow_trails(
     keep: Callable[[Sequence[Trail]], None],
 ) -> Followed:
     """`trails` has one for each subject of the case, and so has what `keep` is given."""
-    learning, allowance = Learning(leads_of(case, trails)), Allowance()
-    walks = [_StoreWalk(name, HeldStore(store, allowance)) for name, store in stores.items()]
+    learning, spare = Learning(leads_of(case, trails)), SpareMemory()
+    walks = [_StoreWalk(name, HeldStore(store, spare)) for name, store in stores.items()]
     evidence = Evidence(with_leads(case, learning.leads))
     while behind := [each for each in walks if not each.is_current and each.passes < _MOST_PASSES]:
         # The quickest first, so that a corpus is read once the databases have given all that they have.
