@@ -44,13 +44,25 @@ def files():
     return issue(FAIL, OFFICE.signer)
 
 
-@pytest.fixture
-def check(tmp_path):
+@pytest.fixture(params=["command", pytest.param("page", marks=pytest.mark.stores)])
+def check(request, tmp_path):
+    """With `page`, each file also goes to the verifying page in Chromium, which must agree."""
+    browser = request.getfixturevalue("browser") if request.param == "page" else None
+
     def check(data, *trusted):
         (tmp_path / "file").write_bytes(data)
         trust = [each.saved(tmp_path / f"{at}.pem") for at, each in enumerate(trusted or [ROOT])]
-        return verify(tmp_path / "file", trust)
+        found = verify(tmp_path / "file", trust)
+        if browser:
+            # The page knows no authorities, so it is also given the signer for whom ROOT vouches.
+            listed = trusted or [ROOT, OFFICE]
+            [(shown, text)] = browser.choose(tmp_path / "file", *trust, listed[-1].saved(tmp_path / "own.pem"))
+            is_listed = found.fingerprint in {each.signer.fingerprint for each in listed}
+            assert (shown == "genuine") == (found.genuine and is_listed), text
+            assert bool(re.search("PASS|FAIL", text)) == (shown == "genuine")
+        return found
 
+    check.step = 5 if browser else 1  # Of the places at which a byte is changed, the slower way tries fewer.
     return check
 
 
@@ -137,7 +149,7 @@ def test_r1_one_changed_byte(files, check, name):
     data, dice = files[name], random.Random(1)
     # Most of what lies outside the signed bytes is at the end of each file.
     places = [0, len(data) - 1, *dice.sample(range(len(data)), 40), *dice.sample(range(len(data))[-2500:], 40)]
-    for at in places:
+    for at in places[:: check.step]:
         found = check(flipped(data, at, dice.choice([1, 2, 0x20, 0x80])))
         assert (found.genuine, found.result) == (False, None), at
         assert found.problems
@@ -147,7 +159,7 @@ def test_r1_changes_within_the_pdf_signature_itself(files, check):
     pdf = files[PDF]
     gap = signature_gap(pdf)
     letter = next(at for at in gap if pdf[at : at + 1].isalpha())
-    for altered in (flipped(pdf, letter, 0x20), flipped(pdf, gap[-2]), *(flipped(pdf, at) for at in gap[::97])):
+    for altered in (flipped(pdf, letter, 0x20), flipped(pdf, gap[-2]), *(flipped(pdf, at) for at in gap[:: 97 * check.step])):
         assert not check(altered).genuine
 
 
@@ -174,6 +186,34 @@ def test_r1_signed_again_with_another_key(files, check):
     assert not check(replace(Envelope.parse(envelope_by(lookalike.signer)), chain=OFFICE.chain).to_bytes()).intact
     assert not check(sign_pdf(with_attachment(files[ENVELOPE]), lookalike.signer, None)).intact
     assert check(sign_pdf(with_attachment(files[ENVELOPE]), OFFICE.signer, None)).genuine
+
+
+def test_r1_a_signature_in_another_spelling(files, check):
+    envelope = Envelope.parse(files[ENVELOPE])
+    signature = envelope.signature
+    padded = bytes([0x30, signature[1] + 1, 2, signature[3] + 1, 0]) + signature[4:]
+    for other in (padded, signature + b"\0", b"\x30\x81" + signature[1:], b""):
+        assert not check(replace(envelope, signature=other).to_bytes()).genuine
+    assert not check(replace(envelope, chain=OFFICE.chain[:2]).to_bytes()).genuine
+
+
+def test_a_signed_record_of_another_shape(check):
+    statement = json.loads(Envelope.parse(envelope_by(OFFICE.signer)).payload)
+
+    def signed_with(**changes):
+        payload = json.dumps(statement | {"predicate": statement["predicate"] | changes}).encode()
+        return Envelope.around(payload, OFFICE.signer).to_bytes()
+
+    assert check(signed_with()).genuine
+    for changes in (
+        {"format": 99},
+        {"verdict": "GREAT"},
+        {"withdrawn": True},
+        {"issued": "2026-02-30T00:00:00Z"},
+        {"findings": [{}]},
+        {"channels": {"telepathy": statement["predicate"]["channels"]["answer"]}},
+    ):
+        assert not check(signed_with(**changes)).genuine
 
 
 def test_only_an_authority_vouches_and_only_for_signing(check):
@@ -267,7 +307,7 @@ def test_timestamp(timestamp_server, files, check):
     assert found.genuine
     assert before <= found.timestamp <= datetime.now(UTC)
     assert check(files[PDF]).timestamp is None
-    assert not any(check(flipped(pdf, at)).genuine for at in signature_gap(pdf)[::401])
+    assert not any(check(flipped(pdf, at)).genuine for at in signature_gap(pdf)[:: 401 * check.step])
 
 
 def test_timestamp_authority_that_is_down(timestamp_server, files):

@@ -31,10 +31,10 @@ from unlearn_audit.errors import AuditError
 from unlearn_audit.evidence.signer import Signer
 
 _SEAL_OID = "2.25.324079829093726589614386309083381022116"
-_SEAL_TYPE = "application/vnd.unlearn-audit.pdf-seal.v1"
+SEAL_TYPE = "application/vnd.unlearn-audit.pdf-seal.v1"
 _BLANK = bytes(64)
 _SEAL_ATTRIBUTE = {"type": _SEAL_OID, "values": [core.OctetString(_BLANK)]}
-_SEAL_START = core.ObjectIdentifier(_SEAL_OID).dump() + b"\x31\x42\x04\x40"  # A SET of one 64-byte OCTET STRING.
+SEAL_START = core.ObjectIdentifier(_SEAL_OID).dump() + b"\x31\x42\x04\x40"  # A SET of one 64-byte OCTET STRING.
 
 
 @dataclass(frozen=True)
@@ -82,10 +82,10 @@ async def _read(pdf: bytes) -> SignedPdf:
 def _sealed(gap: bytes, certificate: x509.Certificate) -> bool:
     if not re.fullmatch(rb"<[0-9A-F]+>", gap):
         return False
-    before, start, rest = bytes.fromhex(gap[1:-1].decode()).partition(_SEAL_START)
+    before, start, rest = bytes.fromhex(gap[1:-1].decode()).partition(SEAL_START)
     signature = encode_dss_signature(int.from_bytes(rest[:32]), int.from_bytes(rest[32:64]))
     unsealed = (before + start + _BLANK + rest[64:]).rstrip(b"\0")
-    return envelope.signed_by(certificate.public_key(), signature, _SEAL_TYPE, unsealed)
+    return envelope.signed_by(certificate.public_key(), signature, SEAL_TYPE, unsealed)
 
 
 class _SealingSigner(signers.SimpleSigner):
@@ -100,9 +100,9 @@ class _SealingSigner(signers.SimpleSigner):
         info = container["content"]["signer_infos"][0]
         info["unsigned_attrs"] = [*(info["unsigned_attrs"] or ()), _SEAL_ATTRIBUTE]
         unsealed = container.dump()
-        r, s = decode_dss_signature(envelope.sign(self._signer, _SEAL_TYPE, unsealed.rstrip(b"\0")))
+        r, s = decode_dss_signature(envelope.sign(self._signer, SEAL_TYPE, unsealed.rstrip(b"\0")))
         seal = r.to_bytes(32) + s.to_bytes(32)
-        return cms.ContentInfo.load(unsealed.replace(_SEAL_START + _BLANK, _SEAL_START + seal))
+        return cms.ContentInfo.load(unsealed.replace(SEAL_START + _BLANK, SEAL_START + seal))
 
 
 class _TimeStamper(timestamps.HTTPTimeStamper):

@@ -19,5 +19,5 @@ def main() -> None:
 
 _TICKET = ("init", "plan", "scan", "certify", "verify", "gate", "show", "review", "report", "diff", "history", "purge")
 _REMEDIES = ("unlearn", "guard", "compare")
-for name in (*_TICKET, "watch", "keygen", *_REMEDIES):
+for name in (*_TICKET, "watch", "keygen", "verify_page", *_REMEDIES):
     main.add_command(import_module(f"{__name__}.{name}").command)
