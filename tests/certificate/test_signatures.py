@@ -159,7 +159,11 @@ def test_r1_changes_within_the_pdf_signature_itself(files, check):
     pdf = files[PDF]
     gap = signature_gap(pdf)
     letter = next(at for at in gap if pdf[at : at + 1].isalpha())
-    for altered in (flipped(pdf, letter, 0x20), flipped(pdf, gap[-2]), *(flipped(pdf, at) for at in gap[:: 97 * check.step])):
+    for altered in (
+        flipped(pdf, letter, 0x20),
+        flipped(pdf, gap[-2]),
+        *(flipped(pdf, at) for at in gap[:: 97 * check.step]),
+    ):
         assert not check(altered).genuine
 
 

@@ -11,11 +11,12 @@ from datetime import datetime
 from io import BytesIO
 from typing import Any
 
-from asn1crypto import cms, core, keys
+from asn1crypto import cms, core
 from asn1crypto import x509 as asn1_x509
 from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.asymmetric.utils import decode_dss_signature, encode_dss_signature
-from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+from cryptography.hazmat.primitives.hashes import SHA256
 from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 from pyhanko.pdf_utils.reader import PdfFileReader
 from pyhanko.sign import fields, signers, timestamps
@@ -32,6 +33,7 @@ from unlearn_audit.evidence.signer import Signer
 
 _SEAL_OID = "2.25.324079829093726589614386309083381022116"
 SEAL_TYPE = "application/vnd.unlearn-audit.pdf-seal.v1"
+_LONGEST_SIGNATURE = 72
 _BLANK = bytes(64)
 _SEAL_ATTRIBUTE = {"type": _SEAL_OID, "values": [core.OctetString(_BLANK)]}
 SEAL_START = core.ObjectIdentifier(_SEAL_OID).dump() + b"\x31\x42\x04\x40"  # A SET of one 64-byte OCTET STRING.
@@ -88,12 +90,14 @@ def _sealed(gap: bytes, certificate: x509.Certificate) -> bool:
     return envelope.signed_by(certificate.public_key(), signature, SEAL_TYPE, unsealed)
 
 
-class _SealingSigner(signers.SimpleSigner):
+class _SealingSigner(signers.Signer):
     def __init__(self, signer: Signer) -> None:
         chain: list[asn1_x509.Certificate] = [as_asn1(certificate) for certificate in signer.chain]
-        key = keys.PrivateKeyInfo.load(signer.key.private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption()))
-        super().__init__(chain[0], key, SimpleCertificateStore.from_certs(chain[1:]))
+        super().__init__(signing_cert=chain[0], cert_registry=SimpleCertificateStore.from_certs(chain[1:]))
         self._signer = signer
+
+    async def async_sign_raw(self, data: bytes, digest_algorithm: str, dry_run: bool = False) -> bytes:
+        return bytes(_LONGEST_SIGNATURE) if dry_run else self._signer.key.sign(data, ec.ECDSA(SHA256()))
 
     async def async_sign(self, *args: Any, **kwargs: Any) -> cms.ContentInfo:
         container = await super().async_sign(*args, **kwargs)

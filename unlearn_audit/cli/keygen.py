@@ -12,7 +12,8 @@ import click
 def command(name: str | None, organisation: str | None, replace: bool) -> None:
     """Make the signing key, under a name of your own.
 
-    If UNLEARN_AUDIT_KEY_PASSPHRASE is set, the key is stored under that passphrase.
+    If UNLEARN_AUDIT_KEY_PASSPHRASE is set, the key is stored under that passphrase. If
+    UNLEARN_AUDIT_SIGNING_KEY is a pkcs11: URI, the key is made on that token, and never leaves it.
     """
     from unlearn_audit.cli.terminal import say
     from unlearn_audit.evidence.signer import PASSPHRASE_VARIABLE, generate_signer

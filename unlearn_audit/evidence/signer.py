@@ -3,15 +3,20 @@
 signer.key     the private key and its certificate in one file, so that a crash cannot part them
 signer.pem     that certificate alone, to hand to whoever verifies
 trusted/*.pem  each certificate that has signed here, which `verify` trusts unless told otherwise
+
+The environment may name another key instead: in PEM, or on a PKCS#11 token.
 """
 
+import contextlib
 import os
+import secrets
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
 from cryptography import x509
-from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.hashes import SHA256
@@ -19,21 +24,31 @@ from cryptography.hazmat.primitives.serialization import Encoding, PrivateFormat
 from cryptography.x509.oid import NameOID
 from filelock import FileLock
 
-from unlearn_audit.errors import InputError
+from unlearn_audit.errors import InputError, MissingExtraError
 from unlearn_audit.evidence.home import home_folder, write_atomically
+from unlearn_audit.evidence.self_signing import self_signed, signer_name
+from unlearn_audit.evidence.token_address import SCHEME, read_address
+from unlearn_audit.installation import has
+
+if TYPE_CHECKING:
+    from unlearn_audit.evidence.tokens import TokenKey
 
 KEY_VARIABLE = "UNLEARN_AUDIT_SIGNING_KEY"
 CERT_VARIABLE = "UNLEARN_AUDIT_SIGNING_CERT"
 PASSPHRASE_VARIABLE = "UNLEARN_AUDIT_KEY_PASSPHRASE"
 
 DEFAULT_NAME = "unlearn-audit local signer"
-_LIFETIME = timedelta(days=3650)
+_ECDSA = ec.ECDSA(SHA256())
 _RENEW = "Get a new certificate from your certificate authority, or run `unlearn-audit keygen --replace`."
+
+
+class SigningKey(Protocol):
+    def sign(self, data: bytes, signature_algorithm: ec.EllipticCurveSignatureAlgorithm) -> bytes: ...
 
 
 @dataclass(frozen=True)
 class Signer:
-    key: ec.EllipticCurvePrivateKey = field(repr=False)
+    key: SigningKey = field(repr=False)
     chain: tuple[x509.Certificate, ...]
     """The signer's certificate, then those of the authorities above it."""
     certificate_path: Path
@@ -67,9 +82,11 @@ def fingerprint(certificate: x509.Certificate) -> str:
 def load_signer() -> Signer:
     """The organisation's signer if the environment names one, else the home folder's, made on first use."""
     passphrase = os.environ.get(PASSPHRASE_VARIABLE)
+    if on_token := _key_on_token(passphrase):
+        return _token_signer(on_token, own_certificate=not os.environ.get(CERT_VARIABLE))
     if os.environ.get(KEY_VARIABLE) or os.environ.get(CERT_VARIABLE):
         key = _parse_key(_pem_from(KEY_VARIABLE), passphrase, KEY_VARIABLE)
-        chain = _chain_for(key, _pem_from(CERT_VARIABLE), CERT_VARIABLE)
+        chain = _chain_for(key, _given_certificates(), CERT_VARIABLE)
         return Signer(key, chain, _remember(chain[0]))
     with _lock():
         created = not _key_path().exists()
@@ -81,7 +98,10 @@ def load_signer() -> Signer:
 def generate_signer(
     name: str | None = None, organisation: str | None = None, passphrase: str | None = None, *, replace: bool = False
 ) -> Signer:
-    """Make the home folder's self-signed signer. What an earlier one signed stays trusted."""
+    """Make a self-signed signer, in the home folder or on the token. What an earlier one signed stays trusted."""
+    if on_token := _key_on_token(passphrase):
+        on_token.generate(signer_name(name or DEFAULT_NAME, organisation))
+        return _token_signer(on_token, own_certificate=True)
     with _lock():
         if _key_path().exists() and not replace:
             raise InputError(
@@ -103,6 +123,30 @@ def read_certificates(path: Path) -> list[x509.Certificate]:
     return _parse_certificates(_read(path, path), path)
 
 
+def _key_on_token(pin: str | None) -> "TokenKey | None":
+    uri = os.environ.get(KEY_VARIABLE, "").strip()
+    if not uri.startswith(SCHEME):
+        return None
+    if not has("pkcs11"):
+        raise MissingExtraError("Signing through PKCS#11", "pkcs11")
+    from unlearn_audit.evidence.tokens import TokenKey
+
+    return TokenKey(read_address(uri, pin, KEY_VARIABLE))
+
+
+def _token_signer(key: "TokenKey", *, own_certificate: bool) -> Signer:
+    certificates = key.certificates() if own_certificate else _given_certificates()
+    if not certificates:
+        fix = f"Set {CERT_VARIABLE} to the certificate that was issued for this key."
+        raise InputError("The token has no certificate for the signing key.", file=KEY_VARIABLE, fix=fix)
+    chain = _chain_for(key, certificates, KEY_VARIABLE if own_certificate else CERT_VARIABLE)
+    return Signer(key, chain, _remember(chain[0]))
+
+
+def _given_certificates() -> list[x509.Certificate]:
+    return _parse_certificates(_pem_from(CERT_VARIABLE), CERT_VARIABLE)
+
+
 def _key_path() -> Path:
     return home_folder() / "signer.key"
 
@@ -115,7 +159,7 @@ def _home_signer(passphrase: str | None, *, created: bool) -> Signer:
     path = _key_path()
     pem = _read(path, path)
     key = _parse_key(pem, passphrase, path)
-    chain = _chain_for(key, pem, path)
+    chain = _chain_for(key, _parse_certificates(pem, path), path)
     _remember(chain[0])
     return Signer(key, chain, _publish(chain[0], path.with_suffix(".pem")), created)
 
@@ -134,32 +178,8 @@ def _publish(certificate: x509.Certificate, path: Path) -> Path:
 
 
 def _create(name: str, organisation: str | None, passphrase: str | None) -> None:
-    parts = {NameOID.ORGANIZATION_NAME: organisation, NameOID.COMMON_NAME: name}
-    if any(len(text.encode()) > 64 for text in parts.values() if text):
-        raise InputError("A signer's name and organisation may each be 64 bytes long at most.", fix="Shorten it.")
-    subject = x509.Name([x509.NameAttribute(oid, text) for oid, text in parts.items() if text])
     key = ec.generate_private_key(ec.SECP256R1())
-    now = datetime.now(UTC)
-    usage = x509.KeyUsage(
-        digital_signature=True,
-        content_commitment=True,
-        key_encipherment=False,
-        data_encipherment=False,
-        key_agreement=False,
-        key_cert_sign=False,
-        crl_sign=False,
-        encipher_only=False,
-        decipher_only=False,
-    )
-    certificate = (
-        x509.CertificateBuilder(subject, subject, key.public_key(), x509.random_serial_number())
-        .not_valid_before(now - timedelta(hours=1))  # Another machine's clock may be behind ours.
-        .not_valid_after(now + _LIFETIME)
-        .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)
-        .add_extension(usage, critical=True)
-        .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
-        .sign(key, SHA256())
-    )
+    certificate = self_signed(signer_name(name, organisation), key.public_key(), lambda data: key.sign(data, _ECDSA))
     protection = (
         serialization.BestAvailableEncryption(os.fsencode(passphrase)) if passphrase else serialization.NoEncryption()
     )
@@ -209,9 +229,20 @@ def _parse_certificates(pem: bytes, origin: object) -> list[x509.Certificate]:
         raise InputError("This is not an X.509 certificate in PEM form.", file=origin, fix=fix) from None
 
 
-def _chain_for(key: ec.EllipticCurvePrivateKey, pem: bytes, origin: object) -> tuple[x509.Certificate, ...]:
-    certificates = _parse_certificates(pem, origin)
-    own = next((each for each in certificates if each.public_key() == key.public_key()), None)
+def _own_certificate(key: SigningKey, certificates: list[x509.Certificate]) -> x509.Certificate | None:
+    """A token need not show a key's public half. A trial signature also shows, before the audit, that it can sign."""
+    trial = b"unlearn-audit trial signature " + secrets.token_bytes(16)
+    signature = key.sign(trial, _ECDSA)
+    for certificate in certificates:
+        if isinstance(public := certificate.public_key(), ec.EllipticCurvePublicKey):
+            with contextlib.suppress(InvalidSignature):
+                public.verify(signature, trial, _ECDSA)
+                return certificate
+    return None
+
+
+def _chain_for(key: SigningKey, certificates: list[x509.Certificate], origin: object) -> tuple[x509.Certificate, ...]:
+    own = _own_certificate(key, certificates)
     if own is None:
         fix = "Give the certificate that was issued for this key, followed by its chain."
         raise InputError("The certificate does not belong to the signing key.", file=origin, fix=fix)
