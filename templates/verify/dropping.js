@@ -7,9 +7,9 @@ async function take(files) {
   const [certificates, signers] = [[], []];
   for (const file of files) {
     const content = await contentOf(file);
-    // An audit certificate names a key too, which must never be trusted for being there.
-    if (/^(%PDF-|<|\{)/.test(content)) certificates.push({ name: file.name, content });
-    else if (signersIn(content).length) signers.push(...signersIn(content));
+    // The name decides, so that no key is trusted for being inside a file that passes for an audit certificate.
+    if (!/\.(pem|crt|cer)$/i.test(file.name)) certificates.push({ name: file.name, content });
+    else if (signersIn(content, file).length) signers.push(...signersIn(content, file));
     else certificates.push({ name: file.name, problem: "notASigner" });
   }
   if (certificates.length) given.certificates = certificates;
@@ -25,9 +25,9 @@ async function contentOf(file) {
   }
 }
 
-function signersIn(content) {
+function signersIn(content, file) {
   try {
-    return readPem(content).map((each) => ({ ...each, name: displayName(each.subject) }));
+    return readPem(content).map((each) => ({ ...each, name: `${displayName(each.subject)} (from ${file.name})` }));
   } catch {
     return [];
   }

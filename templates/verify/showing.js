@@ -1,14 +1,14 @@
 // What is shown of a file. Whatever comes from it is set as text, and none of its own pages is ever displayed.
 
 const PROBLEMS = {
-  unreadable: ["Not genuine", "The file is damaged, or is not a certificate. The signed files are certificate.pdf, certificate.html and certificate.dsse.json."],
+  unreadable: ["Not genuine", "The file is damaged, or is not a certificate. The signed files are certificate.pdf, certificate.html and certificate.dsse.json. A signer’s certificate ends in .pem, .crt or .cer."],
   altered: ["Not genuine", "The content does not match its signature: the file was changed after it was signed."],
   notWhole: ["Not genuine", "The signature does not cover the whole file: something was added or rewritten after signing."],
   untrusted: ["Not genuine", "It was signed by someone other than the signer whose certificate you gave. If the signer has changed keys, ask them for the right certificate."],
   unknownFormat: ["Cannot be checked", "What was signed is not a result that this page can read. Ask for the page of a newer unlearn-audit."],
   authority: ["Cannot be checked", "You gave an authority’s certificate, and this page cannot check whom an authority vouches for. Give the signer’s own certificate, or have someone run “unlearn-audit verify”."],
   noSigner: ["Not checked yet", "Anyone can sign a file. Add the signer’s certificate to learn whether this one is theirs."],
-  notASigner: ["Cannot be checked", "This is neither an audit certificate nor a signer’s certificate in PEM form, which has a BEGIN CERTIFICATE line."],
+  notASigner: ["Cannot be checked", "This is not a signer’s certificate in PEM form, which has a BEGIN CERTIFICATE line."],
 };
 const STANDINGS = {
   forbidden: "that the claim forbids",

@@ -1,5 +1,6 @@
 """The page as a data protection officer uses it. test_signatures.py puts every forgery to it as well."""
 
+import re
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from tests.certificate.authority import party
 from tests.certificate.results import QUALIFIED, changed
 from tests.cli.running import run
 from unlearn_audit.certificate import issue
+from unlearn_audit.resources import TEMPLATES
+from unlearn_audit.schema.result import Result
 
 AUTHORITY = party("Example CA", ca=True)
 OFFICE = party("Büro für Datenschutz", AUTHORITY)
@@ -59,9 +62,29 @@ def test_it_says_what_it_cannot_check(browser, folder):
 
 
 @pytest.mark.stores
+def test_a_key_inside_a_supposed_certificate_is_not_trusted(browser, folder):
+    (folder / "copy.pdf").write_bytes(OFFICE.chain_pem() + (folder / "certificate.pdf").read_bytes())
+    cards = browser.choose(KEPT / "signer.pem", folder / "copy.pdf", folder / "certificate.html")
+    assert [shown for shown, _ in cards] == ["refused", "refused"]
+
+
+@pytest.mark.stores
 def test_certificate_issued_in_format_1_verifies(browser):
     [(shown, text)] = browser.choose(KEPT / "certificate.pdf", KEPT / "signer.pem")
     assert (shown, "PRIV-4821" in text) == ("genuine", True)
+
+
+def test_the_page_knows_every_keyword_of_the_results_schema():
+    """Or it would refuse each certificate that has the new key. Add the keyword to schema.js."""
+
+    def keywords(schema):
+        inner = [schema.get(key) for key in ("items", "additionalProperties", "propertyNames")]
+        inner += [*schema.get("anyOf", ()), *schema.get("prefixItems", ())]
+        inner += [*schema.get("properties", {}).values(), *schema.get("$defs", {}).values()]
+        return set(schema).union(*(keywords(each) for each in inner if isinstance(each, dict)))
+
+    known = re.findall(r"^  ([$\w]+): ", (TEMPLATES / "verify/schema.js").read_text(), re.MULTILINE)
+    assert keywords(Result.model_json_schema()) - set(known) <= {"$defs", "default", "description", "title"}
 
 
 def test_the_page_is_the_same_each_time_and_replaces_no_file(page_file, tmp_path):

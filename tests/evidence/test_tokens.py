@@ -31,7 +31,7 @@ def session():
 
 @pytest.fixture(scope="module", autouse=True)
 def token(tmp_path_factory):
-    """It starts with a key that asks for the PIN at each signature, as a smart card's does, and one on another curve."""
+    """With a key that asks for the PIN at each signature, as a smart card's does, and one on another curve."""
     settings = tmp_path_factory.mktemp("softhsm") / "softhsm2.conf"
     settings.write_text(f"directories.tokendir = {tmp_path_factory.mktemp('tokens')}\n")
     with pytest.MonkeyPatch.context() as patch:
