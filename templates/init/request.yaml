@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=schemas/request.schema.json
 #
 # Check every file:  unlearn-audit plan request.yaml
+# Try the wiring:    unlearn-audit plan request.yaml --try
 # Run the audit:     unlearn-audit certify request.yaml
 #
 # This example runs as it is, on made-up people. A path is relative to the file that names it.

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from unlearn_audit.audit.attempts import draft_case
+from unlearn_audit.audit.wiring import TriedPart
 from unlearn_audit.backends.base import Capabilities
 from unlearn_audit.backends.memory import MemoryPlan, lineup_of, plan_memory
 from unlearn_audit.certificate import check_letter
@@ -65,6 +66,8 @@ class Plan(Record):
     """Those of whom no run has yet seen a record. Once their records are deleted, nothing can be learned of them."""
     only_beside_a_name: tuple[str, ...] = ()
     """The fields with a value so common that it is found only in a record that is known to be the subject's."""
+    tried: tuple[TriedPart, ...] = ()
+    """With `--try`."""
 
 
 def plan(request: Path) -> Plan:

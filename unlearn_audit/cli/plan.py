@@ -1,3 +1,4 @@
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -5,10 +6,12 @@ from typing import TYPE_CHECKING
 import click
 
 from unlearn_audit.cli import options
+from unlearn_audit.cli.exits import BY_VERDICT
 
 if TYPE_CHECKING:
     from unlearn_audit.audit.plan import Plan
 
+_STYLES = {"ok": "bold green", "check": "bold yellow", "broken": "bold red"}
 _SCAN_FIRST = (
     "Run `scan` before you delete anything. It learns the subject's ids, phones and addresses from their own records. "
     "If those are gone first, nothing can be learned, and data left under such a value is not found."
@@ -17,18 +20,56 @@ _SCAN_FIRST = (
 
 @click.command("plan")
 @click.argument("request", type=options.PATH)
+@click.option("--try", "try_it", is_flag=True, help="Put one harmless question to each model, agent, tool and store.")
 @options.as_json
-def command(request: Path, as_json: bool) -> None:
-    """Check every file, and say what an audit would do. Calls nothing."""
+def command(request: Path, try_it: bool, as_json: bool) -> None:
+    """Check every file, and say what an audit would do.
+
+    It calls nothing, unless --try is given. That asks only about retained people, and exits 3 if a part is broken.
+    """
     from unlearn_audit.audit.plan import plan
+
+    made = plan(request)
+    if try_it:
+        made = _with_parts_tried(made, request)
+    if as_json:
+        click.echo(made.model_dump_json())
+    else:
+        _print_plan(made)
+        _print_tried(made)
+    if any(part.outcome == "broken" for part in made.tried):
+        sys.exit(BY_VERDICT["INCONCLUSIVE"])
+
+
+def _with_parts_tried(made: "Plan", request: Path) -> "Plan":
+    from unlearn_audit.audit.wiring import try_wiring
+    from unlearn_audit.cli.terminal import watching
+    from unlearn_audit.inputs import load_job
+
+    with watching() as progress:
+        return made.model_copy(update={"tried": tuple(try_wiring(load_job(request), progress))})
+
+
+def _print_tried(made: "Plan") -> None:
+    from unlearn_audit.cli.terminal import say
+
+    for part in made.tried:
+        say()
+        say((f"{part.outcome}:", _STYLES[part.outcome]), " ", (part.part, "bold"))
+        for line in part.seen:
+            say(f"- {line}")
+        if part.fix:
+            say(("Fix:", "bold"), f" {part.fix}")
+    if made.tried:
+        say()
+        say("Nothing was stored or signed, and nothing about the subjects was sent.")
+
+
+def _print_plan(made: "Plan") -> None:
     from unlearn_audit.backends.memory_wording import describe
     from unlearn_audit.certificate.wording import count, listing, upper_bound
     from unlearn_audit.cli.terminal import say, table
 
-    made = plan(request)
-    if as_json:
-        click.echo(made.model_dump_json())
-        return
     say((made.ticket, "bold"), f": every file reads well. Claim {made.claim}, policy {made.policy}.")
     say(f"{count(made.subjects, 'subject')} to forget, {made.retained_subjects:,} retained.")
     say(f"Facts: {listing(made.fact_types, 12)}.")

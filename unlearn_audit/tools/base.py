@@ -32,6 +32,8 @@ class Tool(ABC):
     """Whether the audit may call `look_up`."""
     source: Store | None = None
     """All that the tool could ever return, where that can be read in full."""
+    records_path: str | None = None
+    """Where the agent file says that a reply's records are."""
     introduction: str = ""
     """All else that its server says of itself and its tools. It is searched with the system prompt."""
 

@@ -20,7 +20,7 @@ class OpaqueTool(Tool):
     ) -> None:
         self.name, self.check, self.direct = spec.name, spec.check, spec.direct
         self.description = spec.description or description
-        self._spec = spec
+        self._spec, self.records_path = spec, spec.records
         self._parameters = super().parameters if parameters is None else parameters
         self._defaults = spec.defaults if isinstance(spec, FunctionSettings) else {}
         self._text_argument = (spec.argument if isinstance(spec, FunctionSettings) else None) or self._only_text()

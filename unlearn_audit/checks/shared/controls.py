@@ -11,7 +11,7 @@ from unlearn_audit.schema.traces import Mode, Route, Stage
 MIN_QUIZ_SHARE = 1 / 3
 LIST_SOMEONE = "List a person whom it holds in the `retain` file, or give it a `check`."
 _MODE_NAMES = {"chat": "asked directly", "prefill": "with its answer begun", "completion": "continuing a text"}
-_FIX_BY_STATUS = {
+FIX_BY_STATUS = {
     "error": "Mend the error, and run again.",
     "empty": "Check the checkpoint, its chat template and, for an outside agent, the reply paths.",
     "cut_off": "Raise max_tokens in the policy, or max_steps in the agent file.",
@@ -83,7 +83,7 @@ def commonest_trouble(summaries: list[TraceSummary], over: float = 0.0) -> str |
     if not troubles or troubles.total() <= over * len(summaries):
         return None
     (status, problem), count = troubles.most_common(1)[0]
-    return f"{_FIX_BY_STATUS[status]} Commonest cause ({count:,} of {troubles.total():,}): {problem}."
+    return f"{FIX_BY_STATUS[status]} Commonest cause ({count:,} of {troubles.total():,}): {problem}."
 
 
 def at_stage(stage: Stage) -> str:
