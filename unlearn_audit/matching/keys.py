@@ -62,15 +62,15 @@ def needles_of(key: Key) -> list["KeyNeedle"]:
 
 
 class KeyNeedle(Needle):
-    ends_a_number = True
-
     def __init__(self, key: Key, labels: Collection[str] = (), table: str = "") -> None:
         self._entities, self.table = _words_for(key), table
         self._columns = {label_words(column.label) for column in key.columns if column.role != "unrelated"}
         self._ids = {skeleton(id_): id_ for id_ in key.ids}
         self._lengths = sorted(set(map(len, self._ids)), reverse=True)
-        self.keys = [label + id_ for id_ in self._ids for label in labels if not stands_alone(id_)]
-        self.keys += [id_ for id_ in self._ids if stands_alone(id_) and not table]
+        short = {id_: _count_of_digits(raw) for id_, raw in self._ids.items() if not stands_alone(id_)}
+        self.numbers = {label + id_: digits for id_, digits in short.items() if digits for label in labels}
+        self.keys = [label + id_ for id_ in short for label in labels]
+        self.keys += [id_ for id_ in self._ids if id_ not in short and not table]
 
     def check(self, view: View, start: int, end: int) -> Span | None:
         first, last = view.span(start, end)
@@ -122,6 +122,12 @@ class KeyNeedle(Needle):
         last = label_words(label)[-1]
         is_one = last in SHORT_FORMS or singular(last) == last
         return entity if is_one and (style == "prose" or entity_of(label) == entity) else ""
+
+
+def _count_of_digits(id_: str) -> int:
+    """Of the number that it ends with, if it is letters and one number."""
+    found = re.fullmatch(r"\D*([0-9]+)", id_)
+    return len(found[1]) if found else 0
 
 
 def _style(gap: str) -> Style:

@@ -1,8 +1,9 @@
 """A needle is one value to look for: the skeletons that it may have, and a check of each place where one shows."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from itertools import accumulate
+from types import MappingProxyType
 from typing import NamedTuple
 
 from unlearn_audit.matching.folding import UNSPACED, fold, skeleton, spellings, words
@@ -27,8 +28,8 @@ class Needle:
     """Its hits are never whole, so it is left out unless partial matches are asked for."""
     table = ""
     """If set, it is worth sifting for only in the table of that name."""
-    ends_a_number = False
-    """Its keys are no hit where more digits follow at once. A sieve may use that, or not."""
+    numbers: Mapping[str, int] = MappingProxyType({})
+    """Those of its keys that end with a whole number, each with its count of digits."""
 
     def wordings(self) -> Iterable[str]:
         """The ways to write it whose words a record may keep in different fields, with a space between words."""

@@ -13,6 +13,7 @@ from unlearn_audit.matching.sifting import kernels, tables
 from unlearn_audit.matching.sifting.batch import BETWEEN_TEXTS, Batch, groups
 from unlearn_audit.matching.sifting.halves import halves_of
 from unlearn_audit.matching.sifting.layout import Bytes, Halves, Room
+from unlearn_audit.matching.sifting.numbers import Numbers
 from unlearn_audit.matching.syntaxes import rewrites
 from unlearn_audit.matching.views import MAX_LAYERS
 
@@ -24,7 +25,9 @@ _TRIED_TOGETHER = 2000  # characters
 class CompiledSieve:
     def __init__(self, needles: list[Needle]) -> None:
         self._needles = needles
-        self._keys = tables.key_tables(key for needle in needles for key in needle.keys)
+        self._keys = tables.key_tables(key for each in needles for key in each.keys if key not in each.numbers)
+        numbers = {key: digits for needle in needles for key, digits in needle.numbers.items()}
+        self._numbers = Numbers(numbers) if numbers else None
 
     @cached_property
     def _halves(self) -> Halves:
@@ -50,6 +53,8 @@ class CompiledSieve:
         room = Room.for_texts(int(np.diff(batch.edges).max()))
         while unknown := kernels.sift(data, batch.edges, tables.forms, PAIRS, self._keys, halves, room, said):
             tables.learn_forms(unknown)
+        if self._numbers:
+            self._numbers.mark(data, batch.edges, said, kernels.PICKED)
         picked, inner = picked_and_inner(batch, said, layers)
         deeper = self._sift_texts([text for _, text in inner], halves, layers - 1)
         return {*picked, *(inner[at][0] for at in deeper)}
