@@ -97,6 +97,7 @@ class Parties:
     def __init__(self, document: Document) -> None:
         self.fields, self._nesting = fields_of(document)
         self.locator, self.table = document.locator, table_of(document.locator)
+        self._names: dict[Party, str] = {}
 
     @cached_property
     def own_id(self) -> RecordField | None:
@@ -138,6 +139,11 @@ class Parties:
         return party.qualifier or (_qualifier(nested.label) if nested else ())
 
     def name_in(self, party: Party) -> str:
+        if party not in self._names:
+            self._names[party] = self._read_name(party)
+        return self._names[party]
+
+    def _read_name(self, party: Party) -> str:
         """A bare `name` may be a product's, so it counts only where the record is plainly about a person."""
         fields = [
             field for field in self.by_party.get(party, ()) if len(field.value) < 80 and not is_placeholder(field.value)

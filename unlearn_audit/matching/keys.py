@@ -21,6 +21,8 @@ _GAP = r"""(?P<gap>[ \t"'`\\:=#/_.>(\[-]{0,8}|:\n)"""
 # An object's id may come under the object's name, as in `"customer": {"id": 4711`.
 _HOLDER = r"""(?:(?P<holder>[A-Za-z]\w*)(?::\n|\\?["']?: ?\{\s*\\?["']?)(?=_?id\W))?"""
 _BEFORE = re.compile(rf"(?<!\w){_HOLDER}(?P<label>_?[A-Za-z]\w*?(?:[ .-]\w+?){{0,3}}?){_GAP}\Z")
+_MAY_HAVE_A_HOLDER = re.compile(r":\n(?:_?id\W+)?\Z")
+_label_before = lru_cache(maxsize=4096)(_BEFORE.search)  # A table's rows have the same few.
 _GOES_ON = re.compile(r"[A-Za-z0-9]|\.(?!0+\b)\d|-\d\d-\d|,\d{3}(?![\d,])")
 
 Style = Literal["field", "compound", "prose", "alone"]
@@ -99,7 +101,7 @@ class KeyNeedle(Needle):
     def _under_its_label(self, id_: str, before: str) -> KeyReading | None:
         if stands_alone(id_):
             return None if before[-1:].isalnum() else KeyReading(id_, "", "alone", self._entities[0])
-        found = _BEFORE.search(before)
+        found = _label_before("\n".join(before.split("\n")[-2 if _MAY_HAVE_A_HOLDER.search(before) else -1 :]))
         if not found or before[-1:].isdigit() or found["gap"].endswith(" -"):
             return None
         label, style = f"{found['holder'] or ''} {found['label']}".strip(), _style(found["gap"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 
 from unlearn_audit.matching import Match, Matcher
 from unlearn_audit.schema.stores import Cleared, Document, Unreadable
@@ -116,15 +117,17 @@ def _matching(batch: list[Document], in_texts: list[int], sought: Sought) -> Ite
     forget = sought.matcher
     locators = [without_ordinals(document.locator) for document in batch]
     distinct = list(set(locators))
-    named = {distinct[index] for index in forget.sift(distinct) if sought.telling(forget.find(distinct[index]))}
-    regardless = {index for index, document in enumerate(batch) if locators[index] in named or not document.legible}
-    for index in sorted(regardless.union(in_texts)):
+    may_name = {distinct[index] for index in forget.sift(distinct)}
+    names = cache(lambda locator: locator in may_name and bool(sought.telling(forget.find(locator))))
+    others = {index for index, document in enumerate(batch) if locators[index] in may_name or not document.legible}
+    sifted = set(in_texts)
+    for index in sorted(others | sifted):
         document = batch[index]
-        if document.residue:
+        if document.residue or (index not in sifted and document.legible and not names(locators[index])):
             continue
         in_text = forget.find(document.text)
         parts = sought.pairing.in_text(document.text, in_text, one_record=document.one_record)
-        if index in regardless or parts or sought.telling(in_text):
+        if parts or sought.telling(in_text) or not document.legible or names(locators[index]):
             yield from _excerpts(document, sorted([*in_text, *parts], key=lambda match: match.start))
 
 
