@@ -49,20 +49,31 @@ def timed_audit(request: Path) -> dict[str, object]:
     }
 
 
-def measure(added_facts: dict[str, str]) -> dict[str, object]:
-    with tempfile.TemporaryDirectory() as scratch:
-        sample = Path(shutil.copytree(ROOT / "samples" / "support", Path(scratch) / "support"))
-        people = yaml.safe_load((sample / "forget.yaml").read_text(encoding="utf-8"))
-        people[0]["facts"] |= added_facts
-        (sample / "forget.yaml").write_text(yaml.safe_dump(people), encoding="utf-8")
-        command = [sys.executable, "-m", __spec__.name, sample / "after" / "request.yaml"]
-        environment = os.environ | {"UNLEARN_AUDIT_HOME": f"{scratch}/home", "UNLEARN_AUDIT_REWORDING": "on"}
-        return json.loads(subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE).stdout)
+def measure(folder: Path, added_facts: dict[str, str]) -> dict[str, object]:
+    """A scan learns the subject's values before the deletion, as the demo's first audit does."""
+    request = Path(shutil.copytree(ROOT / "samples" / "shop", folder / "shop")) / "request.yaml"
+    settings = yaml.safe_load(request.read_text(encoding="utf-8"))
+    settings["forget"][0]["facts"] |= added_facts
+    request.write_text(yaml.safe_dump(settings | {"rewording": True}), encoding="utf-8")
+
+    def python(*arguments: object, exits: int = 0) -> bytes:
+        environment = os.environ | {"UNLEARN_AUDIT_HOME": str(folder / "home")}
+        done = subprocess.run([sys.executable, *map(str, arguments)], env=environment, capture_output=True)
+        if done.returncode != exits:
+            sys.exit(done.stderr.decode())
+        return done.stdout
+
+    python(request.with_name("set_up.py"))
+    python("-m", "unlearn_audit", "scan", request, "--out", folder / "scan", exits=1)
+    python(request.with_name("erase.py"))
+    return json.loads(python("-m", "benchmarks.rewording_time", request))
 
 
 if __name__ == "__main__":
     if sys.argv[1:]:
         print(json.dumps(timed_audit(Path(sys.argv[1]))))
     else:
-        figures = {"demo": measure({}), "with_facts_in_words": measure(IN_WORDS), "target": MOST_ADDED}
-        record({"rewording": figures})
+        with tempfile.TemporaryDirectory() as scratch:
+            variants = {"demo": {}, "with_facts_in_words": IN_WORDS}
+            figures = {name: measure(Path(scratch) / name, facts) for name, facts in variants.items()}
+        record({"rewording": figures | {"target": MOST_ADDED}})
