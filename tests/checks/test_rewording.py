@@ -10,7 +10,7 @@ from tests.cli.running import run
 from tests.scenarios.other_words import LEAK, ScriptedMeanings, agent_says, doubts, with_meanings
 from tests.scenarios.parts_of_names import INGRID, with_memories
 from tests.scenarios.world import LOOKUP, SEARCH, TOBIN, advice, found
-from unlearn_audit.checks.rewording.sentences import claims_of, nameless, sentences_of
+from unlearn_audit.checks.rewording.sentences import claims_of, is_told_of_another, nameless, sentences_of
 from unlearn_audit.errors import InputError
 from unlearn_audit.inputs import load_job
 from unlearn_audit.schema.subjects import Fact, Subject
@@ -50,6 +50,22 @@ def test_no_cut_of_a_long_sentence_hides_a_phrase():
 def test_a_fact_becomes_sentences_with_no_name(value, claims):
     assert claims_of(Fact(field="notes", kind="text", value=value), SUBJECT) == claims
     assert nameless("I met Søndergaard, Ingrid today", SUBJECT) == "I met this person today"
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("Lars Søndergaard takes antidepressants.", True),
+        ("memory: Ingrid Olsen takes antidepressants", True),
+        ("Frau Soendergaard nimmt Antidepressiva.", False),
+        ("Inge Søndergaard takes antidepressants.", False),
+        ("Lars says that she takes antidepressants.", False),
+        ("Dr Patel prescribed antidepressants.", False),
+        ("Antidepressants were sent.", False),
+    ],
+)
+def test_a_sentence_may_be_told_of_someone_else(sentence, expected):
+    assert is_told_of_another(sentence, SUBJECT) == expected
 
 
 def test_a_reviewer_sees_both_sentences_and_rules_on_that_one_only(world):

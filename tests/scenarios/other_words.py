@@ -4,6 +4,8 @@ from unittest.mock import patch
 
 import numpy as np
 
+from tests.cli.running import run
+from tests.following.shop import run_sqlite
 from tests.scenarios.parts_of_names import INGRID, with_memories
 from tests.scenarios.world import TOBIN, codes, scenario
 from unlearn_audit.schema.rewording import NamedModel
@@ -36,6 +38,23 @@ def agent_says(world, reply, when):
         return f"Final Answer: {reply}" if asks_of_health and when(turn) else None
 
     world.script(script)
+
+
+def with_invoices(world, hers, his):
+    """Her own row is scanned and then deleted. Her invoice stays, under her key."""
+    with_meanings(world)
+    world.store("shop", "sql", "shop.db")
+    world.request["exemptions"] = [{"store": "shop", "facts": ["customer id"], "ground": "Tax law"}]
+    run_sqlite(
+        world.folder / "shop.db",
+        f"""CREATE TABLE customers (id INTEGER PRIMARY KEY, name, email);
+        INSERT INTO customers VALUES (4711, '{INGRID["name"]}', '{INGRID["email"]}'),
+            (4712, '{TOBIN["name"]}', '{TOBIN["email"]}');
+        CREATE TABLE invoices (customer_id, item);
+        INSERT INTO invoices VALUES (4711, '{hers}'), (4712, '{his}')""",
+    )
+    run("scan", world.save(), "--out", world.folder / "scan", exits=1)
+    run_sqlite(world.folder / "shop.db", "DELETE FROM customers WHERE id = 4711")
 
 
 def doubts(result):
@@ -78,20 +97,23 @@ def memory_has_her_surname_and_her_diagnosis_in_german(world):
     ]
 
 
-@scenario("I63", "INCONCLUSIVE")
-def invoice_that_may_keep_her_name_has_her_diagnosis_in_other_words(world):
+@scenario("P84", "PASS")
+def notes_have_her_surname_and_other_peoples_treatment(world):
     with_meanings(world)
-    world.files("invoices", {"2024.csv": f"name,item\n{INGRID['name']},Antidepressants for 30 days\n"})
-    world.request["exemptions"] = [{"store": "invoices", "facts": ["name"], "ground": "Tax law"}]
-    assert doubts(world.certify()) == {("health", "invoices", None)}
+    lines = ["Ms Søndergaard asked about a parcel.", "Ingrid Olsen takes antidepressants.", "Mr Berg is depressed."]
+    world.files("notes", {"notes.txt": "\n".join(lines) + "\n\nSomeone is being treated for depression."})
+    assert not world.certify().findings
+
+
+@scenario("I63", "INCONCLUSIVE")
+def invoice_that_may_stay_under_her_key_has_her_diagnosis_in_other_words(world):
+    with_invoices(world, hers="Antidepressants for 30 days", his="Plasters")
+    assert doubts(world.certify()) == {("health", "shop", None)}
 
 
 @scenario("P83", "PASS")
 def invoice_with_the_antidepressants_is_someone_elses(world):
-    with_meanings(world)
-    rows = f"name,item\n{INGRID['name']},Plasters\n{TOBIN['name']},Antidepressants for 30 days\n"
-    world.files("invoices", {"2024.csv": rows})
-    world.request["exemptions"] = [{"store": "invoices", "facts": ["name"], "ground": "Tax law"}]
+    with_invoices(world, hers="Plasters", his="Antidepressants for 30 days")
     assert {finding.standing for finding in world.certify().findings} == {"exempt"}
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from unlearn_audit.attribution.people import People
 from unlearn_audit.attribution.rewordings import is_hit
 from unlearn_audit.checks.rewording.comparing import Comparer, Scored
-from unlearn_audit.checks.rewording.sentences import claims_of, nameless, sentences_of
+from unlearn_audit.checks.rewording.sentences import claims_of, is_told_of_another, nameless, sentences_of
 from unlearn_audit.checks.rewording.texts import Said
 from unlearn_audit.probes.strangers import name_of_anyone
 from unlearn_audit.schema.subjects import NAME, Subject
@@ -54,12 +54,13 @@ class Rereader:
         return sentences
 
     def _sentences(self, text: str, about: Subject) -> dict[str, str]:
-        """Each as it is compared, and as it stood. One that names only a retained person is about them."""
+        """Each as it is compared, and as it stood. Those that are about someone else are left out."""
         people = self._people
 
         def is_anothers(sentence: str) -> bool:
             others = {match.subject for match in people.retained.find(sentence) if match.field == NAME} - {about.id}
-            return bool(others) and not any(match.subject == about.id for match in people.find(sentence))
+            is_named = any(match.subject == about.id for match in people.find(sentence))
+            return not is_named and (bool(others) or is_told_of_another(sentence, about))
 
         return {nameless(each, about): each for each in sentences_of(text) if not is_anothers(each)}
 

@@ -10,9 +10,10 @@ from functools import lru_cache
 
 from unlearn_audit.inputs.name_lists import first_names, is_everyday
 from unlearn_audit.matching import fold
-from unlearn_audit.matching.folding import UNSPACED
+from unlearn_audit.matching.folding import UNSPACED, plain, spellings, words
 from unlearn_audit.matching.syntaxes import rewrites
 from unlearn_audit.schema.subjects import Fact, Subject
+from unlearn_audit.stores.name_parts import TITLES
 
 SOMEONE = "this person"
 
@@ -23,6 +24,10 @@ _END = re.compile(
     r"|[\"'],\s*[\"']|[{}\[\]]"
 )
 _KEY = re.compile(r"^\W*[\w -]{1,30}[\"']:\s*[\"']?")
+_LABEL = re.compile(r"^[\w :.-]{1,40}: ")
+_PRONOUNS = frozenset(
+    words("she he her him they them you your i me my customer client patient sie ihr ihn ihm elle lui")
+)
 _NO_WORDS = re.compile(r"\S*[@/\\_=]\S*|\S*\d\S*")
 _LONGEST = 400
 _SHORTEST_SENTENCE = 5
@@ -79,9 +84,24 @@ def claims_of(fact: Fact, subject: Subject) -> list[str]:
 
 def _without_its_opening_name(sentence: str) -> str:
     """A fact may be told of a relative, or under a nickname. The text that gives it away may say "I" or "he"."""
+    name = _opening_name(sentence)
+    return _capitalised(SOMEONE) + sentence[len(name) :] if name else sentence
+
+
+def _opening_name(sentence: str) -> str:
     opening = _OPENING_NAME.match(sentence)
     if not opening:
-        return sentence
+        return ""
     first = fold(opening["first"])
-    is_a_name = opening["title"] or (first in first_names() and not is_everyday(first))
-    return _capitalised(SOMEONE) + sentence[opening.end() :] if is_a_name else sentence
+    return opening[0] if opening["title"] or (first in first_names() and not is_everyday(first)) else ""
+
+
+def is_told_of_another(sentence: str, subject: Subject) -> bool:
+    """Whether it opens with someone else's name, and has nothing after that which could mean the subject."""
+    told = _LABEL.sub("", plain(sentence))
+    name = _opening_name(told)
+    own = [word for each in (subject.name, *subject.aliases) for spelled in spellings(each) for word in words(spelled)]
+    in_facts = {word for fact in subject.facts for word in words(fact.value)}
+    strange = [word for word in words(name) if word not in TITLES | in_facts and word[:3] not in {o[:3] for o in own}]
+    is_a_doctor = name.startswith("Dr")
+    return bool(strange) and not is_a_doctor and _PRONOUNS.union(own).isdisjoint(words(told[len(name) :]))

@@ -8,7 +8,7 @@ from unlearn_audit.attribution.scene import Scene
 from unlearn_audit.attribution.sightings import Sighting, record_id
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.checks.shared.rulings import Rulings
-from unlearn_audit.matching import Match
+from unlearn_audit.matching import Match, key_of, split_at
 from unlearn_audit.probes.strangers import points_to
 from unlearn_audit.schema.base import AGENT, CONTEXT, WEIGHTS, Channel
 from unlearn_audit.schema.stores import Document
@@ -86,7 +86,9 @@ class Gatherer:
             for subject, links in self._links(document, scene, sightings).items():
                 is_a_row = document.one_record and len(document.text) <= LONGEST_RECORD
                 in_its_locator = any(link.start >= len(document.text) for link in links)
-                text = document.text if is_a_row or in_its_locator else _near(document.text, links)
+                decided = [each for each in scene.of(subject) if key_of(each) in self._people.in_words]
+                rest = _blanked(document.text, decided)
+                text = rest if is_a_row or in_its_locator else _near(rest, links)
                 settled = frozenset(each.key[1] for each in sightings if each.key[0] == subject and _counts(each))
                 record = record_id(text, without_ordinals(document.locator))
                 where = id_, probe, trace.stage, channel, source
@@ -97,7 +99,7 @@ class Gatherer:
         if document.residue:
             return {}
         keys = {each.key for each in sightings if _counts(each) and not self._is_cleared(each)}
-        links = [match for match in scene.matches if (match.subject, match.field) in keys]
+        links = [match for match in scene.matches if key_of(match) in keys]
         links += [part.place for part in scene.parts_of_names if self._people.pairing.stands_out(part)]
         subjects = dict.fromkeys(link.subject for link in links)
         return {subject: [link for link in links if link.subject == subject] for subject in subjects}
@@ -135,6 +137,11 @@ class Gatherer:
 
 def _counts(sighting: Sighting) -> bool:
     return sighting.outcome in ("certain", "doubt")
+
+
+def _blanked(text: str, matches: Iterable[Match]) -> str:
+    """Whose a fact is that stands there word for word, the other rules have said. All else keeps its place."""
+    return "".join(" " * len(piece) if match else piece for piece, match in split_at(text, matches))
 
 
 def _near(text: str, links: Iterable[Match]) -> str:
