@@ -39,6 +39,10 @@ LEFT = {
     "a thread id": ("threads.jsonl", [{"thread_id": "customer-4711-chat", "text": "hello"}], "FAIL"),
     "a log": ("app.log", "12:00 GET /customers/4711/orders 200", "FAIL"),
     "a file's name": ("customers/4711.txt", "pays late", "FAIL"),
+    "a list": ("groups.jsonl", [{"name": "vip", "customer_ids": [4712, 4711, 4715]}], "FAIL"),
+    "an object keyed by id": ("memory.json", [{"4712": {"likes": "rum"}, "4711": {"likes": "tea"}}], "FAIL"),
+    "a folder of files named by id": ("avatars/4711.txt", "a picture", "FAIL"),
+    "a list of other things": ("groups.jsonl", [{"product_ids": [4712, 4711], "sizes": [4711]}], "PASS"),
     "a log that says user": ("app.log", "12:00 login user_id=4711", "INCONCLUSIVE"),
     "another's row that names her key": ("people.jsonl", [TOBIN | {"customer_id": 4711}], "INCONCLUSIVE"),
     "a quantity": ("stock.csv", "id,quantity,price\n4711,4711,47.11\n4712,4712,1\n4715,4715,1", "PASS"),
@@ -90,6 +94,23 @@ def test_a_log_is_hers_once_a_table_has_shown_that_its_users_are_the_customers(t
     ticket.files({"crm.jsonl": crm, "orders.csv": orders, "app.log": "GET /users/4711/cart"})
     ticket.scan()
     assert ticket.places() == {"file crm.jsonl, line 1", "file orders.csv, row 2", "file app.log, from line 1"}
+
+
+def test_labels_in_another_language_or_in_none(ticket):
+    ticket.sql(f"""
+        CREATE TABLE Kunden (KundenNr INTEGER PRIMARY KEY, nm, em);
+        INSERT INTO Kunden VALUES (4711, '{INGRID["name"]}', '{INGRID["email"]}'), (4712, '', '{TOBIN["email"]}');
+        CREATE TABLE orders (BestellNr INTEGER PRIMARY KEY, KundenNr);
+        INSERT INTO orders VALUES (1, 4711), (4711, 4712)
+    """)
+    ticket.scan()
+    assert ticket.places() == {"table 1 (name withheld), row 1", "table orders, row 1"}
+
+
+def test_those_who_are_in_a_list_with_her_are_not_followed(ticket):
+    ticket.sql(CUSTOMERS)
+    ticket.files({"groups.jsonl": [{"id": 3, "customer_ids": [4711, 4712], "phone": "+44 20 7946 0871"}]})
+    assert ticket.learned() == {"4711"}
 
 
 def test_a_declared_key_is_followed_whatever_it_is_called(ticket):

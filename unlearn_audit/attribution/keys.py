@@ -8,7 +8,7 @@ from unlearn_audit.attribution.scene import Scene
 from unlearn_audit.attribution.sightings import Outcome
 from unlearn_audit.matching import Match, key_of
 from unlearn_audit.matching.entities import label_words
-from unlearn_audit.matching.keys import KeyReading
+from unlearn_audit.matching.keys import KeyReading, start_of_list
 from unlearn_audit.schema.subjects import Key
 
 _BEFORE, _AFTER = 80, 12
@@ -36,7 +36,7 @@ def use_of(scene: Scene, match: Match) -> KeyUse | None:
 
 def _read(scene: Scene, match: Match) -> KeyUse | None:
     key, needle = scene.people.keys[key_of(match)], scene.people.needle_for(key_of(match))
-    start = max(0, match.start - _BEFORE)
+    start = max(0, min(match.start - _BEFORE, start_of_list(scene.text, match.start)))
     table = scene.parties.table if scene.parties else ""
     around, encoded = scene.text[start : match.end + _AFTER], match.form not in ("verbatim", "respelled")
     readings = needle.readings(around, match.end - start, encoded=encoded)

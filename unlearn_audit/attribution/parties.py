@@ -27,8 +27,8 @@ _SORT_OF_FIELD = _set(
     "name first last given family middle full sur surname firstname lastname fullname display email e mail phone"
     " telephone tel mobile field msisdn fax address street line house city town zip postal postcode code value text"
     " vorname nachname telefon telefono handy mobil adresse anschrift strasse ort plz haus prenom nom courriel correo"
-    " direccion movil portable emailaddress whatsapp device imei idfa gaid advertising cookie iban passport ssn"
-    " national insurance social security tax licence license loyalty card username login handle"
+    " direccion movil portable emailaddress whatsapp device imei idfa gaid advertising anonymous cookie"
+    " iban passport ssn national insurance social security tax licence license loyalty card username login handle"
 ) | set(ID_WORDS)
 _THEIR_OWN = PEOPLE | _set(
     "home work day evening personal private primary secondary main default other alt alternate alternative old new"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from unlearn_audit.attribution.parties import Parties, Party
 from unlearn_audit.attribution.scene import Scene
 from unlearn_audit.attribution.sightings import Sighting
-from unlearn_audit.matching import Match, key_of
+from unlearn_audit.matching import Match, infer_kind, key_of
 from unlearn_audit.schema.history import Ruling
 from unlearn_audit.schema.subjects import NAME, Subject
 from unlearn_audit.schema.trail import Lead
@@ -82,8 +82,8 @@ class Anchors:
             return None  # Whoever else points to that address lives there too.
         if not field:  # It is in the name of the record's file.
             return Party(parties.fields[0].scope)
-        if " " in field.value:
-            return None
+        if " " in field.value or field.listed:
+            return None  # A sentence about them, or a list of many people.
         return parties.party_of(field) if lead.kind == "person's id" else Party(field.scope)
 
     def _by_a_name_in_halves(self, sure: Sequence[Match]) -> Iterator[Anchor]:
@@ -99,12 +99,18 @@ class Anchors:
             if each == party:
                 return True
             bearing = self._parties.bearing(each)
-            if bearing == "third party" or (bearing == "unknown" and not anchor.is_key):
+            if bearing == "third party" or (bearing == "unknown" and not anchor.is_key and self._has_two_people()):
                 return False
             # Where nobody else is named, the recipient is whom a delivery is about.
             if bearing == "delivery" and self._parties.another_around(party, self._subject):
                 return False
         return False
+
+    def _has_two_people(self) -> bool:
+        """If not, a label that says nothing, such as `em` or `col_3`, is that of the one person's own field."""
+        parties = self._parties
+        emails = {field.value.lower() for field in parties.fields if infer_kind("", field.value[:100]) == "email"}
+        return len(emails) > 1 or any(parties.another_in(party, self._subject) for party in parties.by_party)
 
 
 def _fills(match: Match, field: RecordField) -> bool:

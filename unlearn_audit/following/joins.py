@@ -9,8 +9,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from unlearn_audit.matching.entities import entity_of, entity_of_table, is_about, is_person, label_words, says_id
-from unlearn_audit.schema.subjects import KeyColumn
-from unlearn_audit.stores.fields import KEY_SPACE
+from unlearn_audit.schema.subjects import IN_A_LIST, KEYED_BY, KeyColumn
 from unlearn_audit.stores.survey import ColumnSurvey, Survey, TableSurvey
 
 _BY_CHANCE = 0.05
@@ -54,8 +53,10 @@ def columns_of(
     for store, name, table in tables:
         for label in dict.fromkeys([*table.references, *table.columns]):
             role = joins.role_of(surveys[store], name, table, label)
-            if role and (role != "sure" or not is_about(label, entity)):
+            if role:
                 found.setdefault((name, label), role)
+    if says_id(home[2]) and is_about(home[2], entity):
+        found["", home[2]] = "sure"  # `KundenNr` is spelled like none of the usual labels for a "kunde".
     if person and not says_id(entity):
         found |= _other_words(entity, found, joins)
     return tuple(KeyColumn(table=table, label=label, role=role) for (table, label), role in found.items())
@@ -122,7 +123,8 @@ class _Joins:
                 return "sure" if is_ours and not says_id(entity) else None
         agrees = _agreement(column, self._ids.column) if column and self._ids and self._person else None
         if is_about(label, entity):
-            return self._despite_its_label(label, agrees)
+            is_a_count = not (says_id(label) or label.endswith(IN_A_LIST)) and _is_plural(label)
+            return None if is_a_count else self._despite_its_label(label, agrees)
         if agrees:
             return "sure"
         if not column or agrees is False or self._is_something_else(name, table, label):
@@ -137,6 +139,8 @@ class _Joins:
 
     def _is_something_else(self, name: str, table: TableSurvey, label: str) -> bool:
         about = entity_of(label)
+        if label == KEYED_BY:
+            return bool(_NOT_A_PERSON.search(entity_of_table(name))) or not self._person
         if label == table.own_id and (not about or is_about(entity_of_table(name), about)):
             return True
         if not about or (_MEASURE.search(" ".join(label_words(label))) and not _A_PERSON.search(about)):
@@ -145,18 +149,19 @@ class _Joins:
             return False  # `ticket_id`, for the table `support_tickets`
         has_its_table = any(is_about(about, each) or is_about(each, about) for each in self._entities if each)
         # `cart:4711` may be a customer's cart though there is a table of carts.
-        return bool(_NOT_A_PERSON.search(about)) or (has_its_table and name != KEY_SPACE)
+        return bool(_NOT_A_PERSON.search(about)) or (has_its_table and not table.named_by_ids)
 
     def _by_its_values(self, survey: Survey, name: str, label: str, column: ColumnSurvey) -> Role | None:
         about = entity_of(label)
         is_a_person = is_person(about) or bool(_A_PERSON.search(about))
         fits_its_label = is_a_person if self._person else is_about(self._entity, about)
+        in_a_name = survey.tables[name].named_by_ids or label == KEYED_BY
         names_threads = is_a_person and name in _AGENT_MEMORY
         if not self._ids:
             telling = names_threads or (is_a_person and not any(map(str.isdigit, self._known)))
-            return ("sure" if telling else "unsure") if self._person and (is_a_person or name == KEY_SPACE) else None
+            return ("sure" if telling else "unsure") if self._person and (is_a_person or in_a_name) else None
         chance = _chance(column, self._ids, self._known)
-        could_be_an_id = fits_its_label or says_id(label) or name == KEY_SPACE
+        could_be_an_id = fits_its_label or says_id(label) or in_a_name
         if chance is None or (is_a_person and not self._person) or (len(column.ids) < 3 and not could_be_an_id):
             return None
         rivals = [each for each in self._rivals(survey, name) if not fits_its_label or is_person(entity_of(each.table))]
@@ -164,10 +169,12 @@ class _Joins:
         if rival < chance / 3:
             return None
         spread, has_no_rival = _is_spread(column, self._ids), rival == 1.0 or chance < rival / 3
-        if has_no_rival and (chance < _BY_CHANCE or names_threads or (fits_its_label and spread)):
+        if has_no_rival and (
+            chance < _BY_CHANCE or names_threads or (fits_its_label and _reaches_half(column, self._ids))
+        ):
             return "sure"
         if self._person:
-            return "unsure" if spread or is_a_person or name == KEY_SPACE else None
+            return "unsure" if spread or is_a_person or in_a_name else None
         return "unsure" if fits_its_label or (spread and chance < _BY_CHANCE) else None
 
     def _rivals(self, survey: Survey, name: str) -> Iterator[Ids]:
@@ -205,7 +212,20 @@ def _chance(column: ColumnSurvey, ids: Ids, known: Collection[str]) -> float | N
     return max(narrow * at_the_top * sparse, 1e-12)
 
 
-def _is_spread(column: ColumnSurvey, ids: Ids) -> bool:
-    """A column of small numbers is within any table's ids."""
+def _is_plural(label: str) -> bool:
+    return label_words(label)[-1].endswith("s") and not entity_of(label).endswith("s")
+
+
+def _reaches_half(column: ColumnSurvey, ids: Ids) -> bool:
+    """A column of small numbers, such as the clerks' ids, is within any table's ids."""
     least, greatest = ids.column.least, ids.column.greatest
     return least is None or greatest is None or (column.greatest or 0) >= (least + greatest) / 2
+
+
+def _is_spread(column: ColumnSurvey, ids: Ids) -> bool:
+    least, greatest = ids.column.least, ids.column.greatest
+    if least is None or greatest is None or least == greatest:
+        return True
+    reach = ((column.greatest or 0) - least) / (greatest - least)
+    # The newest people may have no rows yet. Short of that, many values would have come nearer the top.
+    return reach >= 0.85 or (reach >= 0.5 and reach ** len(column.ids) >= 0.01)

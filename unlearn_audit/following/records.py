@@ -101,9 +101,12 @@ class RecordOf:
 
     @cached_property
     def _values(self) -> list[tuple[RecordField, Value]]:
-        """Whoever's they are, but for those that the request lists."""
+        """Whoever's they are, but for those that the request lists and the keys that are known."""
         parties = self._parties
         listed = [parties.field_at(match.end - 1) for match in self._leads if self._is_listed_value(match)]
+        own = self._own_id.what if self._own_id else None
+        keys = [match for match, lead in self._leads.items() if lead and lead.is_key and lead.what != own]
+        listed += [parties.field_at(m.end - 1) for m in keys if self._scene.decisions[m].outcome == "certain"]
         found = ((field, self._value_in(field)) for field in parties.fields if field.value and field not in listed)
         return [(field, value) for field, value in found if value]
 

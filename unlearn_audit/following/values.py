@@ -92,7 +92,7 @@ def _identifier(field: RecordField, label: str) -> Value | None:
     said, entity = " ".join(label_words(label)), entity_of(label)
     id_ = id_in(field)
     if id_ and says_id(label) and is_person(entity) and "bank" not in said:
-        return person_id(entity.rpartition(" ")[2], id_)
+        return None if field.listed else person_id(entity.rpartition(" ")[2], id_)
     what = _sort_of_identifier(said)
     is_code = what and infer_kind("id", field.value) == "identifier" and infer_kind("", field.value) != "date"
     if what and is_code and (what != "device id" or says_id(label) or len(label_words(label)) == 1):

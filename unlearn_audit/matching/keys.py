@@ -12,7 +12,7 @@ from unlearn_audit.matching.entities import SHORT_FORMS, entity_of, is_about, la
 from unlearn_audit.matching.folding import skeleton
 from unlearn_audit.matching.needles import Needle, Span
 from unlearn_audit.matching.views import MAX_LAYERS, View, views
-from unlearn_audit.schema.subjects import Key
+from unlearn_audit.schema.subjects import IN_A_LIST, KEYED_BY, Key
 
 _ENDINGS: tuple[str, ...] = ("", "s", "id", "no", "number")
 _MORE_ENDINGS = ("ids", "sid", "nr", "num", "key", "ref", "fk", "pk")
@@ -56,7 +56,7 @@ def needles_of(key: Key) -> list["KeyNeedle"]:
         endings += _MORE_ENDINGS
     labels = {"": {stem + ending for stem in stems for ending in endings}}
     for column in key.columns:
-        label = "".join(label_words(column.label))
+        label = "" if column.label.endswith((KEYED_BY, IN_A_LIST)) else "".join(label_words(column.label))
         if column.role != "unrelated" and not label.endswith(tuple(labels[""])):
             labels.setdefault(column.table, set()).add(label)
     needles = (KeyNeedle(key, own, table) for table, own in labels.items())
@@ -67,6 +67,7 @@ class KeyNeedle(Needle):
     def __init__(self, key: Key, labels: Collection[str] = (), table: str = "") -> None:
         self._entities, self.table = _words_for(key), table
         self._columns = {label_words(column.label) for column in key.columns if column.role != "unrelated"}
+        self._bare = {column.label for column in key.columns if column.label.endswith((KEYED_BY, IN_A_LIST))}
         self._ids = {skeleton(id_): id_ for id_ in key.ids}
         self._lengths = sorted(set(map(len, self._ids)), reverse=True)
         short = {id_: _count_of_digits(raw) for id_, raw in self._ids.items() if not stands_alone(id_)}
@@ -94,9 +95,18 @@ class KeyNeedle(Needle):
             if length <= end - start and (id_ := self._ids.get(view.skeleton[end - length : end])):
                 first, last = view.span(end - length, end)
                 whole = last - first <= len(id_) + 4 * stands_alone(id_) and not _GOES_ON.match(view.text, last)
-                if whole and (reading := self._under_its_label(id_, view.before(first, _REACH))):
+                starts_a_line = self._bare and view.before(first, 1) in ("", "\n") and not stands_alone(id_)
+                reading = self._on_a_line_of_its_own(id_, view.text, first, last) if whole and starts_a_line else None
+                if reading or (whole and (reading := self._under_its_label(id_, view.before(first, _REACH)))):
                     return reading
         return None
+
+    def _on_a_line_of_its_own(self, id_: str, text: str, start: int, end: int) -> KeyReading | None:
+        """As a record's text has the label of an object's member, and each member of a list."""
+        label = KEYED_BY if text[end : end + 1] == ":" else ""
+        if text[end : end + 1] in ("", "\n") and (opening := start_of_list(text, start)) < start:
+            label = text[opening : text.index(":", opening)] + IN_A_LIST
+        return KeyReading(id_, label, "field") if label in self._bare else None
 
     def _under_its_label(self, id_: str, before: str) -> KeyReading | None:
         if stands_alone(id_):
@@ -124,6 +134,12 @@ class KeyNeedle(Needle):
         last = label_words(label)[-1]
         is_one = last in SHORT_FORMS or singular(last) == last
         return entity if is_one and (style == "prose" or entity_of(label) == entity) else ""
+
+
+def start_of_list(text: str, member: int) -> int:
+    """Where the line with the label starts, if what is at `member` is in a list. If not, `member` itself."""
+    colon = text.rfind(":", 0, member)
+    return text.rfind("\n", 0, colon) + 1 if colon >= 0 and text[colon + 1] == "\n" else member
 
 
 def _count_of_digits(id_: str) -> int:

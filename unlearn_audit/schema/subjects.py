@@ -42,6 +42,10 @@ class Fact(Record):
     """Set if the request does not list it, and it was taken from a record. One that is `unsure` makes only doubts."""
 
 
+KEYED_BY, IN_A_LIST = "{}", "[]"
+"""A column's label for ids that are themselves the labels of an object's members; and what ends that of a list."""
+
+
 class KeyColumn(Record):
     """A column that holds a key though its label does not say so, or that does not though its label does."""
 

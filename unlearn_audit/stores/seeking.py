@@ -117,7 +117,7 @@ def _matching(batch: list[Document], in_texts: list[int], sought: Sought) -> Ite
     forget = sought.matcher
     locators = [without_ordinals(document.locator) for document in batch]
     distinct = list(set(locators))
-    may_name = {distinct[index] for index in forget.sift(distinct)}
+    may_name = {distinct[index] for index in sought.sift_in_tables(distinct, distinct, forget.sieve)}
     names = cache(lambda locator: locator in may_name and bool(sought.telling(forget.find(locator))))
     others = {index for index, document in enumerate(batch) if locators[index] in may_name or not document.legible}
     sifted = set(in_texts)

@@ -30,13 +30,17 @@ class Sought:
 
     def sift(self, documents: list[Document]) -> list[int]:
         """The indices, rising, of those that are worth a close look."""
-        hits = self.sieve.sift([document.text for document in documents])
+        return self.sift_in_tables([each.text for each in documents], [each.locator for each in documents], self.sieve)
+
+    def sift_in_tables(self, texts: list[str], locators: list[str], anywhere: Sieve) -> list[int]:
+        """With `anywhere`, and each text also with the sieve of the table that it is from."""
+        hits = anywhere.sift(texts)
         by_table = defaultdict(list)
-        for index, document in enumerate(documents if self.matcher.sieves_by_table else ()):
-            by_table[table_of(document.locator)].append(index)
+        for index, locator in enumerate(locators if self.matcher.sieves_by_table else ()):
+            by_table[table_of(locator)].append(index)
         for table, indices in by_table.items():
             if sieve := self.matcher.sieves_by_table.get(table):
-                hits |= {indices[at] for at in sieve.sift([documents[index].text for index in indices])}
+                hits |= {indices[at] for at in sieve.sift([texts[index] for index in indices])}
         return sorted(hits)
 
     @cached_property

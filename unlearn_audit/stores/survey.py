@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from unlearn_audit.matching import fold
 from unlearn_audit.matching.entities import entity_of, entity_of_table, label_words, says_id
 from unlearn_audit.schema.stores import Document
+from unlearn_audit.schema.subjects import IN_A_LIST, KEYED_BY
 from unlearn_audit.stores.fields import KEY_SPACE, RecordField, fields_of, table_of
 
 _IN_FULL, _THEN_ONE_IN = 2000, 32
@@ -18,6 +19,7 @@ _IN_FULL, _THEN_ONE_IN = 2000, 32
 _MOST_IDS, _MOST_PEOPLE, _MOST_COLUMNS, _MOST_TABLES = 2000, 300, 200, 2000
 _SHORT_ID = re.compile(r"([A-Za-z]{0,4}[-_]?\d{1,9})(?:\.0)?")
 _IN_A_NAME = re.compile(r"([A-Za-z]{2,})[:/_.#-](\d{1,9})(?![\w.-]*\d)")
+_FILE_OF_AN_ID = re.compile(r"file (?:[^,]*\W)?([A-Za-z]{2,})[/_-](\d{1,9})(?:\.\w+)*")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
 _PRIMARY_KEY = re.compile(r"(?:^|, )table [^,]+, (\w+) = [^,=]*$")
 
@@ -57,6 +59,8 @@ class TableSurvey:
     rows: int = 0
     sampled: bool = False
     """Whether some rows went unnoted."""
+    named_by_ids: bool = False
+    """Whether its columns are the patterns of names, as `cart` is for `cart:4711` and `cart/4711.txt`."""
 
 
 @dataclasses.dataclass
@@ -65,13 +69,17 @@ class Survey:
 
     def note(self, documents: Iterable[Document], *, are_a_sample: bool = False) -> None:
         for document in documents:
-            if document.residue or not (document.outline or document.references):
+            in_its_name = None if document.text else _FILE_OF_AN_ID.fullmatch(document.locator)
+            if document.residue or not (document.outline or document.references or in_its_name):
                 continue
             name = table_of(document.locator)
             if name not in self.tables and len(self.tables) >= _MOST_TABLES:
                 continue
             table = self.tables.get(name) or self.tables.setdefault(name, TableSurvey())
             table.references.update(document.references)
+            table.named_by_ids |= name == KEY_SPACE or bool(in_its_name)
+            if in_its_name:
+                table.columns.setdefault(in_its_name[1], ColumnSurvey()).add(in_its_name[2])
             table.rows += bool(document.outline)
             table.sampled |= are_a_sample or table.rows >= _IN_FULL
             if are_a_sample or table.rows <= _IN_FULL or not table.rows % _THEN_ONE_IN:
@@ -82,6 +90,7 @@ class Survey:
             ours = self.tables.setdefault(name, TableSurvey())
             ours.references |= theirs.references
             ours.own_id = ours.own_id or theirs.own_id
+            ours.named_by_ids |= theirs.named_by_ids
             ours.rows += theirs.rows
             ours.sampled |= theirs.sampled or ours.rows >= _MOST_IDS
             for label, column in theirs.columns.items():
@@ -102,11 +111,13 @@ def own_id_among(fields: list[RecordField], locator: str) -> RecordField | None:
 
 def ids_in(field: RecordField) -> Iterator[tuple[str, str]]:
     """Each short id with its label. In `key: cart:4711` that is "cart"."""
+    if field.label.isdigit() and _SHORT_ID.fullmatch(field.label):
+        yield KEYED_BY, field.label
     if len(field.value) > 80:
         return
     whole = _SHORT_ID.fullmatch(field.value)
-    if whole and field.label:
-        yield field.label, whole[1]
+    if whole and field.label and not field.label.isdigit():
+        yield field.label + IN_A_LIST * field.listed, whole[1]
     if not field.value.isdigit() and " " not in field.value and "@" not in field.value:
         yield from _IN_A_NAME.findall(field.value)
 
@@ -118,7 +129,7 @@ def _note_row(table: TableSurvey, name: str, document: Document, *, with_person:
     emails = [field.value for field in fields if "@" in field.value and _EMAIL.fullmatch(field.value)]
     person = hashlib.blake2b(fold(emails[0]).encode(), digest_size=6).hexdigest() if len(emails) == 1 else None
     for field in fields:
-        if field.scope in nesting and not entity_of(field.label):
+        if field.scope in nesting and field.label and not entity_of(field.label):
             continue  # A nested object's `id` is not the row's, and its holder's name says whose it is.
         for label, id_ in ids_in(field):
             if label in table.columns or len(table.columns) < _MOST_COLUMNS:
