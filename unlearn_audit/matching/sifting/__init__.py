@@ -54,6 +54,6 @@ class Sieve:
     def sift_records(self, batch: Batch, field_marks: str = "") -> set[int]:
         """Also picks a text with no letter or digit, and one in which the halves of a name stand apart.
 
-        With `field_marks`, halves count only in the lines that have one of those characters.
+        With `field_marks`, halves count only as values: after a colon or `=`, or in a line that has any other mark.
         """
         return self._compiled.sift_records(batch, field_marks) if len(batch) else set()

@@ -12,13 +12,14 @@ from unlearn_audit.matching.needles import Needle
 from unlearn_audit.matching.sifting import kernels, tables
 from unlearn_audit.matching.sifting.batch import BETWEEN_TEXTS, Batch, groups
 from unlearn_audit.matching.sifting.halves import halves_of
-from unlearn_audit.matching.sifting.layout import Bytes, Halves, Room
+from unlearn_audit.matching.sifting.layout import AFTER_LABEL, EDGE_OF_CELL, Bytes, Halves, Room
 from unlearn_audit.matching.sifting.numbers import Numbers
 from unlearn_audit.matching.syntaxes import rewrites
 from unlearn_audit.matching.views import MAX_LAYERS
 
 PAIRS = tables.pair_table()
 _NO_HALVES = tables.half_tables(set())._replace(sought=False)
+_LABEL_MARKS = ":=："
 _TRIED_TOGETHER = 2000  # characters
 
 
@@ -38,7 +39,8 @@ class CompiledSieve:
 
     def sift_records(self, batch: Batch, field_marks: str) -> set[int]:
         marks = np.zeros(256, np.uint8)
-        marks[[mark.encode()[-1] for mark in field_marks]] = True
+        for mark in field_marks:
+            marks[mark.encode()[-1]] |= AFTER_LABEL if mark in _LABEL_MARKS else EDGE_OF_CELL
         return self._sift_batch(batch, self._halves._replace(by_line=bool(field_marks), field_marks=marks), MAX_LAYERS)
 
     def _sift_texts(self, texts: Sequence[str], halves: Halves, layers: int) -> set[int]:

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from unlearn_audit.matching.sifting.layout import (
     BLOOM_BITS,
     BUCKET_BITS,
+    EDGE_OF_CELL,
     GOES_ON,
     HEX_OR_GAP,
     IS_FIRST,
@@ -44,6 +45,10 @@ _SPACED_DIGITS, _SPACED_GAPS = int("110" * 5 + "11", 2), int("001" * 5 + "00", 2
 _SCATTER = uint64(SCATTER)
 _IS_KEPT, _IS_LETTER, _IS_CAPITAL = (
     np.array([test(chr(code)) for code in range(128)], np.uint64) for test in (str.isalnum, str.isalpha, str.isupper)
+)
+# What half a name is made of, and what may stand between it and its label's mark.
+_IN_A_VALUE = np.array(
+    [code > 127 or chr(code).isalpha() or chr(code) in " \r\v\f'.-+\"*>" for code in range(256)], np.uint64
 )
 
 
@@ -117,21 +122,23 @@ def _write_out(skeleton: Bytes, umlauts: Places, out: Bytes) -> int:
 def _is_in(bloom: Hashes, value: uint64) -> uint64:
     """See `tables.bloom_of`."""
     word, low = bloom[value >> uint64(64 - BLOOM_BITS) & uint64(len(bloom) - 1)], uint64(63)
-    return word >> (value >> uint64(43) & low) & word >> (value >> uint64(37) & low) & uint64(1)
+    return word >> (value >> uint64(42) & low) & word >> (value >> uint64(36) & low) & uint64(1)
 
 
 @register_jitable
 def _holds_key(skeleton: Bytes, keys: Keys, ends: Places, words: Hashes) -> bool:
     longs, shorts, for_long, for_short = keys.longs, keys.shorts, keys.multipliers[0], keys.multipliers[1]
-    word = count = uint64(0)
+    word, count = uint64(0), uint64(1)
     ends[0], words[0] = 0, 0  # Where a key of one byte, whose pieces are empty, may start.
-    for at in range(0, len(skeleton) - 1, 2):
-        word = word << uint64(16) | uint64(skeleton[uint64(at)]) << uint64(8) | uint64(skeleton[uint64(at + 1)])
-        if _is_in(longs, word * for_long) | _is_in(shorts, word * for_short):
-            count += uint64(1)
-            ends[count], words[count] = at + 2, word
-    for hit in range(2 * int64(count) + 2):
+    for pair in range(len(skeleton) // 2):
+        at = uint64(2 * pair)
+        word = word << uint64(16) | uint64(skeleton[at]) << uint64(8) | uint64(skeleton[at + uint64(1)])
+        ends[count], words[count] = at + uint64(2), word
+        count += _is_in(longs, word * for_long) | _is_in(shorts, word * for_short)
+    for hit in range(2 * int64(count)):
         value = words[hit // 2] * keys.multipliers[hit % 2]
+        if not _is_in(keys.both, value * _SCATTER):
+            continue
         bucket = value >> uint64(64 - BUCKET_BITS)
         for key in range(keys.buckets[bucket], keys.buckets[bucket + uint64(1)]):
             if keys.hashes[key] != value:
@@ -175,17 +182,29 @@ def _holds_halves(skeleton: Bytes, starts: Places, halves: Halves, firsts: Hashe
 
 
 @register_jitable
-def _lines_with(text: Bytes, marks: Bytes, out: Bytes) -> int:
-    """Copies the lines that have one of the marks."""
-    kept = length = seen = uint64(0)
-    for byte in text:
-        out[length] = byte
-        length += uint64(1)
-        seen |= uint64(marks[byte])
-        if byte == ord("\n"):
-            kept = length = length if seen else kept
-            seen = uint64(0)
-    return int64(length if seen else kept)
+def _values_in(text: Bytes, marks: Bytes, out: Bytes) -> int:
+    """Copies what may be a field's value: each line that has cells, and the words that follow a label's mark."""
+    at = done = length = uint64(0)
+    one, end = uint64(1), uint64(len(text))
+    while True:
+        while at < end and not marks[text[at]]:
+            at += one
+        if at == end:
+            return int64(length)
+        first, seen = at, uint64(0)
+        while at < end and text[at] != ord("\n"):
+            seen |= uint64(marks[text[at]])
+            at += one
+        at = min(at + one, end)
+        in_cells = copying = uint64(seen & EDGE_OF_CELL != 0)
+        while in_cells and first > done and text[first - one] != ord("\n"):
+            first -= one
+        for place in range(first, at):
+            byte = text[place]
+            out[length] = byte
+            length += copying
+            copying = in_cells | uint64(marks[byte] != 0) | copying & _IN_A_VALUE[byte]
+        done = at
 
 
 @register_jitable
@@ -254,7 +273,7 @@ def _sift(
             spelled = written[: _write_out(folded[:length], room.umlauts[:marked], written)]
             picked = _holds_key(spelled, keys, room.ends, room.words)
         if halves.by_line and not picked:
-            lines = written[: _lines_with(text, halves.field_marks, written)]
+            lines = written[: _values_in(text, halves.field_marks, written)]
             length, words, _, _ = _fold(lines, forms, room, halves.by_line)
         if halves.sought and not picked:
             picked = _holds_halves(folded[:length], room.starts[:words], halves, room.firsts, room.lasts)

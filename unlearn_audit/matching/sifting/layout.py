@@ -18,9 +18,10 @@ LONGEST_KEY = 32
 """Bytes of a key that are looked for. The matcher checks the rest."""
 PIECE = 8
 _MOST_HALVES = 512
-BLOOM_BITS, BUCKET_BITS, WORD_BITS = 15, 16, 17
+BLOOM_BITS, BUCKET_BITS, WORD_BITS = 16, 16, 17
 FORM = 16
 UNKNOWN, TOO_LONG = 0, 255
+AFTER_LABEL, EDGE_OF_CELL = 1, 2
 GOES_ON, IS_FIRST, IS_LAST = 1, 2, 4
 MARK, MIXED_CASE, HEX_OR_GAP, LATIN_LETTER, TWO_BEYOND_ASCII = 1, 2, 4, 8, 16
 MISREAD = LATIN_LETTER | TWO_BEYOND_ASCII
@@ -37,6 +38,8 @@ class Keys(NamedTuple):
     """For the long keys and for the short. Bytes before the piece overflow out of the product."""
     longs: Hashes
     shorts: Hashes
+    both: Hashes
+    """A second filter, on other bits of the hash, which spares most false hits the look at a bucket."""
     buckets: NDArray[np.int64]
     """Where the keys start whose hashes have each top."""
     hashes: Hashes
@@ -52,7 +55,7 @@ class Halves(NamedTuple):
     """By the hash of a word's first bytes: whether they are a half, and whether a longer half starts with them."""
     pairs: Hashes
     field_marks: Bytes
-    """For each byte, whether it makes its line count, if `by_line`."""
+    """For each byte, whether it ends a label or a cell, if `by_line`."""
 
 
 class Room(NamedTuple):
@@ -69,7 +72,7 @@ class Room(NamedTuple):
 
     @classmethod
     def for_texts(cls, longest: int) -> "Room":
-        size = longest + 1
+        size = longest + 2
         skeletons = (np.empty(FORM * size, np.uint8) for _ in range(2))
         places = (np.empty(length, np.uint32) for length in (size, 2 * size, size))
         hashes = (np.empty(length, np.uint64) for length in (size, _MOST_HALVES, _MOST_HALVES))

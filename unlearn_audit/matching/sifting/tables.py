@@ -83,7 +83,7 @@ def key_tables(keys: Iterable[str]) -> Keys:
     rows, ends = rows[order], ends[order]
     hashes = pieces[rows, ends]
     buckets = (hashes >> 64 - BUCKET_BITS).searchsorted(np.arange(2**BUCKET_BITS + 1, dtype=np.uint64))
-    blooms = bloom_of(hashes[is_long[rows]]), bloom_of(hashes[~is_long[rows]])
+    blooms = bloom_of(hashes[is_long[rows]]), bloom_of(hashes[~is_long[rows]], 4), bloom_of(hashes * np.uint64(SCATTER))
     return Keys(multipliers, *blooms, buckets, hashes, np.ascontiguousarray(padded[rows, PIECE:]), lengths[rows], ends)
 
 
@@ -100,7 +100,7 @@ def _costs(pieces: Hashes, lengths: NDArray[np.int64], piece_lengths: NDArray[np
 def bloom_of(hashes: Hashes, words_each: int = 1) -> Hashes:
     """A Bloom filter that sets two bits of one word for each hash. It is kept small, to stay in the cache."""
     words = np.zeros(2 ** min((len(hashes) * words_each).bit_length(), BLOOM_BITS), np.uint64)
-    for shift in (43, 37):
+    for shift in (42, 36):
         np.bitwise_or.at(words, hashes >> 64 - BLOOM_BITS & len(words) - 1, np.uint64(1) << (hashes >> shift & 63))
     return words
 
