@@ -4,6 +4,7 @@ import io
 import lzma
 import zlib
 
+import brotli
 import cramjam
 import lz4.block
 import lz4.frame
@@ -53,6 +54,9 @@ STREAMS = {
     "hadoop.lz4": hadoop(lambda data: lz4.block.compress(data, store_size=False)),
 }
 PACKERS = STREAMS | {
+    "raw": lambda data: zlib.compress(data, wbits=-15),
+    "lzma": lambda data: lzma.compress(data, lzma.FORMAT_ALONE, preset=1),
+    "br": lambda data: brotli.compress(data, quality=4),
     "bare.snappy": lambda data: bytes(cramjam.snappy.compress_raw(data)),
     "7z": lambda data: seven_zip({"empty": b"", "a.txt": b"Hello", "rows.jsonl": data, "b.txt": b"Bye"}),
 }
@@ -128,3 +132,10 @@ def test_7z_that_cannot_be_read(tmp_path):
     assert "encrypted" in reasons(search_packed(tmp_path, "7z", seven_zip({"a": FILLER}, password="made-up")))
     stored = seven_zip({"a": FILLER}, filters=[{"id": py7zr.FILTER_COPY}])
     assert search_packed(tmp_path, "7z", stored.replace(b"parcel", b"pancel", 1)).unreadable
+
+
+@pytest.mark.parametrize("suffix", ["raw", "lzma", "br"])
+@pytest.mark.parametrize("spoil", [lambda data: data[:-9], lambda data: data + bytes(range(1, 99))])
+def test_a_stream_with_no_checksum_is_still_followed_to_its_end(tmp_path, suffix, spoil):
+    packed = PACKERS[suffix](as_lines(customers(suffix, planted=False, rows=40)[0]))
+    assert search_packed(tmp_path, suffix, spoil(packed)).unreadable

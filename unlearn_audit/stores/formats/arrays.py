@@ -82,7 +82,7 @@ def _read_rows(rows: Iterable[Any], entry: Entry) -> Items:
     yield from numbers.report(entry.where)
 
 
-def _pickled_type(value: Any) -> str | None:
+def pickled_type(value: Any) -> str | None:
     """A type that was pickled before is referred to without its state, which has its byte order."""
     match value:
         case [[_, [str(code), _, _]], [_, str(order), *_]]:
@@ -92,27 +92,27 @@ def _pickled_type(value: Any) -> str | None:
     return None
 
 
-def _restored(value: Any) -> Any:
+def restored(value: Any) -> Any:
     """Makes lists of values out of what `from_pickle` leaves of arrays: an object is [its class, its state]."""
     match value:
         case Pairs():
-            return {str(key): _restored(member) for key, member in value}
-        case [_, [1, list(shape), kind, by_column, bytes(data)]] if _pickled_type(kind):
-            array = np.frombuffer(data, _pickled_type(kind))
+            return {str(key): restored(member) for key, member in value}
+        case [_, [1, list(shape), kind, by_column, bytes(data)]] if pickled_type(kind):
+            array = np.frombuffer(data, pickled_type(kind))
             return _plain(array.reshape(shape or 1, order="F" if by_column else "C"))
-        case [_, [1, list(shape), kind, _, list(objects)]] if _pickled_type(kind):
-            return _plain(np.fromiter(map(_restored, objects), object).reshape(shape or 1))
-        case [_, [kind, bytes(scalar)]] if _pickled_type(kind):
-            return _plain(np.frombuffer(scalar, _pickled_type(kind)))[0] if scalar else ""
+        case [_, [1, list(shape), kind, _, list(objects)]] if pickled_type(kind):
+            return _plain(np.fromiter(map(restored, objects), object).reshape(shape or 1))
+        case [_, [kind, bytes(scalar)]] if pickled_type(kind):
+            return _plain(np.frombuffer(scalar, pickled_type(kind)))[0] if scalar else ""
         case list():
-            return list(map(_restored, value))
+            return list(map(restored, value))
     return value
 
 
 def _read_objects(entry: Entry) -> Items:
     start = entry.stream.tell()
     data = entry.whole()
-    yield from _read_rows(_restored(from_pickle(data)), entry)
+    yield from _read_rows(restored(from_pickle(data)), entry)
     entry.stream.seek(start + max(position or 0 for _, _, position in pickletools.genops(data)) + 1)
 
 

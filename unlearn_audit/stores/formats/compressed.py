@@ -1,10 +1,11 @@
-"""Compressed streams: gzip, zlib, bzip2, xz, Zstandard, LZ4 and Snappy. What they hold is read as a file.
+"""Compressed streams: gzip, deflate, bzip2, xz, Zstandard, LZ4, Snappy, Brotli. What they hold is read as a file.
 
 Each frame is followed to its end, and each byte after it has to belong to another. The libraries' own file classes stop
 in silence at a damaged second frame.
 """
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -19,7 +20,7 @@ from pathlib import PurePosixPath
 from typing import IO, Any
 
 from unlearn_audit.stores.formats.entry import MAX_WHOLE, Entry
-from unlearn_audit.stores.formats.heads import Head, has_suffix
+from unlearn_audit.stores.formats.heads import HEAD_SIZE, Head, has_suffix, is_text
 from unlearn_audit.stores.formats.text import BLOCK, read_bytes, to_text
 from unlearn_audit.stores.formats.unpacking import Unpacked
 from unlearn_audit.stores.places import CannotRead, Items
@@ -27,6 +28,7 @@ from unlearn_audit.stores.places import CannotRead, Items
 Blocks = Callable[[IO[bytes]], Iterator[bytes]]
 
 _LARGEST_WINDOW_BITS = 29
+_NO_HEADER = -zlib.MAX_WBITS
 _SKIPPABLE = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")
 _SEEK_TABLE = b"\x5e"
 _SNAPPY = b"\xff\x06\0\0sNaPpY"
@@ -83,9 +85,9 @@ def _gzip(stream: IO[bytes]) -> Iterator[bytes]:
         yield from iter(partial(unpacked.read1, BLOCK), b"")
 
 
-def inflated(stream: IO[bytes]) -> Iterator[bytes]:
+def inflated(stream: IO[bytes], bits: int = zlib.MAX_WBITS) -> Iterator[bytes]:
     """One zlib stream. It leaves `stream` at its end."""
-    unpacker = zlib.decompressobj()
+    unpacker = zlib.decompressobj(bits)
     while not unpacker.eof:
         data = unpacker.unconsumed_tail or stream.read(2**14)
         block = unpacker.decompress(data, BLOCK)
@@ -95,10 +97,24 @@ def inflated(stream: IO[bytes]) -> Iterator[bytes]:
     stream.seek(-len(unpacker.unused_data), io.SEEK_CUR)
 
 
-def _zlib(stream: IO[bytes]) -> Iterator[bytes]:
+def _zlib(stream: IO[bytes], bits: int = zlib.MAX_WBITS) -> Iterator[bytes]:
     while stream.read(1):
         stream.seek(-1, io.SEEK_CUR)
-        yield from inflated(stream)
+        yield from inflated(stream, bits)
+
+
+def _brotli(stream: IO[bytes]) -> Iterator[bytes]:
+    from brotli import Decompressor
+
+    unpacker = Decompressor()
+    while not unpacker.is_finished():
+        data = stream.read(2**14) if unpacker.can_accept_more_data() else b""
+        block = unpacker.process(data, output_buffer_limit=BLOCK)
+        if not (data or block or unpacker.is_finished()):
+            raise CannotRead(_CUT_SHORT)
+        yield block
+    if stream.read(1):
+        raise CannotRead("data follows its end")
 
 
 def _snappy_frames(stream: IO[bytes]) -> Iterator[bytes]:
@@ -154,10 +170,24 @@ def zlib_start(head: bytes) -> bytes:
     return start if unpacker.eof or len(start) == 4096 else b""
 
 
+def _is_deflated_text(head: bytes) -> bool:
+    """As PHP's `gzdeflate` and .NET's `DeflateStream` write it. With no signature, only what comes out can tell."""
+    unpacker = zlib.decompressobj(_NO_HEADER)
+    try:
+        start = unpacker.decompress(head, HEAD_SIZE)
+        codecs.utf_8_decode(start, "strict", False)
+    except (zlib.error, UnicodeError):
+        return False
+    fills_it = (unpacker.eof and not unpacker.unused_data) or len(start) >= HEAD_SIZE // 2
+    return fills_it and len(start) >= 8 and is_text(start)
+
+
+_LZMA = partial(_frames, partial(lzma.LZMADecompressor, memlimit=2**_LARGEST_WINDOW_BITS))
 _BY_SIGNATURE: dict[re.Pattern[bytes], Blocks] = {
     re.compile(_GZIP): _gzip,
     re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P)"): partial(_frames, bz2.BZ2Decompressor),
-    re.compile(rb"\xfd7zXZ\0"): partial(_frames, partial(lzma.LZMADecompressor, memlimit=2**_LARGEST_WINDOW_BITS)),
+    re.compile(rb"\xfd7zXZ\0"): _LZMA,
+    re.compile(rb"\x5d\0\0..(\xff{8}|.{5}\0{3})\0", re.S): _LZMA,  # The format before xz.
     re.compile(rb"\x28\xb5\x2f\xfd"): partial(_frames, _zstandard),
     re.compile(rb"\x04\x22\x4d\x18"): partial(_frames, _lz4),
     re.compile(_SNAPPY): _snappy_frames,
@@ -175,8 +205,13 @@ def _unpacking_of(name: str, head: Head) -> Blocks | None:
         return partial(_hadoop, _snappy_block) if head[0] == 0 else _bare_snappy
     if has_suffix(name, ".lz4") and head.startswith(b"\0"):
         return partial(_hadoop, _lz4_block)
-    start = zlib_start(head)
-    return _zlib if start and not GIT_OBJECT.match(start) else None
+    if start := zlib_start(head):
+        return None if GIT_OBJECT.match(start) else _zlib
+    if head.isascii() and head.is_text:
+        return None
+    if has_suffix(name, ".br") and not head.is_text:
+        return _brotli
+    return partial(_zlib, bits=_NO_HEADER) if _is_deflated_text(head) else None
 
 
 def recognises(name: str, head: Head) -> bool:

@@ -1,19 +1,15 @@
 """The values inside MessagePack and pickle data, taken out without importing or running anything that they name."""
 
+import io
 import pickletools
-import re
-from typing import Any
+from collections.abc import Callable
+from typing import IO, Any
 
 import msgpack
 
-from unlearn_audit.stores.formats.entry import Entry
-from unlearn_audit.stores.formats.heads import Head
-from unlearn_audit.stores.formats.text import read_bytes
-from unlearn_audit.stores.places import Items, as_residue
-from unlearn_audit.stores.records import Pairs, read_record
+from unlearn_audit.stores.records import Pairs
 
 _DEEPEST = 100
-_PICKLE = re.compile(rb"\x80[\x04\x05]\x95|\x80[\x02\x03][]}(c]")
 
 
 def from_msgpack(data: bytes, depth: int = 0) -> Any:
@@ -30,11 +26,18 @@ def from_msgpack(data: bytes, depth: int = 0) -> Any:
 
 
 def from_pickle(data: bytes) -> Any:
-    """Follows the opcodes' stack effects only. An object becomes the list of what it would have been built from."""
+    return next_pickle(io.BytesIO(data))
+
+
+def next_pickle(stream: IO[bytes], built: Callable[[list[Any]], Any] = lambda same: same) -> Any:
+    """Follows the opcodes' stack effects only. An object becomes the list of what it would have been built from.
+
+    `built` is given each object that has just got its state, as those two, and says what stands for it.
+    """
     stack: list[Any] = []
     marks: list[int] = []
     memo: dict[Any, Any] = {}
-    for opcode, argument, _ in pickletools.genops(data):
+    for opcode, argument, _ in pickletools.genops(stream):
         name = opcode.name
         if name == "MARK":
             marks.append(len(stack))
@@ -44,6 +47,8 @@ def from_pickle(data: bytes) -> Any:
             stack.append(memo[argument])
         elif name == "STOP":
             break
+        elif name == "BUILD":
+            stack[-2:] = [built(stack[-2:])]
         elif opcode.stack_before:
             before = opcode.stack_before
             marked = pickletools.markobject in before
@@ -68,14 +73,3 @@ def _combined(opcode: str, taken: list[Any]) -> Any:
         taken[0].extend(taken[1:])
         return taken[0]
     return taken
-
-
-def recognises(name: str, head: Head) -> bool:
-    return _PICKLE.match(head) is not None
-
-
-def read(entry: Entry) -> Items:
-    data = entry.whole()
-    yield from read_record(from_pickle(data), entry.where, entry.read_blob)
-    # The raw bytes cover any pickles that follow the first.
-    yield from as_residue(read_bytes([data], entry.where))

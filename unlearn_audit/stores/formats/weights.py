@@ -24,10 +24,10 @@ from unlearn_audit.stores.records import Pairs, read_record
 
 RANK = Rank.FIRST
 
-_WEIGHTS = Cleared(kind="model weights")
+WEIGHTS = Cleared(kind="model weights")
 _SAFETENSORS = re.compile(rb'....\0\0\0\0\{\s*["}]', re.S)
 _TORCH = re.compile(rb"PK\x03\x04.{26}[^/]{0,255}/data\.pkl", re.S)
-_QUANTISED = re.compile(r"weight|zeros|g_idx|bias|scale|quant|absmax|blocks", re.I)
+QUANTISED = re.compile(r"weight|zeros|g_idx|bias|scale|quant|absmax|blocks", re.I)
 _TORCH_INTEGERS = {"Long": "<i8", "Int": "<i4", "Short": "<i2", "Char": "i1", "Byte": "u1", "Bool": "?"}
 _TORCH_FLOATS = re.compile(r"Float|Half|Double|QInt|QUInt")
 
@@ -48,7 +48,7 @@ def _read_safetensors(entry: Entry) -> Items:
             raise CannotRead("it has bytes that belong to no tensor")
         reached = end
         integers = re.fullmatch(r"([IU])(8|16|32|64)", tensor["dtype"])
-        if integers and not _QUANTISED.search(name):
+        if integers and not QUANTISED.search(name):
             dtype = np.dtype(f"<{integers[1].lower()}{int(integers[2]) // 8}")
             entry.stream.seek(8 + size + start)
             part = replace(entry, where=entry.where.named("tensor", number, name))
@@ -98,7 +98,7 @@ def _read_torch_member(member: Entry, storages: dict[str, tuple[str, str]], size
         yield from member.reader(member)
     else:
         kind, name = storages[key]
-        if _TORCH_FLOATS.search(kind) or _QUANTISED.search(name):
+        if _TORCH_FLOATS.search(kind) or QUANTISED.search(name):
             return
         dtype = np.dtype(_TORCH_INTEGERS.get(kind, "u1"))
         yield from read_values(member, dtype, (size // dtype.itemsize,))
@@ -125,4 +125,4 @@ def read(entry: Entry) -> Items:
         yield from _read_torch(entry)
     else:
         yield from _read_safetensors(entry)
-    yield _WEIGHTS
+    yield WEIGHTS
