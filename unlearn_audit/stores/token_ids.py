@@ -6,6 +6,8 @@ Only their tokenizer can read them, so they are never cleared. Other lists, such
 import re
 from collections.abc import Iterator
 
+import numpy as np
+
 TOKEN_IDS = "it may hold token ids, which cannot be read without their tokenizer; list their text, then `accept` it"
 SHORTEST_TEXT = 8
 SURE_NAMES = ("input_ids", "token_ids")
@@ -28,6 +30,7 @@ _TEXT_NAME = re.compile(
 _GAPS = " \t\r\n,;|\"'[]"
 _RUN_BYTES = bytes(chr(code) in f"0123456789{_GAPS}" for code in range(256))
 _SHORTEST_RUN = b"\1" * (3 * SHORTEST_TEXT - 1)
+_MANY_BYTES = 4000
 _DIGITS = re.compile(rb"\d+")
 _NUMBER = r"(?:[1-9]\d{0,6}+|0)(?!\w|[.:/-]\d)"
 _GAP = f"[{re.escape(_GAPS)}]++"
@@ -50,10 +53,16 @@ def fits_a_vocabulary(lowest: int, highest: int) -> bool:
 
 def _runs(data: bytes) -> Iterator[tuple[int, int]]:
     """Long stretches of digits and gaps. Patterns are too slow to see all of a text."""
-    likely, end = data.translate(_RUN_BYTES) + b"\0", 0
-    while (start := likely.find(_SHORTEST_RUN, end)) >= 0:
-        end = likely.index(0, start)
-        yield start, end
+    likely, end = data.translate(_RUN_BYTES), 0
+    if len(data) < _MANY_BYTES and _SHORTEST_RUN not in likely:
+        return
+    # A run that is long enough covers two of these words.
+    full = np.frombuffer(likely, np.uint64, len(likely) // 8) == int.from_bytes(b"\1" * 8)
+    for inside in (8 * np.flatnonzero(full[:-1] & full[1:])).tolist():
+        if inside >= end:
+            start, end = likely.rfind(0, 0, inside) + 1, likely.find(0, inside) % (len(likely) + 1)
+            if end - start >= len(_SHORTEST_RUN):
+                yield start, end
 
 
 def _long_lists(data: bytes) -> Iterator[re.Match[bytes]]:
@@ -108,10 +117,10 @@ def may_be_tokens(label: str, numbers: list[int]) -> bool:
     return is_said_to_be_tokens(label, numbers) or looks_like_tokens(numbers, long=not _TEXT_NAME.fullmatch(label))
 
 
-def in_running_text(text: str) -> bool:
+def in_running_text(data: bytes) -> bool:
     """Code and manuals are full of numbers. So a list counts only by its label, or where there is little else."""
     listed = 0
-    for found in _long_lists(data := text.encode(errors="replace")):
+    for found in _long_lists(data):
         label, numbers = _labelled(found)
         if is_said_to_be_tokens(label, numbers):
             return True

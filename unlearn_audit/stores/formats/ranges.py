@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import IO
 
+import numpy as np
+
 from unlearn_audit.stores import parts
 from unlearn_audit.stores.formats.entry import Entry
 from unlearn_audit.stores.places import Items
@@ -56,7 +58,7 @@ def _read_range(
     stream.seek(start)
     data = stream.read(further - start)
     if entry.picker:
-        entry.picker.numbered = data.count(b"\n", 0, end - start)
+        entry.picker.numbered = int(np.count_nonzero(np.frombuffer(data, np.uint8)[: end - start] == ord("\n")))
     try:
         yield from read(replace(entry, stream=io.BytesIO(data), path=None))
     except Exception:

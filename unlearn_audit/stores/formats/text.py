@@ -4,6 +4,7 @@ import codecs
 import io
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import count
 
@@ -52,6 +53,8 @@ def checked_text(data: bytes, encoding: str | None) -> str:
     """Raises CannotRead for bytes that would only pass for text."""
     if not is_text(data):
         raise CannotRead("it has binary data of no known format among its text")
+    with suppress(UnicodeError):
+        return data.replace(b"\0", b"\n").decode().removeprefix("\ufeff")
     if not encoding and not is_western(data):
         raise CannotRead("it is not text in UTF-8, UTF-16 or Windows-1252; if it is text, name its `encoding`")
     return to_text(data.replace(b"\0", b"\n"), encoding)
@@ -140,8 +143,9 @@ class _Wrapped:
     def watch(self, blocks: Iterable[str]) -> Iterator[str]:
         unfinished = ""
         for block in blocks:
-            self._has_tokens = self._has_tokens or token_ids.in_running_text(block)
-            if not unfinished and not ends_of_signs(b"\n" + block.encode(errors="replace")):
+            data = b"\n" + block.encode(errors="replace")
+            self._has_tokens = self._has_tokens or token_ids.in_running_text(data)
+            if not unfinished and not ends_of_signs(data):
                 yield block
                 continue
             self._replies.add_lines(block)
