@@ -15,6 +15,8 @@ from unlearn_audit.matching.views import View
 
 _REST_OF_WORD = re.compile(r"(?:[a-z]|'(?!s\b)(?=[a-z]))*")
 _BETWEEN_PARTS = re.compile(r"\s{1,8}|[_-]")
+_SHORTEST_SHARED_KEY = 9
+"""A shorter one, such as "annema" for Anna May, is in many a text, and each of those is then read closely."""
 _SHORTEST_SURNAME = 4  # With an ending, a shorter one is too often another name.
 
 _FINNISH = "n|ll[ae]|lta|ssa|sta|ksi|na|t?a|[aeiou]n"
@@ -107,7 +109,10 @@ class Inflected(Needle):
                     form = _Form(tuple(" ".join(wording).split()), declension.language, last != surname)
                     by_head["".join(form.words[:-1])].append(form)
         for head, forms in by_head.items():
-            self._forms[head + _shared_start([form.words[-1] for form in forms])] += forms
+            shared = head + _shared_start([form.words[-1] for form in forms])
+            for form in forms:
+                key = shared if len(shared) >= _SHORTEST_SHARED_KEY else head + _shared_start([form.words[-1]])
+                self._forms[key].append(form)
 
     def wordings(self) -> Iterable[str]:
         declined = (form.words for forms in self._forms.values() for form in forms)
