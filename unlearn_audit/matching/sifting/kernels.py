@@ -50,9 +50,12 @@ _IS_KEPT, _IS_LETTER, _IS_CAPITAL = (
 _IN_A_VALUE = np.array(
     [code > 127 or chr(code).isalpha() or chr(code) in " \r\v\f'.-+\"*>" for code in range(256)], np.uint64
 )
+# Nothing here allocates. Counting the references to each array that is passed on would take longer than a row does.
+_UNCOUNTED = {"_nrt": False}
+_inner = register_jitable(**_UNCOUNTED)
 
 
-@register_jitable
+@_inner
 def _fold(text: Bytes, forms: Bytes, room: Room, with_words: bool) -> tuple[int, int, int, int]:
     """Writes the skeleton, each umlaut's end and gained letter, and where words start if those are wanted.
 
@@ -99,7 +102,7 @@ def _fold(text: Bytes, forms: Bytes, room: Room, with_words: bool) -> tuple[int,
             marks += one + one
 
 
-@register_jitable
+@_inner
 def _write_out(skeleton: Bytes, umlauts: Places, out: Bytes) -> int:
     """The skeleton with ü as ue, less what is further from any umlaut than a key can reach."""
     length = done = 0
@@ -118,14 +121,14 @@ def _write_out(skeleton: Bytes, umlauts: Places, out: Bytes) -> int:
     return length
 
 
-@register_jitable
+@_inner
 def _is_in(bloom: Hashes, value: uint64) -> uint64:
     """See `tables.bloom_of`."""
     word, low = bloom[value >> uint64(64 - BLOOM_BITS) & uint64(len(bloom) - 1)], uint64(63)
     return word >> (value >> uint64(42) & low) & word >> (value >> uint64(36) & low) & uint64(1)
 
 
-@register_jitable
+@_inner
 def _holds_key(skeleton: Bytes, keys: Keys, ends: Places, words: Hashes) -> bool:
     longs, shorts, for_long, for_short = keys.longs, keys.shorts, keys.multipliers[0], keys.multipliers[1]
     word, count = uint64(0), uint64(1)
@@ -152,7 +155,7 @@ def _holds_key(skeleton: Bytes, keys: Keys, ends: Places, words: Hashes) -> bool
     return False
 
 
-@register_jitable
+@_inner
 def _holds_halves(skeleton: Bytes, starts: Places, halves: Halves, firsts: Hashes, lasts: Hashes) -> bool:
     """A first half has to end where a word does. A last one may go on, since names take endings."""
     words, first_count, last_count = halves.words, 0, 0
@@ -181,7 +184,7 @@ def _holds_halves(skeleton: Bytes, starts: Places, halves: Halves, firsts: Hashe
     return bool(found)
 
 
-@register_jitable
+@_inner
 def _values_in(text: Bytes, marks: Bytes, out: Bytes) -> int:
     """Copies what may be a field's value: each line that has cells, and the words that follow a label's mark."""
     at = done = length = uint64(0)
@@ -207,7 +210,7 @@ def _values_in(text: Bytes, marks: Bytes, out: Bytes) -> int:
         done = at
 
 
-@register_jitable
+@_inner
 def _in_hex(text: Bytes, start: int, end: int) -> bool:
     """Whether a run of hex digits and gaps has six bytes, side by side or spaced. The end of a UUID is no text."""
     dashes = 0
@@ -224,7 +227,7 @@ def _in_hex(text: Bytes, start: int, end: int) -> bool:
     return False
 
 
-@register_jitable
+@_inner
 def shapes(text: Bytes, pairs: Bytes) -> int:
     """MARKED if `syntaxes.rewrites` may give anything, and BLOB if `decoding.blobs` may."""
     seen = pair = uint64(0)
@@ -282,6 +285,6 @@ def _sift(
 
 
 try:
-    sift = numba.njit(cache=True)(_sift)
+    sift = numba.njit(cache=True, **_UNCOUNTED)(_sift)
 except RuntimeError:  # There is no folder to cache the machine code in.
-    sift = numba.njit(_sift)
+    sift = numba.njit(**_UNCOUNTED)(_sift)
