@@ -81,7 +81,7 @@ PIECES = [
     "QUJDREVG",
 ]
 
-SHAPES = numba.njit(kernels._shapes)
+SHAPES = numba.njit(kernels.shapes)
 
 
 @settings(max_examples=300)

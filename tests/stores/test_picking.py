@@ -163,3 +163,19 @@ def test_a_table_that_is_rewritten_meanwhile_is_unreadable(shop):
     store = Meddled("shop", shop, check=KEPT_NAME)
     store.meddle = lambda: build.run_sql(shop, "ALTER TABLE people ALTER id TYPE bigint")
     assert "rewritten" in search_store(store, FORGET, RETAIN).unreadable[0].reason
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "12:00:01 see http://example.org/?first_name=Zofia+Anna&city=Lyon&last_name=Müller",
+        "> **Vorname:** Zofia\n> **Ort:** Lyon\n> **Nachname:** Müller",
+        "{'last' => 'Müller', 'city' => 'Lyon', 'first' => 'Zofia'}",
+        "名：Zofia\n市：Lyon\n姓：Müller",
+        "Zofia │ 12:00 │ Müller",
+    ],
+)
+def test_halves_in_running_text_are_picked_wherever_a_value_can_stand(tmp_path, monkeypatch, line):
+    (tmp_path / "a.log").write_text(f"Nothing else: all is well.\n\n{line}")
+    monkeypatch.setattr(sifting, "ENOUGH_TO_COMPILE", 0)
+    assert search_store(FilesStore("files", tmp_path), FORGET, RETAIN).matches
