@@ -1,6 +1,6 @@
 """The audit, from a request to a signed certificate."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -19,6 +19,7 @@ from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.checks.shared.examiner import Examiner
 from unlearn_audit.checks.shared.models import Models
 from unlearn_audit.checks.shared.system import System, open_system
+from unlearn_audit.checks.stores.probing import send_markers
 from unlearn_audit.errors import InputError
 from unlearn_audit.evidence import ledger
 from unlearn_audit.evidence.database import TraceDatabase
@@ -44,6 +45,23 @@ class Outcome:
     """The output folder, with any subject's name in it masked."""
 
 
+@dataclass(frozen=True)
+class Audit:
+    """One ticket's, under way."""
+
+    job: Job
+    out: Path
+    examiner: Examiner
+    system: System
+
+    def take(self, steps: Iterable[Step]) -> None:
+        for step in steps:
+            stored = self.examiner.database.count
+            step(self.examiner, self.system)
+            if self.examiner.database.count > stored:
+                self.examiner.remember()  # Some findings, such as a rank, take all of a step's traces to see.
+
+
 def certify_all(requests: Sequence[Path], out: Path | None, progress: Progress) -> Iterator[Outcome]:
     """With several requests, `out` gets a folder for each ticket."""
     with ExitStack() as stack:
@@ -51,54 +69,72 @@ def certify_all(requests: Sequence[Path], out: Path | None, progress: Progress) 
         for each in folders:
             stack.enter_context(claimed(each))
             folder.set_aside(each)
-        jobs = [_checked(load_job(request)) for request in requests]
-        certificate.check_renderer()
-        signer = load_signer()
-        if signer.created:
-            progress.note(
-                f"Made a self-signed key. Whoever verifies your certificates needs {signer.certificate_path}."
-            )
+        jobs = [checked(load_job(request)) for request in requests]
+        signer = ready_to_sign(progress)
         models = stack.enter_context(Models())
         for job, each in zip(jobs, folders, strict=True):
             result = _certify(job, each, models, signer, FALSE_ALARM_BUDGET / len(jobs), progress)
             yield Outcome(result, folder.shown(each, job.forget))
 
 
+def ready_to_sign(progress: Progress) -> Signer:
+    certificate.check_renderer()
+    signer = load_signer()
+    if signer.created:
+        progress.note(f"Made a self-signed key. Whoever verifies your certificates needs {signer.certificate_path}.")
+    return signer
+
+
 def _certify(job: Job, out: Path, models: Models, signer: Signer, budget: float, progress: Progress) -> Result:
     progress.begin(f"{job.ticket}: opening the system")
-    keep = partial(remember, tensors=partial(models.tensors_digest, job.deployment.model))
     with ExitStack() as stack:
         with open_system(job, job.deployment, job.stores, models) as system:
             database = stack.enter_context(open_attempt(job, system, models, out, budget, progress))
-            examiner = Examiner(database, progress, keep)
-            if isinstance(job.baseline, Path):
-                baseline.copy_earlier_run(examiner, job.baseline)
-            _take((check.prepare for check in CHECKS), examiner, system)
-            _take((check.run for check in CHECKS), examiner, system)
-            _take((check.run_with_values for check in CHECKS), examiner, system)
-            examine_with_facts_withheld(examiner, system)
-        if isinstance(job.baseline, Deployment):
-            baseline.question_earlier_system(examiner, job, job.baseline, models)
-        _take((check.run_last for check in reversed(CHECKS)), examiner, system)
-        keep(examiner.evidence, finished=True)
-        learn_from_replies(examiner.evidence, database.traces())
-        progress.begin("Scoring the stored traces")
-        result = score(database, examiner.evidence.people)
-        database.record_findings(result.findings)
-    progress.begin("Signing the certificate")
-    files = certificate.issue(result, signer, timestamp_url=job.timestamp_url)
-    files[folder.LETTER] = certificate.subject_letter(result, job.letter)
-    ledger.conclude(result)
-    folder.publish(out, files)
+            audit = Audit(job, out, Examiner(database, progress, remembering(job, models)), system)
+            examine([audit], progress)
+        (result,) = conclude([audit], models, signer, progress)
     return result
 
 
-def _take(steps: Iterable[Step], examiner: Examiner, system: System) -> None:
-    for step in steps:
-        stored = examiner.database.count
-        step(examiner, system)
-        if examiner.database.count > stored:
-            examiner.remember()  # Some findings, such as a rank, take all of a step's traces to see.
+def remembering(job: Job, models: Models) -> Callable[..., None]:
+    return partial(remember, tensors=partial(models.tensors_digest, job.deployment.model))
+
+
+def examine(audits: Sequence[Audit], progress: Progress) -> None:
+    """All that needs the agent and its tools. Each step is taken for all tickets, so that one search can serve them."""
+    for audit in audits:
+        if isinstance(audit.job.baseline, Path):
+            baseline.copy_earlier_run(audit.examiner, audit.job.baseline)
+        send_markers(audit.examiner, audit.system)
+    for audit in progress.through(audits, "Reading the stores"):
+        audit.take(check.prepare for check in CHECKS)
+    for audit in progress.through(audits, "Asking by name"):
+        audit.take(check.run for check in CHECKS)
+    for audit in progress.through(audits, "Asking all the rest"):
+        audit.take(check.run_with_values for check in CHECKS)
+        examine_with_facts_withheld(audit.examiner, audit.system)
+
+
+def conclude(audits: Sequence[Audit], models: Models, signer: Signer, progress: Progress) -> Iterator[Result]:
+    """Once the agent and its tools are closed."""
+    for audit in audits:
+        if isinstance(audit.job.baseline, Deployment):
+            baseline.question_earlier_system(audit.examiner, audit.job, audit.job.baseline, models)
+    for audit in progress.through(audits, "Scoring and signing"):
+        job, examiner = audit.job, audit.examiner
+        audit.take(check.run_last for check in reversed(CHECKS))
+        remembering(job, models)(examiner.evidence, finished=True)
+        learn_from_replies(examiner.evidence, examiner.database.traces())
+        examiner.progress.begin("Scoring the stored traces")
+        with examiner.database as database:
+            result = score(database, examiner.evidence.people)
+            database.record_findings(result.findings)
+        examiner.progress.begin("Signing the certificate")
+        files = certificate.issue(result, signer, timestamp_url=job.timestamp_url)
+        files[folder.LETTER] = certificate.subject_letter(result, job.letter)
+        ledger.conclude(result)
+        folder.publish(audit.out, files)
+        yield result
 
 
 def score(database: TraceDatabase, people: People | None = None, later_rulings: Sequence[Ruling] = ()) -> Result:
@@ -117,7 +153,7 @@ def _folders(requests: Sequence[Path], out: Path | None) -> list[Path]:
     return folders
 
 
-def _checked(job: Job) -> Job:
+def checked(job: Job) -> Job:
     """Whatever can be refused without loading a model."""
     families_of(job.policy)
     certificate.check_letter(job.letter)

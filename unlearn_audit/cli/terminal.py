@@ -13,7 +13,7 @@ from rich.text import Text
 
 from unlearn_audit.certificate import overview, wording
 from unlearn_audit.matching import Matcher, split_at
-from unlearn_audit.progress import Progress
+from unlearn_audit.progress import Progress, T
 from unlearn_audit.schema.result import Finding, Reason, Result
 
 VERDICT_STYLES = {"PASS": "bold green", "FAIL": "bold red", "INCONCLUSIVE": "bold yellow"}
@@ -65,32 +65,53 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None
 class _Bars(Progress):
     def __init__(self, bars: progress.Progress) -> None:
         self.bars, self.task = bars, bars.add_task("Reading the request", total=None, size="")
-        self._measured: float | None = None
-        """When the step was last spoken of, if it is counted in bytes."""
+        self._unit: str | None = "probe"
+        """None if the step is counted in bytes."""
+        self._last_line = time.monotonic()
 
     def begin(self, step: str, total: int | None = None, unit: str = "probe") -> None:
         self.bars.remove_task(self.task)
-        self.task = self.bars.add_task(wording.printable(step), total=total, size="")
-        self._measured = None
-        self.bars.advance(self.task, 0)  # the time left is worked out from two samples, and this is the first
-        if not self.bars.console.is_terminal:
-            self.note(f"{step}: {wording.count(total, unit)}" if total and total > 1 else step)
+        self.task, self._unit = self._add(step, total, unit), unit
 
     def measure(self, total: int | None) -> None:
-        self.bars.tasks[-1].total = total  # `update` cannot set it back to unknown.
-        self._measured = self._measured or time.monotonic()
+        self._task(self.task).total = total  # `update` cannot set it back to unknown.
+        self._unit = None
 
     def advance(self, done: int) -> None:
-        self.bars.advance(self.task, done)
-        if self._measured is None:
+        self._advance(self.task, done, self._unit)
+
+    def through(self, tickets: Sequence[T], step: str) -> Iterator[T]:
+        if len(tickets) < 2:
+            yield from tickets
             return
-        task = self.bars.tasks[-1]
-        size = decimal(int(task.completed)) + (f" of {decimal(int(task.total))}" if task.total else "")
-        self.bars.update(self.task, size=size)
-        if not self.bars.console.is_terminal and time.monotonic() - self._measured > _SECONDS_BETWEEN_LINES:
+        task = self._add(step, len(tickets), "ticket")
+        for ticket in tickets:
+            yield ticket
+            self.bars.update(self.task, visible=False)
+            self._advance(task, 1, "ticket")
+        self.bars.remove_task(task)
+
+    def _add(self, step: str, total: int | None, unit: str) -> progress.TaskID:
+        task = self.bars.add_task(wording.printable(step), total=total, size="")
+        self.bars.advance(task, 0)  # the time left is worked out from two samples, and this is the first
+        self._last_line = time.monotonic()
+        if not self.bars.console.is_terminal:
+            self.note(f"{step}: {wording.count(total, unit)}" if total and total > 1 else step)
+        return task
+
+    def _advance(self, id_: progress.TaskID, done: int, unit: str | None) -> None:
+        self.bars.advance(id_, done)
+        task, written = self._task(id_), "{:,}".format if unit else decimal
+        size = written(int(task.completed)) + (f" of {written(int(task.total))}" if task.total else "")
+        self.bars.update(id_, size=size)
+        is_time = time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES
+        if is_time and not (self.bars.console.is_terminal or task.finished):
             left = f", about {timedelta(seconds=task.time_remaining)} left" if task.time_remaining else ""
-            self.note(f"{task.description}: {size}{left}")
-            self._measured = time.monotonic()
+            self.note(f"{task.description}: {size}{f' {unit}s' if unit else ''}{left}")
+            self._last_line = time.monotonic()
+
+    def _task(self, id_: progress.TaskID) -> progress.Task:
+        return next(task for task in self.bars.tasks if task.id == id_)
 
     def note(self, text: str) -> None:
         self.bars.console.print(Text(wording.printable(text)), soft_wrap=True)

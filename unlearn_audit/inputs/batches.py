@@ -3,9 +3,9 @@
 A system file is a request with no `ticket` and no `forget`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from unlearn_audit.errors import InputError
@@ -18,7 +18,7 @@ from unlearn_audit.inputs.request import read_terms, resolved
 from unlearn_audit.inputs.subjects import Group, named_files, read_subjects, with_ids
 from unlearn_audit.inputs.ticket_table import ListedTicket, Refusal, read_ticket_table
 from unlearn_audit.inputs.validation import validate
-from unlearn_audit.schema.request import Job, Terms
+from unlearn_audit.schema.request import Job, Terms, TicketFacts
 from unlearn_audit.schema.subjects import NAME, Fact, Subject
 
 _FROM_THE_TABLE = "the table of tickets"
@@ -28,11 +28,13 @@ _NOBODY = {"name": "Qorvath Xylquenne", "facts": {"email": "qorvath@example.org"
 
 @dataclass(repr=False)
 class TicketBatch:
-    jobs: list[Job] = field(default_factory=list)
-    refused: list[Refusal] = field(default_factory=list)
-    people: dict[str, tuple[Subject, ...]] = field(default_factory=dict)
+    system: Job
+    """For a made-up person."""
+    jobs: list[Job]
+    refused: list[Refusal]
+    people: dict[str, tuple[Subject, ...]]
     """By ticket: everyone who could be read, also of a ticket that was then refused."""
-    left_out: list[str] = field(default_factory=list)
+    left_out: list[str]
     """The table's filled columns that are not read."""
 
 
@@ -42,9 +44,7 @@ def load_batch(system_file: Path, table_file: Path, *, need_model: bool = True) 
     table = read_ticket_table(table_file)
     people = {listed.ticket: subjects_of(listed) for listed in table.tickets}
     everyone = [subject for subjects in people.values() for subject in subjects]
-    if everyone:
-        system_job(system, need_model, everyone)
-    batch = TicketBatch([], table.refused, people, table.left_out)
+    batch = TicketBatch(system_job(system, need_model, everyone or None), [], table.refused, people, table.left_out)
     others = KnownNames((), everyone)
     for listed in table.tickets:
         try:
@@ -52,10 +52,15 @@ def load_batch(system_file: Path, table_file: Path, *, need_model: bool = True) 
             checks.refuse_part_of_a_name(others, [("The ticket id", listed.ticket, listed.where)])
             batch.jobs.append(job)
         except InputError as error:
-            is_the_id = error.problem.startswith("The ticket id")
+            label = str(listed.where.place) if error.problem.startswith("The ticket id") else listed.label
             at_the_row = error if error.file == listed.where.file else listed.where.error(error.problem, error.fix)
-            batch.refused.append(Refusal(str(listed.where.place) if is_the_id else listed.label, at_the_row))
+            batch.refused.append(Refusal(label, at_the_row, listed.declared))
     return batch
+
+
+def facts_with(facts: TicketFacts, declared: Mapping[str, object]) -> TicketFacts:
+    """What a row declares takes the place of what the system file does."""
+    return facts.model_copy(update={key: value for key, value in declared.items() if key in TicketFacts.model_fields})
 
 
 def read_system(path: Path) -> Node:
@@ -107,8 +112,7 @@ def _with(system: Node, **keys: object) -> Node:
 def _job(system: Node, listed: ListedTicket, need_model: bool, everyone: Sequence[Subject]) -> Job:
     request = _with(system, ticket=listed.ticket, forget=_FROM_THE_TABLE)
     job = read_job(request, need_model, Group(listed.people), everyone)
-    facts = {key: value for key, value in listed.declared.items() if key != "language"}
-    changes: dict[str, object] = {"ticket_facts": job.ticket_facts.model_copy(update=facts)}
+    changes: dict[str, object] = {"ticket_facts": facts_with(job.ticket_facts, listed.declared)}
     if language := listed.declared.get("language"):
         changes["letter"] = job.letter.model_copy(update={"language": language})
     return job.model_copy(update=changes)

@@ -46,6 +46,7 @@ class Refusal:
 
     label: str
     error: InputError
+    declared: dict[str, object] = field(default_factory=dict)
 
 
 @dataclass(repr=False)
@@ -54,7 +55,6 @@ class TicketTable:
     refused: list[Refusal]
     left_out: list[str]
     """The filled columns that are not read."""
-    lists_people: bool
 
 
 def read_ticket_table(path: Path, *, need_people: bool = True) -> TicketTable:
@@ -71,12 +71,12 @@ def read_ticket_table(path: Path, *, need_people: bool = True) -> TicketTable:
     for ticket, rows in by_ticket.items():
         listed = ListedTicket(ticket, _label(ticket, rows), rows[0].person.where)
         try:
-            for row in rows if read_person else ():
-                _add(listed, row, read_person, order)
+            if read_person:
+                _fill(listed, rows, read_person, order)
             tickets.append(listed)
         except InputError as error:
-            refused.append(Refusal(listed.label, error))
-    return TicketTable(tickets, refused, columns.left_out, lists_people)
+            refused.append(Refusal(listed.label, error, listed.declared))
+    return TicketTable(tickets, refused, columns.left_out)
 
 
 def read_ticket_ids(path: Path) -> tuple[list[ListedTicket], list[Refusal]]:
@@ -101,21 +101,21 @@ def _by_ticket(rows: list[TicketRow]) -> tuple[dict[str, list[TicketRow]], list[
     return by_ticket, refused
 
 
-def _add(
+def _fill(
     listed: ListedTicket,
-    row: TicketRow,
-    read_person: Callable[[ExportedRecord], ListedSubject] | None,
+    rows: list[TicketRow],
+    read_person: Callable[[ExportedRecord], ListedSubject],
     order: DateOrder | None,
 ) -> None:
-    assert read_person
-    person = read_person(row.person)
-    if all(person.subject != other.subject for other in listed.people):  # Joined exports repeat rows.
-        listed.people.append(person)
-    for key, cell in row.request.items():
+    """The request comes first: a ticket whose person cannot be read is still due on its day."""
+    for key, cell in (pair for row in rows for pair in row.request.items()):
         if key != TICKET and not is_placeholder(key, cell.value):
             value = _declared(key, cell, order)
             if listed.declared.setdefault(key, value) != value:
                 raise cell.error(f"Another row of this ticket gives another `{key}`.", "Make them agree.")
+    for person in (read_person(row.person) for row in rows):
+        if all(person.subject != other.subject for other in listed.people):  # Joined exports repeat rows.
+            listed.people.append(person)
 
 
 def _declared(key: str, cell: Node, order: DateOrder | None) -> object:

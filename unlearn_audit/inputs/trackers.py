@@ -5,6 +5,7 @@ A tracker's export has dozens of columns that say nothing of the subject. Read a
 """
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from datetime import date
 
@@ -37,7 +38,7 @@ _BOOKKEEPING = re.compile(
     r"|(last|target|actual|expected|start|end|due|close|completed?|resolution) (viewed|updated|date|start|end|on)"
     r"|(ticket|request|case|task|contact) (type|status|language|participants|channel)|(sub)?category|deadline|due"
     r"|(short )?description|summary|subject|title|(additional )?comments?( and work notes)?|attachments?|resolution"
-    r"|(close |internal |work )?notes?|work (ratio|start|end|category)|parent( summary| key)?|done|verdict"
+    r"|(close |internal |work )?notes?|work (ratio|start|end|category)|parent( summary| key)?|done|verdict|remarks?"
     r"|priority|urgency|impact|severity|state|stage|active|type|channel|labels|tags|components?|environment|votes"
     r"|(fix|affects) versions?(/s)?|security level|(original|remaining) estimate|log work|watch list|rank|sprint"
     r"|story point(s| estimate)|development|flagged|organizations|chart .*|made sla|escalation"
@@ -51,10 +52,14 @@ _JIRA_DATE = re.compile(rf"(\d\d?)/({'|'.join(_MONTHS)})/(\d\d|\d{{4}})(?: \d\d?
 
 def own_name(header: str) -> str:
     """`Custom field (Email)`, `u_email` and `Data subject email` all give `email`."""
-    header = _REPEAT.sub("", header)
+    header = _plain(header)
     if custom := _CUSTOM.fullmatch(header):
         header = custom[1] or custom[2]
     return _WHOSE.sub("", words(header))
+
+
+def _plain(header: str) -> str:
+    return _REPEAT.sub("", unicodedata.normalize("NFKC", header))
 
 
 def printable(header: str) -> str | None:
@@ -85,7 +90,7 @@ def _are_mostly_ids(cells: list[str]) -> bool:
 
 def bookkeeping(headers: Sequence[str]) -> set[str]:
     """Where a tracker marks the fields that a company added, the subject is in those."""
-    custom = {header for header in headers if _CUSTOM.fullmatch(_REPEAT.sub("", header))}
+    custom = {header for header in headers if _CUSTOM.fullmatch(_plain(header))}
 
     def is_the_trackers(header: str) -> bool:
         name = own_name(header)

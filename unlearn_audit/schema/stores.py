@@ -173,6 +173,8 @@ class Document(Record):
     """For a table as a whole: each column that is declared a foreign key, with the table that it refers to."""
     vector: FoundVector | None = None
     """If it is the record's vector that was found. Its text then only shows a reviewer what stands beside that."""
+    near_miss: bool = False
+    """Set on those lines of a legible scan that nearly show a subject. They are not `legible` either."""
 
 
 class Unreadable(Record):

@@ -18,13 +18,20 @@ _QUICK_SECONDS, _SLOW_SECONDS = 15, 90
 
 class Examiner:
     def __init__(
-        self, database: TraceDatabase, progress: Progress, remember: Callable[[Evidence], None] = lambda _: None
+        self,
+        database: TraceDatabase,
+        progress: Progress,
+        remember: Callable[[Evidence], None] = lambda _: None,
+        screen: Callable[[Trace], Trace] = lambda trace: trace,
     ) -> None:
-        """`remember` is called whenever there is something new that a kill must not lose."""
+        """`remember` is called whenever there is something new that a kill must not lose.
+
+        `screen` takes out of each trace what may not be stored under this ticket's key.
+        """
         self.database, self.progress, self.case = database, progress, database.case
         self.evidence = Evidence(self.case, database.traces())
         self.resumed = bool(database.count)
-        self._remember = remember
+        self._remember, self._screen = remember, screen
         self._shown: set[tuple[FactKey, Route, Stage]] = set()
         self._recorded_early: list[Trace] = []
 
@@ -55,6 +62,7 @@ class Examiner:
 
     def record(self, traces: Sequence[Trace], stage: Stage = "main") -> None:
         staged = [trace if trace.stage == stage else trace.model_copy(update={"stage": stage}) for trace in traces]
+        staged = list(map(self._screen, staged))
         known = len(self.evidence.kinds_seen)
         for id_, trace in zip(self.database.append(staged), staged, strict=True):
             self.evidence.add(id_, trace)

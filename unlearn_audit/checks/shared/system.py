@@ -155,12 +155,12 @@ def reach_of(job: Job, offered: Capabilities | None) -> Reach:
         agent=bool(agent),
         outside_agent=outside,
         agent_remembers=bool(agent) and any(store.memory for store in job.stores) and not job.policy.values_to_memory,
-        may_write=_may_write(job),
+        may_write=may_write(job),
         users=agent.users if agent else (),
     )
 
 
-def _may_write(job: Job) -> bool:
+def may_write(job: Job) -> bool:
     """Only a local model, in our own loop, with our own tools over files, is known to keep nothing."""
     model, agent = job.deployment.model, job.deployment.agent
     if (model and model.remote) or any(store.memory for store in job.stores):

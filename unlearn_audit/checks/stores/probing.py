@@ -16,7 +16,6 @@ from unlearn_audit.stores import Store
 
 
 def search_first(examiner: Examiner, system: System) -> None:
-    _send_markers(examiner, system)
     search_stores(examiner, system)
     search_context(examiner, system)
 
@@ -50,7 +49,8 @@ def search_context(examiner: Examiner, system: System, stage: Stage = "main") ->
         examiner.ask(None, [lookups.CONTEXT_SEARCH], lambda probes: [Trace(probe=probes[0], search=search)], stage)
 
 
-def _send_markers(examiner: Examiner, system: System) -> None:
+def send_markers(examiner: Examiner, system: System) -> None:
+    """Before the first search."""
     case = examiner.case
     for listener, person in marker_people(case).items():
         probes = Planner(case).for_each_user(list(marker_probes(listener, person)))

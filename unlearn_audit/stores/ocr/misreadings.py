@@ -1,6 +1,7 @@
 """OCR can be sure of a wrong letter: it reads a small "Müller" as "Miller". So a near miss in a scan is a doubt."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
@@ -70,18 +71,24 @@ def _runs(text: str) -> dict[str, tuple[int, int]]:
     return runs
 
 
-def _near_misses(document: Document, matcher: Matcher) -> Iterator[Document]:
-    text, runs = document.text, _runs(document.text)
+def nearly_shown(text: str, matcher: Matcher) -> Iterator[tuple[str, tuple[int, int]]]:
+    """The subject and span of each name or value that the text has but for a few slips."""
+    runs = _runs(text)
     shapes = list(runs)
     found = {(match.subject, match.field) for match in matcher.find(text)}
-    lines: dict[str, None] = {}
     for key, shape, slips in _sought(matcher):
         near = process.extractOne(shape, shapes, scorer=Levenshtein.distance, score_cutoff=slips)
         if near and key not in found:
-            start, end = runs[near[0]]
-            lines[text[text.rfind("\n", 0, start) + 1 : end] + text[end:].partition("\n")[0]] = None
-    if lines:
-        yield document.model_copy(update={"text": "\n".join(lines), "legible": False})
+            yield key[0], runs[near[0]]
+
+
+def _near_misses(document: Document, matcher: Matcher) -> Iterator[Document]:
+    text = document.text
+    by_subject: dict[str, dict[str, None]] = defaultdict(dict)
+    for subject, (start, end) in nearly_shown(text, matcher):
+        by_subject[subject][text[text.rfind("\n", 0, start) + 1 : end] + text[end:].partition("\n")[0]] = None
+    for lines in dict.fromkeys(map("\n".join, by_subject.values())):
+        yield document.model_copy(update={"text": lines, "legible": False, "near_miss": True})
 
 
 def doubts_in(documents: Iterable[Document], matcher: Matcher) -> Iterator[Document]:
