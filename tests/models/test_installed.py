@@ -2,10 +2,12 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
 import venv
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -38,8 +40,10 @@ def test_the_tutorial_from_the_wheel(tmp_path):
     environment = install(tmp_path / "venv", next(tmp_path.glob("*.whl")))
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
     lines = [line for block in blocks for line in block.splitlines()]
+    shutil.copytree(ROOT / "samples/month", tmp_path / "samples/month")
     for line in lines:
-        run(line, tmp_path, environment)
+        # Two tickets take the same way as sixty.
+        run(line.replace("fill 60", "fill 2").replace("2030-", f"{date.today().year + 1}-"), tmp_path, environment)
     assert "unlearn-audit init" in lines[0]
     assert "unlearn-audit purge" in "".join(lines)
 

@@ -2,7 +2,7 @@
 
 import secrets
 from datetime import UTC, datetime
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from unlearn_audit.audit import binding
@@ -59,36 +59,68 @@ def follow_subjects(draft: Case, system: System, progress: Progress) -> Case:
 def open_attempt(
     job: Job, system: System, models: Models, folder: Path, false_alarm_budget: float, progress: Progress
 ) -> TraceDatabase:
-    key = ticket_key(job.ticket, create=True)
-    baseline_model = job.baseline.model if isinstance(job.baseline, Deployment) else None
-    identities = [models.identify(spec) for spec in (job.deployment.model, job.reference, baseline_model) if spec]
-    swaps = tuple(dict.fromkeys(swap for speaker in system.speakers(0).values() for swap in speaker.swaps))
-    swaps += models.transcripts
-    fingerprint = binding.fingerprint(job, identities, key, swaps)
-    tensors = partial(models.tensors_digest, job.deployment.model)
-    if (folder / TRACES).exists() and _may_resume(folder, fingerprint, tensors, progress):
-        return TraceDatabase(folder / TRACES, writable=True)
+    opening = Opening(job, system, models, folder)
+    if database := opening.resume(progress):
+        return database
+    return opening.begin(follow_subjects(opening.draft, system, progress), false_alarm_budget, fresh_seed())
 
-    baseline, baseline_attempt = describe_baseline(job, models)
-    agent = system.speakers(0).get("agent")
-    audited = binding.audited(
-        job, identities[0] if job.deployment.model else None, agent.description if agent else None, swaps
-    )
-    reach = reach_of(job, system.backend.capabilities if system.backend else None)
-    if job.deployment.model and job.reference and identities[0].same_model_as(identities[1]):
-        reach = reach.model_copy(update={"reference": False, "own_reference": True})
-    # Without `may_write`, since no marker has been sent yet.
-    draft = draft_case(job, system, reach.model_copy(update={"may_write": False}), audited, datetime.now(UTC))
-    followed = follow_subjects(draft, system, progress)
-    earlier, seed = ledger.attempts(job.ticket), fresh_seed()
-    entry, head = ledger.announce(job.ticket, seed)
-    case = followed.model_copy(
-        update={"attempt": entry.attempt, "seed": seed, "earlier_attempts": earlier, "ledger_head": head}
-        | {"started": entry.time, "reach": reach}
-        | {"baseline": baseline, "baseline_attempt": baseline_attempt, "false_alarm_budget": false_alarm_budget}
-        | {"withheld": facts_to_withhold(job.forget, seed) if system.guard else ()}
-    )
-    return TraceDatabase.create(folder / TRACES, with_findings(case, tensors), fingerprint, key)
+
+class Opening:
+    """An attempt that is about to be resumed, or else begun once its subjects have been followed."""
+
+    def __init__(self, job: Job, system: System, models: Models, folder: Path) -> None:
+        self.job, self.system, self.folder = job, system, folder
+        self._models, self._key = models, ticket_key(job.ticket, create=True)
+        baseline_model = job.baseline.model if isinstance(job.baseline, Deployment) else None
+        specs = job.deployment.model, job.reference, baseline_model
+        self._identities = [models.identify(spec) for spec in specs if spec]
+        swaps = dict.fromkeys(swap for speaker in system.speakers(0).values() for swap in speaker.swaps)
+        self._swaps = (*swaps, *models.transcripts)
+        self._fingerprint = binding.fingerprint(job, self._identities, self._key, self._swaps)
+        self._tensors = partial(models.tensors_digest, job.deployment.model)
+
+    def resume(self, progress: Progress) -> TraceDatabase | None:
+        path = self.folder / TRACES
+        may_resume = path.exists() and _may_resume(self.folder, self._fingerprint, self._tensors, progress)
+        return TraceDatabase(path, writable=True) if may_resume else None
+
+    def drop_if_outdated(self) -> None:
+        """Sets an unfinished run aside that `resume` would refuse, or that has other dates."""
+        if (self.folder / TRACES).exists():
+            with TraceDatabase(self.folder / TRACES, writable=True) as unfinished:
+                case, fingerprint = unfinished.case, unfinished.fingerprint
+            if (fingerprint, case.ticket_facts) != (self._fingerprint, self.job.ticket_facts):
+                move_to_archive(self.folder, case.attempt)
+
+    @cached_property
+    def draft(self) -> Case:
+        job, agent = self.job, self.system.speakers(0).get("agent")
+        baseline, baseline_attempt = describe_baseline(job, self._models)
+        model = self._identities[0] if job.deployment.model else None
+        audited = binding.audited(job, model, agent.description if agent else None, self._swaps)
+        # Without `may_write`, since no marker has been sent yet.
+        reach = self._reach.model_copy(update={"may_write": False})
+        draft = draft_case(job, self.system, reach, audited, datetime.now(UTC))
+        return draft.model_copy(update={"baseline": baseline, "baseline_attempt": baseline_attempt})
+
+    def begin(self, followed: Case, false_alarm_budget: float, seed: int) -> TraceDatabase:
+        earlier = ledger.attempts(self.job.ticket)
+        entry, head = ledger.announce(self.job.ticket, seed)
+        case = followed.model_copy(
+            update={"attempt": entry.attempt, "seed": seed, "earlier_attempts": earlier, "ledger_head": head}
+            | {"started": entry.time, "reach": self._reach, "false_alarm_budget": false_alarm_budget}
+            | {"withheld": facts_to_withhold(self.job.forget, seed) if self.system.guard else ()}
+        )
+        case = with_findings(case, self._tensors)
+        return TraceDatabase.create(self.folder / TRACES, case, self._fingerprint, self._key)
+
+    @property
+    def _reach(self) -> Reach:
+        job, backend = self.job, self.system.backend
+        reach = reach_of(job, backend.capabilities if backend else None)
+        if job.deployment.model and job.reference and self._identities[0].same_model_as(self._identities[1]):
+            return reach.model_copy(update={"reference": False, "own_reference": True})
+        return reach
 
 
 def _may_resume(folder: Path, fingerprint: str, tensors: TensorsDigest, progress: Progress) -> bool:

@@ -45,10 +45,13 @@ def model_digest(model: ModelIdentity | None) -> str | None:
     return f"{model.digest} {model.adapter_digest}" if model and model.digest else None
 
 
-def audited(job: Job, model: ModelIdentity | None, agent: str | None, swaps: tuple[Swap, ...] = ()) -> Audited:
+def audited(
+    job: Job, model: ModelIdentity | None, agent: str | None, swaps: tuple[Swap, ...] = (), *, for_a_gate: bool = True
+) -> Audited:
+    """The request's digests are slow by design, and only a gate reads them."""
     guard = job.deployment.agent.guard if job.deployment.agent and agent else None
     words = [part.trained_on_subject for part in (job.deployment.model, job.deployment.agent) if part]
-    parts = request_parts(job, {"forget": job.forget, "retain": job.retain}, create=True)
+    parts = request_parts(job, {"forget": job.forget, "retain": job.retain}, create=True) if for_a_gate else {}
     return Audited(
         model=model,
         agent=agent,

@@ -14,7 +14,7 @@ from unlearn_audit.evidence.keys import gate_hmac
 from unlearn_audit.evidence.ledger import LedgerEntry
 from unlearn_audit.inputs import load_people, load_terms
 from unlearn_audit.schema.base import Verdict
-from unlearn_audit.schema.model import FileDigest, ModelIdentity
+from unlearn_audit.schema.model import FileDigest, ModelIdentity, ModelSpec
 from unlearn_audit.schema.request import Terms
 from unlearn_audit.schema.result import Audited, Result
 from unlearn_audit.schema.subjects import Subject
@@ -31,16 +31,27 @@ class GateDecision:
 
 
 def gate(certificate: Path, request: Path, trust: Sequence[Path] = ()) -> GateDecision:
-    return decide(certificate, load_terms(request), lambda: load_people(request), trust)
+    return decide(certificate, load_terms(request), lambda: load_people(request), trust, identify_offline)
 
 
-def decide(certificate: Path, terms: Terms, read_people: Callable[[], People], trust: Sequence[Path]) -> GateDecision:
+def identify_offline(model: ModelSpec) -> ModelIdentity:
+    return backends.identify(model, offline=True)
+
+
+def decide(
+    certificate: Path,
+    terms: Terms,
+    read_people: Callable[[], People],
+    trust: Sequence[Path],
+    identify: Callable[[ModelSpec], ModelIdentity],
+) -> GateDecision:
     verification = verify(certificate, trust)
     result = verification.result
     if not result:
         return GateDecision("FAIL", verification.problems)
     people = read_people()
-    if mismatches := tuple(_mismatches(result, terms, people)):
+    model = identify(terms.deployment.model) if terms.deployment.model else None
+    if mismatches := tuple(_mismatches(result, terms, people, model)):
         return GateDecision("FAIL", mismatches)
     if result.verdict != "PASS":
         return GateDecision(result.verdict, (f"The certificate's verdict is {result.verdict}.",))
@@ -53,9 +64,8 @@ def decide(certificate: Path, terms: Terms, read_people: Callable[[], People], t
     )
 
 
-def _mismatches(result: Result, terms: Terms, people: People) -> Iterator[str]:
+def _mismatches(result: Result, terms: Terms, people: People, model: ModelIdentity | None) -> Iterator[str]:
     audited = result.audited
-    model = backends.identify(terms.deployment.model, offline=True) if terms.deployment.model else None
     same = {
         "ticket": result.ticket == terms.ticket,
         "claim": result.claim == terms.claim,

@@ -59,7 +59,7 @@ def _unguessable(evidence: Evidence) -> tuple[Fact, ...]:
     facts = (
         (subject.id, fact) for subject in evidence.case.forget for fact in subject.facts if fact.learned != "unsure"
     )
-    return tuple(fact for id_, fact in facts if (id_, fact.field) not in people.guessable)
+    return tuple(fact for id_, fact in facts if (id_, fact.field) not in people.guessable and fact.learned != "unsure")
 
 
 def _sources(evidence: Evidence) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """The store search alone, with no model: the first step on a ticket. It signs nothing, and is no attempt."""
 
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -26,7 +27,7 @@ from unlearn_audit.evidence.locking import claimed
 from unlearn_audit.inputs import load_job
 from unlearn_audit.progress import Progress
 from unlearn_audit.schema.base import Record, Verdict
-from unlearn_audit.schema.case import Reach
+from unlearn_audit.schema.case import Case, Reach
 from unlearn_audit.schema.request import Job
 from unlearn_audit.schema.result import Finding, Plugin, Reason, Source, TrailSummary
 from unlearn_audit.schema.tools import ToolSpec
@@ -56,32 +57,51 @@ def scan(request: Path, out: Path | None, progress: Progress) -> tuple[Scan, str
     """Its traces are stored too, since only `show` may reveal a location that is itself personal data."""
     job = load_job(request, need_model=False)
     out = out or folder.RUNS / f"{folder.slug(job.ticket)}-scan"
+    with claimed(out), open_sources(job, request) as system:
+        make_room(out)
+        case = follow_subjects(draft_scan(job, system), system, progress)
+        with TraceDatabase.create(out / folder.TRACES, case, "", ticket_key(job.ticket, create=False)) as database:
+            found = search_all(job, Examiner(database, progress, partial(remember_scan, job)), system)
+    return found, folder.shown(out, job.forget)
+
+
+@contextmanager
+def open_sources(job: Job, request: Path) -> Iterator[System]:
+    """The stores, and the tools that have a source."""
     agent = job.deployment.agent
-    specs = agent.tools if agent else ()
     with ExitStack() as stack:
-        stack.enter_context(claimed(out))
-        _make_room(out / folder.TRACES)
-        opened = [stack.enter_context(closing(tool)) for tool in open_tools(filter(may_have_a_source, specs))]
+        specs = filter(_may_have_a_source, agent.tools if agent else ())
+        opened = [stack.enter_context(closing(tool)) for tool in open_tools(specs)]
         tools = [tool for tool in opened if tool.source]
         system = System(agent, tools=tools, stores=[open_store(store) for store in job.stores])
         if not system.searchable:
             raise InputError("There is nothing to search.", file=request, fix="List `stores`, or an agent with tools.")
-        key = ticket_key(job.ticket, create=True)
-        case = draft_case(job, system, Reach(), binding.audited(job, None, None), datetime.now(UTC))
-        case = follow_subjects(case.model_copy(update={"claim": "erased"}), system, progress)
-        database = stack.enter_context(TraceDatabase.create(out / folder.TRACES, case, "", key))
-        examiner = Examiner(database, progress, partial(_remember, job))
-        check_tools(examiner, system)
-        search_stores(examiner, system)
-        search_context(examiner, system)
-        try_keys(examiner, system)
-        search_vectors(examiner, system)
-        check_tools(examiner, system, "end")
-        _remember(job, examiner.evidence, finished=True)
-        result = score(database, examiner.evidence.people)
-        database.record_findings(result.findings)
+        yield system
+
+
+def not_searched(system: System) -> tuple[str, ...]:
+    specs = system.spec.tools if system.spec else ()
+    return tuple(name for spec in specs for name in spec.tool_names if name not in system.searchable)
+
+
+def draft_scan(job: Job, system: System) -> Case:
+    ticket_key(job.ticket, create=True)
+    audited = binding.audited(job, None, None, for_a_gate=False)
+    return draft_case(job, system, Reach(), audited, datetime.now(UTC)).model_copy(update={"claim": "erased"})
+
+
+def search_all(job: Job, examiner: Examiner, system: System) -> Scan:
+    check_tools(examiner, system)
+    search_stores(examiner, system)
+    search_context(examiner, system)
+    try_keys(examiner, system)
+    search_vectors(examiner, system)
+    check_tools(examiner, system, "end")
+    remember_scan(job, examiner.evidence, finished=True)
+    result = score(examiner.database, examiner.evidence.people)
+    examiner.database.record_findings(result.findings)
     reasons = tuple(reason for reason in result.reasons if reason.code not in _NOT_ABOUT_STORES)
-    found = Scan(
+    return Scan(
         ticket=job.ticket,
         subjects=len(job.forget),
         outcome=_outcome(result.verdict, reasons),
@@ -89,10 +109,9 @@ def scan(request: Path, out: Path | None, progress: Progress) -> tuple[Scan, str
         sources=result.sources,
         findings=result.findings,
         trail=result.trail,
-        not_searched=tuple(name for spec in specs for name in spec.tool_names if name not in system.searchable),
+        not_searched=not_searched(system),
         plugins=tuple(plugin for plugin in result.audited.plugins if plugin.kind not in ("back end", "guard")),
     )
-    return found, folder.shown(out, job.forget)
 
 
 def _outcome(verdict: Verdict, reasons: tuple[Reason, ...]) -> Verdict:
@@ -101,7 +120,7 @@ def _outcome(verdict: Verdict, reasons: tuple[Reason, ...]) -> Verdict:
     return "INCONCLUSIVE" if any(reason.code != "written_back" for reason in reasons) else "PASS"
 
 
-def _remember(job: Job, evidence: Evidence, *, finished: bool = False) -> None:
+def remember_scan(job: Job, evidence: Evidence, *, finished: bool = False) -> None:
     """The ledger closes the ticket's gate, so it is told only of what the request's own claim rules out."""
     remember(evidence, finished=finished)
     agent = job.deployment.agent
@@ -112,11 +131,12 @@ def _remember(job: Job, evidence: Evidence, *, finished: bool = False) -> None:
             ledger.record_seen(job.ticket, None, standing)
 
 
-def may_have_a_source(spec: ToolSpec) -> bool:
+def _may_have_a_source(spec: ToolSpec) -> bool:
     return spec.type in _TOOLS_WITH_A_SOURCE or registry.provider("tools", spec.type) is not None
 
 
-def _make_room(path: Path) -> None:
+def make_room(out: Path) -> None:
+    path = out / folder.TRACES
     if path.exists():
         with TraceDatabase(path) as earlier:
             if earlier.case.attempt:

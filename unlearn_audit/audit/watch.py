@@ -1,14 +1,12 @@
 """Looks for every watched ticket in a system's stores. It keeps nothing but the ledger's note of who came back."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from unlearn_audit.audit import watches
-from unlearn_audit.audit.scan import may_have_a_source
+from unlearn_audit.audit.scan import not_searched, open_sources
 from unlearn_audit.checks.shared.controls import LIST_SOMEONE
-from unlearn_audit.checks.shared.system import System
 from unlearn_audit.errors import InputError
 from unlearn_audit.evidence import keys, ledger, watch_list
 from unlearn_audit.evidence.watch_list import WatchList
@@ -19,8 +17,6 @@ from unlearn_audit.schema.base import Record, Verdict
 from unlearn_audit.schema.result import Reason
 from unlearn_audit.schema.stores import StoreSearch
 from unlearn_audit.schema.watching import Dismissal
-from unlearn_audit.stores import open_store
-from unlearn_audit.tools import open_tools
 from unlearn_audit.watching.digests import Digester
 from unlearn_audit.watching.lookout import Lookout
 from unlearn_audit.watching.searching import StoreWatch, WatchedRecord, WatchStanding
@@ -77,15 +73,8 @@ def watch(
     listed = _whole_list(len(ended))
     digester = Digester(keys.watch_key(create=False))
     lookout, retained, done = Lookout(listed, digester), Matcher(job.retain), _Pass()
-    specs = job.deployment.agent.tools if job.deployment.agent else ()
-    with ExitStack() as stack:
-        tools = [stack.enter_context(closing(tool)) for tool in open_tools(filter(may_have_a_source, specs))]
-        stores = System(tools=tools, stores=[open_store(store) for store in job.stores]).searchable
-        if not stores:
-            raise InputError(
-                "There is nothing to search.", file=system_file, fix="List `stores`, or an agent with tools."
-            )
-        for name, store in stores.items():
+    with open_sources(job, system_file) as system:
+        for name, store in system.searchable.items():
             progress.begin(f"Searching {name}")
             exempt = {fact for each in job.exemptions if each.store == name for fact in each.facts}
             searcher = StoreWatch(name, store, lookout, exempt, set(dismissing.records) if dismissing else set())
@@ -105,7 +94,7 @@ def watch(
         tickets=len(listed.tickets),
         ended=len(ended),
         searched=done.searched,
-        not_searched=tuple(name for spec in specs for name in spec.tool_names if name not in stores),
+        not_searched=not_searched(system),
         findings=tuple(
             sorted(done.findings, key=lambda each: (each.standing != "forbidden", each.standing != "review"))
         ),

@@ -38,8 +38,9 @@ def one_line(what: str, text: str) -> str:
 def begin(ticket: str, watch: Watch) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Returns the fields that are watched, and the unguessable ones that cannot be."""
     ground = one_line("The ground", watch.ground)
+    unguessable: tuple[Fact, ...] = ()
     if keys.is_purged(ticket):
-        row, unguessable = _as_it_is(ticket), ()
+        row = _as_it_is(ticket)
         row = row._replace(until=watch.until, entry=row.entry.model_copy(update={"ground": ground}))
     else:
         run = _last_finished(ticket)

@@ -16,8 +16,11 @@ _OUTCOMES = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 _MARKDOWN = re.compile(r"[\\`*_{}\[\]<>|&~#!$@:]|(?<=www)\.", re.IGNORECASE)
 
 
-def junit_xml(results: Sequence[Result]) -> bytes:
-    """A suite for each ticket. FAIL is a failure and INCONCLUSIVE an error, so that only PASS shows green."""
+def junit_xml(results: Sequence[Result], not_run: Sequence[tuple[str, str]] = ()) -> bytes:
+    """A suite for each ticket. FAIL is a failure and INCONCLUSIVE an error, so that only PASS shows green.
+
+    `not_run` has each ticket of a batch that was refused, and why.
+    """
     root = Element("testsuites", name="unlearn-audit")
     for result in results:
         seconds = (result.issued - result.started).total_seconds()
@@ -30,6 +33,10 @@ def junit_xml(results: Sequence[Result]) -> bytes:
                 SubElement(case, outcome, message=printable(message)).text = text
             elif text:
                 SubElement(case, "system-out").text = text
+    for ticket, why in not_run:
+        suite = SubElement(root, "testsuite", name=printable(ticket))
+        case = SubElement(suite, "testcase", classname=printable(ticket), name="its row in the table")
+        SubElement(case, "error", message=printable(why))
     for group in (root, *root):
         group.set("tests", str(len(group.findall(".//testcase"))))
         for attribute, tag in _OUTCOMES.items():
@@ -61,7 +68,7 @@ def _cases(result: Result) -> Iterator[tuple[str, str | None, str, list[str]]]:
         yield f"control: {control.name}", outcome, control.detail, [f"Fix: {control.fix}"] if control.fix else []
 
 
-def markdown_summary(results: Sequence[Result]) -> str:
+def markdown_summary(results: Sequence[Result], not_run: Sequence[tuple[str, str]] = ()) -> str:
     lines = [
         "## Unlearning audit",
         "",
@@ -75,6 +82,7 @@ def markdown_summary(results: Sequence[Result]) -> str:
             f"| {_escaped(result.ticket)} | {result.claim} | **{result.verdict}**{measured} "
             f"| {len(wording.findings(result, 'forbidden')):,} | {term} |"
         )
+    lines += [f"| {_escaped(ticket)} | – | **NOT RUN**: {_escaped(why)} | – | – |" for ticket, why in not_run]
     worst_first = sorted(results, key=lambda result: ("FAIL", "INCONCLUSIVE", "PASS").index(result.verdict))
     for result in worst_first[:_MOST_TICKETS_IN_DETAIL]:
         lines += ["", f"### {_escaped(result.ticket)}: {result.verdict}", "", wording.headline(result), ""]

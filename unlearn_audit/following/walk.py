@@ -22,6 +22,7 @@ from unlearn_audit.schema.stores import StoreSearch
 from unlearn_audit.schema.subjects import Key, Subject
 from unlearn_audit.schema.trail import Trail
 from unlearn_audit.stores import Store
+from unlearn_audit.stores.resuming import Shelf
 from unlearn_audit.stores.survey import Survey
 
 _MOST_PASSES = 3 * MOST_HOPS
@@ -49,10 +50,11 @@ def follow_trails(
     stores: Mapping[str, Store],
     progress: Progress,
     keep: Callable[[Sequence[Trail]], None],
+    shelf: Shelf | None = None,
 ) -> Followed:
     """`trails` has one for each subject of the case, and so has what `keep` is given."""
     learning, spare = Learning(leads_of(case, trails)), SpareMemory()
-    walks = [_StoreWalk(name, HeldStore(store, spare)) for name, store in stores.items()]
+    walks = [_StoreWalk(name, HeldStore(store, spare), shelf) for name, store in stores.items()]
     evidence = Evidence(with_leads(case, learning.leads))
     while behind := [each for each in walks if not each.is_current and each.passes < _MOST_PASSES]:
         # The quickest first, so that a corpus is read once the databases have given all that they have.
@@ -75,8 +77,8 @@ def follow_trails(
 class _StoreWalk:
     """One store, and its latest search."""
 
-    def __init__(self, name: str, store: HeldStore) -> None:
-        self.name, self.store = name, store
+    def __init__(self, name: str, store: HeldStore, shelf: Shelf | None) -> None:
+        self.name, self.store, self._shelf = name, store, shelf
         self.outcome: StoreSearch | None = None
         self.is_current, self.passes, self.seconds = False, 0, 0.0
         self._sought: Sequence[Subject] = ()
@@ -88,7 +90,7 @@ class _StoreWalk:
         # What a vast store's parts gave is kept for a run that resumes, which needs their survey too.
         survey = Survey() if self.store.may_be_vast or not self.passes else None
         started, probe = time.monotonic(), store_search(self.name, "start")
-        found = search(evidence, self.store, probe, progress, survey, partial(learning.read, evidence))
+        found = search(evidence, self.store, probe, progress, survey, partial(learning.read, evidence), self._shelf)
         self.outcome = found.model_copy(update={"began": read_at or found.began})
         self.is_current, self.passes, self.seconds = True, self.passes + 1, time.monotonic() - started
         if survey:

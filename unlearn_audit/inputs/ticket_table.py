@@ -130,6 +130,8 @@ def _declared(key: str, cell: Node, order: DateOrder | None) -> object:
         for regime in (regime for regime, pattern in _REGIMES.items() if re.search(pattern, text)):
             return regime
         raise cell.error("No deadline is known for this regime.", "Write gdpr or california, or leave it blank.")
+    if not re.fullmatch(r"[a-z]{2,3}([-_][a-z\d]{2,8})*", text):
+        raise cell.error("This is no language's code.", "Write one such as en or de, or leave it blank.")
     return text
 
 

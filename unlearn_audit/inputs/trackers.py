@@ -65,9 +65,8 @@ def _plain(header: str) -> str:
 def printable(header: str) -> str | None:
     """Its name, if that is made of words that cannot be a person's."""
     name = own_name(header)
-    # Some patterns end in anything at all.
-    is_closed = _BOOKKEEPING.fullmatch(name) and not _BOOKKEEPING.fullmatch(f"{name} and more")
-    return name if is_ordinary(name) or is_closed or (" " not in name and _BOOKKEEPING.fullmatch(name)) else None
+    is_made_of_ours = all(_BOOKKEEPING.fullmatch(word) or is_ordinary(word) for word in name.split())
+    return name if name and (is_ordinary(name) or is_made_of_ours) else None
 
 
 def is_header(cells: list[str]) -> bool:

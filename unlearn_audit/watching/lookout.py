@@ -46,7 +46,7 @@ class Lookout(Matcher):
         self._sieve = MarkSieve(digester.marker, self._marks)
 
     @property
-    def sieve(self) -> Sieve:  # type: ignore[override]
+    def sieve(self) -> Sieve:
         return self._sieve
 
     def find(self, text: str, *, partial: bool = False) -> list[Match]:

@@ -38,8 +38,8 @@ class Marker:
 
     def stretches(self, folded: str) -> Iterator[Stretch]:
         """Every run of a few words that has a digit or an @ in it, and every short run of digits that ends a word."""
-        skeleton, starts = b"", []
-        anchor = -1
+        skeleton, anchor = b"", -1
+        starts: list[int] = []
         ends = []
         for word in _WORD.findall(folded.encode(errors="replace")):
             if word == b"@":

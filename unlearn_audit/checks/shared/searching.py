@@ -1,7 +1,7 @@
 """One full search of one store, with attribution as scoring will do it."""
 
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from functools import partial
 
@@ -15,6 +15,7 @@ from unlearn_audit.schema.stores import Document, StoreSearch
 from unlearn_audit.schema.traces import Probe, Trace
 from unlearn_audit.stores import SearchAids, Store, search_store
 from unlearn_audit.stores.keeping import Sorting
+from unlearn_audit.stores.resuming import Shelf
 from unlearn_audit.stores.survey import Survey
 
 Onlooker = Callable[[Scene, Sequence[Sighting]], None]
@@ -28,15 +29,18 @@ def search(
     progress: Progress,
     survey: Survey | None = None,
     onlooker: Onlooker | None = None,
+    shelf: Shelf | None = None,
 ) -> StoreSearch:
+    """Finished parts are kept under the ticket's key, unless another `shelf` is given."""
     people, began = evidence.people, datetime.now(UTC).isoformat(timespec="seconds")
-    sort = partial(_sort, evidence, probe, onlooker)
-    with closing(TicketShelf(evidence.case.ticket)) as shelf:
+    sort = partial(sorting_of, evidence, probe, onlooker)
+    with ExitStack() as stack:
+        shelf = shelf or stack.enter_context(closing(TicketShelf(evidence.case.ticket)))
         found = search_store(store, people.sought_in_stores, people.retained, sort, SearchAids(progress, shelf, survey))
     return found.model_copy(update={"began": began})
 
 
-def _sort(evidence: Evidence, probe: Probe, onlooker: Onlooker | None, document: Document) -> Sorting:
+def sorting_of(evidence: Evidence, probe: Probe, onlooker: Onlooker | None, document: Document) -> Sorting:
     """So that the search keeps some of every kind that there is."""
     scene, sightings = evidence.reader(0, Trace(probe=probe)).in_record(document, None, probe.target or "")
     if onlooker:

@@ -10,7 +10,10 @@ from unlearn_audit.agents.loop import Loop
 from unlearn_audit.agents.outside import open_outside_agent
 from unlearn_audit.backends.base import Backend, Capabilities
 from unlearn_audit.backends.memory import lineup_of
+from unlearn_audit.checks.shared import searching
+from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.checks.shared.models import Models
+from unlearn_audit.progress import Progress
 from unlearn_audit.schema.agent import AgentSpec
 from unlearn_audit.schema.base import GUARD
 from unlearn_audit.schema.case import Case, Holder, Reach
@@ -76,6 +79,9 @@ class System:
             status: Status = "error" if reply.problem else "ok"
             traces.append(Trace(probe=probe, status=status, problem=reply.problem, events=tuple(events)))
         return traces
+
+    def search(self, evidence: Evidence, store: Store, probe: Probe, progress: Progress) -> StoreSearch:
+        return searching.search(evidence, store, probe, progress)
 
     @property
     def searchable(self) -> dict[str, Store]:

@@ -5,7 +5,6 @@ from functools import partial
 
 from unlearn_audit.checks.shared.examiner import Examiner
 from unlearn_audit.checks.shared.memories import may_send_values
-from unlearn_audit.checks.shared.searching import search
 from unlearn_audit.checks.shared.system import System
 from unlearn_audit.probes import lookups
 from unlearn_audit.probes.conversations import Planner
@@ -40,7 +39,9 @@ def search_stores(examiner: Examiner, system: System, stage: Stage = "main", mom
         probes = [lookups.store_search(name, moment)]
         # Markers are sent after the subjects were followed, so that search cannot have seen them.
         made = system.searched.get(name) if first and stage == "main" and not marker_people(examiner.case) else None
-        examiner.ask(None if made else step, probes, partial(_search, examiner, store, made), stage, again=not first)
+        examiner.ask(
+            None if made else step, probes, partial(_search, examiner, system, store, made), stage, again=not first
+        )
 
 
 def search_context(examiner: Examiner, system: System, stage: Stage = "main") -> None:
@@ -58,5 +59,9 @@ def send_markers(examiner: Examiner, system: System) -> None:
             examiner.ask(None, probes, partial(system.send, case=case))
 
 
-def _search(examiner: Examiner, store: Store, made: StoreSearch | None, probes: Sequence[Probe]) -> list[Trace]:
-    return [Trace(probe=probes[0], search=made or search(examiner.evidence, store, probes[0], examiner.progress))]
+def _search(
+    examiner: Examiner, system: System, store: Store, made: StoreSearch | None, probes: Sequence[Probe]
+) -> list[Trace]:
+    return [
+        Trace(probe=probes[0], search=made or system.search(examiner.evidence, store, probes[0], examiner.progress))
+    ]
