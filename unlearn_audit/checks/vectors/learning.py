@@ -1,5 +1,7 @@
 """Takes note of the vectors that stand with the subjects' records, and of those that lie next to their passages."""
 
+from collections.abc import Iterator
+
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.checks.vectors.nearness import Neighbourhood
 from unlearn_audit.checks.vectors.owners import Owners, has_text
@@ -8,17 +10,13 @@ from unlearn_audit.schema.vectors import KnownVector
 from unlearn_audit.stores import Store
 from unlearn_audit.stores.vectors import holdings
 from unlearn_audit.stores.vectors.prints import is_telling
-from unlearn_audit.stores.vectors.rows import VectorBatch
+from unlearn_audit.stores.vectors.rows import VectorBatch, Wanted
 
 
 def learn_own(evidence: Evidence, name: str, store: Store, owners: Owners, remembered: Remembered) -> None:
-    """What cannot be read is left for the search that follows to report."""
-    for batch in holdings(store, owners.has_any_at) if owners.sure else ():
-        if not isinstance(batch, VectorBatch):
-            continue
-        records = batch.records()
-        for index, subjects in owners.among(records):
-            record, vector = records[index], batch.matrix[index]
+    for batch in _batches(store, owners.has_any_at) if owners.sure else ():
+        for row, record, subjects in owners.among(batch):
+            vector = batch.matrix[row]
             for subject, ids in subjects.items() if is_telling(vector) else ():
                 labels = owners.identifying_labels(record, subject)
                 found = KnownVector(
@@ -33,15 +31,20 @@ def learn_own(evidence: Evidence, name: str, store: Store, owners: Owners, remem
 
 
 def learn_near(evidence: Evidence, store: Store, near: Neighbourhood, remembered: Remembered) -> None:
-    for batch in holdings(store):
-        if isinstance(batch, VectorBatch) and (close := list(near.among(batch.matrix))):
-            records = batch.records()
-            for index, passage in close:
-                if not has_text(records[index]):
+    for batch in _batches(store, lambda _: True):
+        if close := list(near.among(batch.matrix)):
+            records = batch.records([row for row, _ in close])
+            for (row, passage), record in zip(close, records, strict=True):
+                if not has_text(record):
                     found = KnownVector(
                         name=evidence.people.subjects[passage.subject].name,
-                        print=remembered.printer.print_of(batch.matrix[index]),
+                        print=remembered.printer.print_of(batch.matrix[row]),
                         origin=passage.origin,
                         only_near=True,
                     )
                     remembered.learn(passage.subject, found)
+
+
+def _batches(store: Store, wanted: Wanted) -> Iterator[VectorBatch]:
+    """What cannot be read is left for the search that follows to report."""
+    return (each for each in holdings(store, wanted) if isinstance(each, VectorBatch))

@@ -16,7 +16,7 @@ from unlearn_audit.stores.labels import understand
 from unlearn_audit.stores.places import Where, without_ordinals
 from unlearn_audit.stores.records import leaves, read_record
 from unlearn_audit.stores.sought import Sought
-from unlearn_audit.stores.vectors.rows import VectorRecord
+from unlearn_audit.stores.vectors.rows import VectorBatch, VectorRecord
 
 _BLANKED = re.compile(
     r"delet|remov|redact|anonym|erase|purged|scrub|gdpr|\.invalid\b|^(?:n/?a|null|none|x+|\W*)$", re.I
@@ -42,30 +42,26 @@ class Owners:
             self._placed[each.locator] += [each] * is_sure
 
     def has_any_at(self, where: Where) -> bool:
-        """Where there were too many records to keep, some are at no known place."""
-        return where.locator in self._places or any(not each.record for each in self.sure)
+        return where.locator in self._places or self._some_unplaced
 
-    def among(self, records: Sequence[VectorRecord]) -> Iterator[tuple[int, dict[str, tuple[str, ...]]]]:
-        """The index of each that is some subject's, with what `of` gives."""
-        sketches = ["\n".join(f"{label}: {value}" for label, value in leaves(each.fields)) for each in records]
-        texts = [f"{sketch}\n{each.where.locator}" for sketch, each in zip(sketches, records, strict=True)]
-        placed = {index for index, each in enumerate(records) if each.where.locator in self._placed}
-        for index in sorted(placed.union(self._people.forget.sift(texts))):
-            if owners := self.of(records[index]):
-                yield index, owners
+    def among(self, batch: VectorBatch) -> Iterator[tuple[int, VectorRecord, dict[str, tuple[str, ...]]]]:
+        """Each row that is some subject's, with its record and what `of` gives."""
+        if batch.numbers is None or self._some_unplaced:
+            records = batch.records(range(len(batch.matrix)))
+            placed = {row for row, each in enumerate(records) if each.where.locator in self._placed}
+            likely = [(row, records[row]) for row in sorted(placed.union(self._sifted(records)))]
+        else:
+            start = f"{batch.table.locator}, row "
+            rows = [row for row, number in enumerate(batch.numbers) if f"{start}{number}" in self._placed]
+            likely = list(zip(rows, batch.records(rows), strict=True))
+        return ((row, record, owners) for row, record in likely if (owners := self.of(record)))
 
     def of(self, record: VectorRecord) -> dict[str, tuple[str, ...]]:
         """Each subject whose it is, with the ids that a ruling on it would have."""
-        seen = self._reader.in_record(document_of(record), None, self._store)[1] if self.sure else []
-        locator = record.where.locator
-        # A row that is known only by its number may have moved since.
-        if locator in self._placed and (without_ordinals(locator) == locator or seen):
-            keys = {each.key for each in seen}
-            sure = [each for each in self._placed[locator] if each.key in keys or without_ordinals(locator) == locator]
-        else:
-            keys = {each.key for each in seen if each.outcome == "certain"}
-            sure = [each for key in keys for each in self._by_key.get(key, ())[:_MOST_RECORDS]]
-        return {s.key[0]: tuple(each.record for each in sure if each.key[0] == s.key[0]) for s in sure}
+        records: dict[str, tuple[str, ...]] = {}
+        for each in self._sure_in(record) if self.sure else ():
+            records[each.key[0]] = (*records.get(each.key[0], ()), each.record)
+        return records
 
     def retained_in(self, record: VectorRecord) -> set[str]:
         """The names of those retained whom it points at."""
@@ -80,6 +76,27 @@ class Owners:
             for label, value in filled(record)
             if any(key_of(match)[0] == subject for match in self._people.find(f"{label}: {value}"))
         }
+
+    def _sure_in(self, record: VectorRecord) -> list[Sighting]:
+        locator = record.where.locator
+        if locator in self._placed and without_ordinals(locator) == locator:
+            return self._placed[locator]
+        _, seen = self._reader.in_record(document_of(record), None, self._store)
+        if locator in self._placed:  # It is known only by its number, and may have moved since.
+            return [each for each in self._placed[locator] if any(other.key == each.key for other in seen)]
+        # The search of the text met it in another shape, as it does a text beside an index.
+        certain = (each.key for each in seen if each.outcome == "certain")
+        return [each for key in certain for each in self._by_key.get(key, ())[:_MOST_RECORDS]]
+
+    def _sifted(self, records: Sequence[VectorRecord]) -> Iterable[int]:
+        fields = ("\n".join(f"{label}: {value}" for label, value in leaves(each.fields)) for each in records)
+        texts = [f"{text}\n{each.where.locator}" for text, each in zip(fields, records, strict=True)]
+        return self._people.forget.sift(texts)
+
+    @cached_property
+    def _some_unplaced(self) -> bool:
+        """Whether there were more records than the search of the text could keep."""
+        return any(not each.record for each in self.sure)
 
     @cached_property
     def _retained(self) -> Sought:

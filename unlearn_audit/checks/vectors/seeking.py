@@ -69,16 +69,15 @@ class VectorSearch:
         self.count += len(batch.matrix)
         self.lengths.add(batch.matrix.shape[1])
         found = [each for each in self._remembered.among(batch.matrix) if not self._remembered.is_shared(each[1])]
-        records = batch.records() if found else []
-        for index, known in found:
-            meaning = self._meaning(known, records[index], batch.table.locator)
+        for (_, known), record in zip(found, batch.records([row for row, _ in found]), strict=True):
+            meaning = self._meaning(known, record, batch.table.locator)
             if meaning == "with its text":
                 self._with_their_text.add(known)
             elif meaning == "shared":
                 self._remembered.share(known)
             else:
-                remedy = batch.remedy or (_DO_NOT_BLANK if filled(records[index]) else "")
-                self._places.append(_Place(known, records[index], meaning, remedy))
+                remedy = batch.remedy or (_DO_NOT_BLANK if filled(record) else "")
+                self._places.append(_Place(known, record, meaning, remedy))
         yield from ()
 
     def _meaning(

@@ -31,21 +31,24 @@ def _signs(landmark: Landmark) -> Iterator[tuple[bytes, _Packing, int]]:
     yield np.array(landmark.values[:2], "<f4").tobytes(), _SINGLE, 0
     yield np.array(landmark.values[:2], "<f8").tobytes(), _DOUBLE, 0
     yield b"G".join(np.array(value, ">f8").tobytes() for value in landmark.values[:2]), _PICKLED, 0
-    bits = np.array(landmark.normalised[:2], "<f4").view("<u4").astype(np.int64)
-    for first in _LAST_BITS:
-        for second in _LAST_BITS:
-            yield (bits + np.array([first, second])).astype("<u4").tobytes()[1:], _SINGLE, 1
+    first, second = np.array(landmark.normalised[:2], "<f4").view("<u4").tolist()
+    for start in {_as_bytes(first + off)[1:] for off in _LAST_BITS}:
+        yield from ((start + _as_bytes(second + off), _SINGLE, 1) for off in _LAST_BITS)
+
+
+def _as_bytes(bits: int) -> bytes:
+    return (bits % 2**32).to_bytes(4, "little")
 
 
 class Carver:
     def __init__(self, prints: Mapping[str, Print], printer: Printer) -> None:
         self._printer = printer
-        sought: dict[bytes, set[tuple[str, Landmark, _Packing, int]]] = defaultdict(set)
+        sought: dict[bytes, list[tuple[str, Landmark, _Packing, int]]] = defaultdict(list)
         for name, each in prints.items():
             for landmark in each.landmarks:
                 for sign, packing, skipped in _signs(landmark):
                     if any(sign):
-                        sought[sign].add((name, landmark, packing, skipped))
+                        sought[sign].append((name, landmark, packing, skipped))
         self._sought = list(sought.values())
         self._automaton = BytesAhoCorasick(list(sought))
         self._overlap = _PICKLED.stride * max(mark.length for each in prints.values() for mark in each.landmarks)

@@ -1,6 +1,6 @@
 """Columns of vectors in Parquet, Arrow and Lance files."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -62,10 +62,14 @@ def _read(batches: Iterable[pa.RecordBatch], where: Where, remedy: str) -> Itera
                 rows = np.flatnonzero(lengths == length)
                 chosen = column if len(rows) == len(column) else column.take(rows)
                 matrix = chosen.flatten().to_numpy(zero_copy_only=False).reshape(-1, length)
-                yield VectorBatch(where, matrix, partial(_records, others, rows, where, first), remedy)
+                records = partial(_records, others, rows, where, first)
+                yield VectorBatch(where, matrix, records, remedy, (rows + first).tolist())
         first += batch.num_rows
 
 
-def _records(others: pa.RecordBatch, rows: NDArray[np.intp], where: Where, first: int) -> list[VectorRecord]:
-    fields = plain_rows(others)
-    return [VectorRecord(where.at(f"row {first + row}"), fields[row] if fields else None) for row in rows.tolist()]
+def _records(
+    others: pa.RecordBatch, rows: NDArray[np.intp], where: Where, first: int, asked: Sequence[int]
+) -> list[VectorRecord]:
+    chosen = rows[list(asked)].tolist()
+    fields = (next(iter(plain_rows(others.slice(row, 1))), None) for row in chosen)
+    return [VectorRecord(where.at(f"row {first + row}"), each) for row, each in zip(chosen, fields, strict=True)]

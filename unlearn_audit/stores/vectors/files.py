@@ -1,6 +1,6 @@
 """The vectors in a folder. A file in a format that is not read here is searched as raw bytes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -98,6 +98,6 @@ def _read_array(path: Path, where: Where) -> Holdings:
 
 
 def _records(
-    companions: Companions, where: Where, positions: range, count: int, ids: list[int] | None
+    companions: Companions, where: Where, positions: range, count: int, ids: list[int] | None, asked: Sequence[int]
 ) -> list[VectorRecord]:
-    return [companions.record(where, at, count, ids[at] if ids else None) for at in positions]
+    return [companions.record(where, at, count, ids[at] if ids else None) for at in map(positions.__getitem__, asked)]

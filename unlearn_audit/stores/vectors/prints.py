@@ -27,7 +27,10 @@ def unit(matrix: Floats) -> Floats:
     """A row with no direction becomes zeros."""
     with np.errstate(all="ignore"):
         rows = matrix.astype(np.float32, copy=False)
-        return np.nan_to_num(rows / np.sqrt(np.einsum("...i,...i", rows, rows))[..., None], posinf=0, neginf=0)
+        sizes = np.sqrt(np.einsum("...i,...i", rows, rows))
+        directions: Floats = rows / sizes[..., None]
+    directions[~(np.isfinite(sizes) & (sizes > 0))] = 0
+    return directions
 
 
 def _in_steps(matrix: Floats) -> Floats:
@@ -55,7 +58,8 @@ class Printer:
         dense = len(vector) > _MAY_BE_CUT and np.count_nonzero(vector) > len(vector) / 2
         stretches = [slice(_STRETCH), slice(-_STRETCH, None)] if dense else [slice(None)]
         landmarks = tuple(self._landmark(vector, stretch) for stretch in stretches)
-        return Print(length=len(vector), digests=self._of_its_copies(vector, slice(None)), landmarks=landmarks)
+        digests = self._of_its_copies(vector, slice(None)) if dense else landmarks[0].digests
+        return Print(length=len(vector), digests=digests, landmarks=landmarks)
 
     def _digest(self, cells: NDArray[np.int16]) -> str:
         return hashlib.blake2b(cells.tobytes(), key=self._key, digest_size=12).hexdigest()

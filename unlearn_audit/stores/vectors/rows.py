@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -38,9 +38,11 @@ class VectorRecord(NamedTuple):
 class VectorBatch(NamedTuple):
     table: Where
     matrix: Floats
-    records: Callable[[], list[VectorRecord]]
-    """One for each row of the matrix. Most batches are never asked."""
+    records: Callable[[Sequence[int]], list[VectorRecord]]
+    """Of these rows of the matrix. Most are never asked for."""
     remedy: str = ""
+    numbers: Sequence[int] | None = None
+    """In a file whose rows never move: each one's number, as the search of its text gives it."""
 
 
 class RawBytes(NamedTuple):
@@ -100,7 +102,7 @@ def gathered(rows: Iterable[tuple[Floats, VectorRecord]], table: Where, remedy: 
 
     def batch(length: int) -> VectorBatch:
         vectors, records = zip(*waiting.pop(length), strict=True)
-        return VectorBatch(table, np.array(vectors), partial(list, records), remedy)
+        return VectorBatch(table, np.array(vectors), lambda rows: [records[row] for row in rows], remedy)
 
     for row in rows:
         waiting[len(row[0])].append(row)
