@@ -43,7 +43,7 @@ def made_up(count: int, seed: int) -> list[Subject]:
     return [
         Subject(
             id=f"s{number}",
-            name=f"{fake.first_name()} {fake.last_name()}-{fake.last_name()}" if number % 2 else fake.name(),
+            name=f"{fake.first_name()} {fake.last_name()}",
             facts=(
                 Fact(field="email", kind="email", value=f"{fake.user_name()}{seed}{number}@example.org"),
                 Fact(field="phone", kind="phone", value=fake.phone_number()),
@@ -51,6 +51,12 @@ def made_up(count: int, seed: int) -> list[Subject]:
         )
         for number in range(1, count + 1)
     ]
+
+
+def _notes() -> list[str]:
+    fake = Faker()
+    fake.seed_instance(0)
+    return fake.sentences(2000)
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -61,15 +67,14 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 
 def hash_speed(folder: Path, rows: int) -> dict[str, float]:
     """A table of other people, each with a hash, is searched for 1,000 subjects. Building the matcher counts."""
-    subjects, fake = made_up(1000, 1), Faker()
-    notes = fake.sentences(2000)
+    subjects, notes = made_up(1000, 1), _notes()
     lines = (f"{n},u{n}@example.net,{hashlib.md5(b'%d' % n).hexdigest()},{notes[n % 2000]}" for n in range(rows))
     (folder / "audience.csv").write_text("\n".join(["id,email,hashed,note", *lines]))
 
-    def search() -> None:
-        search_store(FilesStore("ads", folder / "audience.csv", check="note"), Matcher(subjects), Matcher([]))
+    def search(sought: list[Subject] = subjects) -> None:
+        search_store(FilesStore("ads", folder / "audience.csv", check="note"), Matcher(sought), Matcher([]))
 
-    search()  # loads the compiled sieve
+    search(subjects[:1])  # loads the compiled sieve
     with patch("unlearn_audit.matching.matcher.hashed_target", return_value=None):
         without = cpu_seconds(search)
     return _compared(without, cpu_seconds(search))
@@ -77,8 +82,7 @@ def hash_speed(folder: Path, rows: int) -> dict[str, float]:
 
 def vector_speed(folder: Path, rows: int, count: int) -> dict[str, float]:
     """`scan` of a Parquet table in which each subject has one row."""
-    subjects, fake = made_up(count, 1), Faker()
-    notes = fake.sentences(2000)
+    subjects, notes = made_up(count, 1), _notes()
     texts = [f"{each.name} wrote." for each in subjects] + [notes[n % 2000] for n in range(rows - count)]
     values = np.random.default_rng(0).standard_normal(rows * LENGTH, np.float32)
     table = pa.table({"text": texts, "vector": pa.FixedSizeListArray.from_arrays(pa.array(values), LENGTH)})
@@ -93,6 +97,8 @@ def vector_speed(folder: Path, rows: int, count: int) -> dict[str, float]:
         return cpu_seconds(lambda: scan.scan(folder / "request.json", folder / f"{ticket}-{count}", Progress()))
 
     with patch.object(scan, "search_vectors"):
+        if count == 1:
+            run("WARM")  # loads the libraries
         without = run("WITHOUT")
     return _compared(without, run("WITH"))
 
@@ -144,7 +150,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             os.environ.update(UNLEARN_AUDIT_HOME=str(folder / "home"), UNLEARN_AUDIT_WORKERS="1")
-            record({"hashes_cpu_seconds": hash_speed(folder, 5 * options.rows)})
+            record({"hashes_cpu_seconds": hash_speed(folder, options.rows)})
             for count in (1, 1000):
                 record({f"vectors_cpu_seconds_{count}": vector_speed(folder, options.rows, count)})
     if "nearness" in options.parts:

@@ -1,7 +1,9 @@
 """A vector is learned beside her text, found when that is gone, and no longer found once it is removed."""
 
 import json
+import shutil
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from tests.scenarios.world import TOBIN, ZOFIA
 from tests.stores import builders, indexes
 from unlearn_audit.audit.scan import scan
 from unlearn_audit.progress import Progress
+from unlearn_audit.tools.ranking import Embeddings
 
 slow = partial(pytest.param, marks=pytest.mark.stores)
 
@@ -145,3 +148,23 @@ def test_a_vector_that_stands_only_under_her_key_is_hers(world):
     world.write("crm/customers.csv", f"customer_id,name,email\n{rows[1]}")
     world.write("index/chunks.jsonl", json.dumps(THANKS | {"customer_id": None}))
     assert facts(scanned(world)) == {("vector", "forbidden")}
+
+
+@pytest.mark.models
+def test_with_a_real_model_a_bare_vector_of_her_ticket_is_a_doubt_also_once_the_ticket_is_gone(world):
+    model = "sentence-transformers/all-MiniLM-L6-v2"
+    tickets = [f"{each['name']} is being treated for depression and wants a call back." for each in (TOBIN, ZOFIA)]
+    world.request["embedding_model"] = model
+    world.files("notes", {"note-1.txt": f"Monday.\n\n{tickets[1]}\n\nThe printer is broken."})
+    world.files("index", {})
+    np.save(world.folder / "index/vectors.npy", Embeddings(model).encode([f"Ticket: {each}" for each in tickets]))
+    assert facts(scanned(world)) == {("name", "forbidden"), ("vector", "review")}
+    world.write("notes/note-1.txt", "The printer is broken.")
+    del world.request["embedding_model"]
+    [doubt] = scanned(world).findings
+    assert (doubt.rule, doubt.places) == ("vector-next-to-a-passage", ("file 2 (name withheld), entry 2",))
+
+
+def test_what_format_1_remembered_is_still_found(world, home):
+    shutil.copytree(Path(__file__).parents[1] / "evidence/vectors-format-1", home, dirs_exist_ok=True)
+    assert facts(with_rows(world, THANKS)) == {("vector", "forbidden")}
