@@ -106,7 +106,8 @@ def _reread(
     examiner: Examiner, comparer: Comparer, target: str, read: Callable[[Rereader, Subject], list[Likeness]]
 ) -> list[Likeness]:
     """One trace for each subject who has a fact in words."""
-    people, found = examiner.evidence.people, []
+    people = examiner.evidence.people
+    found: list[Likeness] = []
 
     def run(probe: Probe) -> Trace:
         subject = people.subjects[probe.subject or ""]
