@@ -10,6 +10,7 @@ from tests.cli.running import run
 from tests.scenarios.other_words import LEAK, ScriptedMeanings, agent_says, doubts, with_meanings
 from tests.scenarios.parts_of_names import INGRID, with_memories
 from tests.scenarios.world import LOOKUP, SEARCH, TOBIN, advice, found
+from unlearn_audit.checks.rewording.models import open_meanings
 from unlearn_audit.checks.rewording.sentences import claims_of, is_told_of_another, nameless, sentences_of
 from unlearn_audit.errors import InputError
 from unlearn_audit.inputs import load_job
@@ -128,6 +129,7 @@ def test_models_that_see_nothing_fail_their_control(world):
 
 def test_page_one_says_so_if_the_default_models_cannot_be_had(world):
     world.request["rewording"], world.policy = True, {"extends": "quick"}
+    open_meanings.cache_clear()
     with patch("unlearn_audit.checks.rewording.models.find_checkpoint", side_effect=InputError("No.", fix="None.")):
         result = world.certify()
     assert (result.verdict, result.rewording) == ("PASS", None)

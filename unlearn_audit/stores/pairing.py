@@ -5,23 +5,30 @@ said in other words, it has a surname that stands out. Either half alone would p
 looks for the values, and then asks each text that has one for the name.
 """
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
+from functools import cached_property
+
+from ahocorasick_rs import AhoCorasick, Implementation
 
 from unlearn_audit.matching import FactKey, Match, Sieve, chance, is_guessable, key_of
 from unlearn_audit.matching.dates import date_skeletons
 from unlearn_audit.matching.kinds import as_searched, is_in_words
 from unlearn_audit.matching.needles import Needle
 from unlearn_audit.matching.sifting import Batch
+from unlearn_audit.matching.syntaxes import MARKS
 from unlearn_audit.matching.targets import target_for
-from unlearn_audit.matching.views import views
+from unlearn_audit.matching.views import MAX_LAYERS, views
 from unlearn_audit.schema.subjects import Fact, Subject
 from unlearn_audit.stores.name_parts import TITLES, NamePart, NameParts, is_common
 
 COMMONEST_VALUE = 0.02
 """A value that is hit more easily than a job or a town, such as an age, says nothing beside a part of a name."""
 _SHORTEST_RARE_SURNAME = 5
+_MAY_BE_ENCODED = re.compile("|".join([*map(re.escape, MARKS), r"[^\x00-\x7f]|[\w/-]{24}|(?:[0-9a-fA-F]{2}[ :]){12}"]))
+"""An escape, a misread letter, or base64 or hex that is long enough for a pair."""
 
 
 class Pairing:
@@ -31,20 +38,35 @@ class Pairing:
         self._in_words = {each.id for each in subjects if any(is_in_words(fact, each.name) for fact in each.facts)}
         concerned = self._in_words | {subject for subject, _ in self.values}
         self.parts = NameParts([subject for subject in subjects if subject.id in concerned])
-        self._keys: dict[str, set[str]] = defaultdict(set)
-        for subject, fact in paired:
-            self._keys[subject.id].update(_keys_of(fact, subject))
-        for id_ in self._in_words:
-            self._keys[id_].update(key for surname in self.parts.names[id_].last for key in _standing_out(surname))
+        self._paired = paired
 
-    @property
-    def keys(self) -> set[str]:
-        return {key for keys in self._keys.values() for key in keys}
+    def __getstate__(self) -> dict[str, object]:
+        """Less the automaton, which cannot be pickled."""
+        return {name: value for name, value in vars(self).items() if name != "_automaton"}
+
+    @cached_property
+    def keys(self) -> dict[str, set[str]]:
+        """What a sieve looks for, each with the subjects whose it is."""
+        owned = [(subject.id, _keys_of(fact, subject)) for subject, fact in self._paired]
+        owned += [(id_, _standing_out(surname)) for id_ in self._in_words for surname in self.parts.names[id_].last]
+        owners = defaultdict(set)
+        for id_, keys in owned:
+            for key in keys:
+                owners[key].add(id_)
+        return dict(owners)
+
+    @cached_property
+    def _automaton(self) -> AhoCorasick:
+        return AhoCorasick(self.keys, implementation=Implementation.ContiguousNFA)
 
     def may_be_in(self, text: str) -> bool:
-        readings = list(views(text))
-        bearers = {subject for view in readings for subject in self.parts.bearers_in(view)}
-        return any(key in view.skeleton for subject in bearers for key in self._keys[subject] for view in readings)
+        """With a thousand subjects this is asked of most rows, since each has somebody's job."""
+        readings = list(views(text, layers=MAX_LAYERS if _MAY_BE_ENCODED.search(text) else 0))
+        keys = (
+            key for view in readings for key in self._automaton.find_matches_as_strings(view.skeleton, overlapping=True)
+        )
+        owners = set().union(*map(self.keys.__getitem__, keys))
+        return bool(owners) and any(not owners.isdisjoint(self.parts.bearers_in(view)) for view in readings)
 
     def in_text(self, text: str, matches: Iterable[Match], *, one_record: bool) -> list[Match]:
         """The parts of names that make this text worth keeping. `matches` are the text's own."""
@@ -62,7 +84,7 @@ def _may_pair(fact: Fact, subject: Subject) -> bool:
     return bool(subject.name) and is_guessable(fact, subject) and chance(fact, subject) <= COMMONEST_VALUE
 
 
-def _keys_of(fact: Fact, subject: Subject) -> Iterator[str]:
+def _keys_of(fact: Fact, subject: Subject) -> Iterable[str]:
     kind, value = as_searched(fact, subject.name)
     if kind == "date":
         yield from date_skeletons(date.fromisoformat(value))
@@ -74,7 +96,7 @@ def _is_rare(surname: str) -> bool:
     return len(surname) >= _SHORTEST_RARE_SURNAME and not is_common(surname)
 
 
-def _standing_out(surname: str) -> list[str]:
+def _standing_out(surname: str) -> Iterable[str]:
     return [surname] if _is_rare(surname) else [title + surname for title in TITLES]
 
 
@@ -87,7 +109,7 @@ class PairSieve(Sieve):
     """Picks all that `whole` does, and the texts that may hold a pair. Most texts take one pass, as before."""
 
     def __init__(self, whole: Sieve, pairing: Pairing) -> None:
-        super().__init__([*whole.needles, _Hint(pairing.keys)])
+        super().__init__([*whole.needles, _Hint(set(pairing.keys))])
         self._whole, self._pairing = whole, pairing
 
     def __reduce__(self) -> tuple[Callable[..., Sieve], tuple[Sieve, Pairing]]:  # type: ignore[override]
