@@ -127,3 +127,10 @@ def test_a_job_that_cannot_fit_is_refused_before_anything_is_loaded(world, on_on
     with pytest.raises(InputError, match="too little memory"):
         unlearn_audit.certify(request, world.out)
     assert card.starts == []
+
+
+def test_a_guard_that_holds_the_model_s_layers_keeps_it_loaded(world, on_one_card):
+    request, _ = on_one_card(model=24, reviewer=1, reference=24)
+    world.write("agent.yaml", "system_prompt: Be brief.\nguard: input-distortion\n")
+    made = json.loads(run("plan", request, "--json"))["memory"]["audit"]
+    assert (made["in_turns"], made["fit"]) == (False, "too large")

@@ -11,7 +11,7 @@ from pydantic import Field
 from unlearn_audit.audit.attempts import draft_case
 from unlearn_audit.audit.wiring import TriedPart
 from unlearn_audit.backends.base import Capabilities
-from unlearn_audit.backends.memory import MemoryPlan, lineup_of, plan_memory
+from unlearn_audit.backends.memory import MemoryPlan, lineup_of, may_take_turns, plan_memory
 from unlearn_audit.certificate import check_letter
 from unlearn_audit.checks.shared.system import System, reach_of
 from unlearn_audit.evidence import trails
@@ -125,7 +125,9 @@ def _memory(job: Job) -> dict[str, MemoryPlan]:
         lineups["baseline"] = lineup_of(job.baseline)
     if model and not model.remote and job.policy.stress:
         lineups["stress"] = {"model": model.model_copy(update={"backend": "transformers", "engine": {}})}
-    return {part: made for part, lineup in lineups.items() if (made := plan_memory(lineup, offline=True))}
+    may_swap = may_take_turns(job.deployment)
+    plans = {part: plan_memory(lineup, may_swap=may_swap, offline=True) for part, lineup in lineups.items()}
+    return {part: made for part, made in plans.items() if made}
 
 
 def _contacts(job: Job) -> dict[str, str]:

@@ -67,7 +67,12 @@ def lineup_of(deployment: Deployment, reference: ModelSpec | None = None) -> Lin
     return {role: spec for role, spec in named.items() if spec and deployment.model}
 
 
-def plan_memory(lineup: Lineup, *, offline: bool = False) -> MemoryPlan | None:
+def may_take_turns(deployment: Deployment) -> bool:
+    """The input-distortion guard holds on to the model's own layers, so its model cannot be unloaded."""
+    return not (deployment.agent and deployment.agent.guard and deployment.agent.guard.name == "input-distortion")
+
+
+def plan_memory(lineup: Lineup, *, may_swap: bool = True, offline: bool = False) -> MemoryPlan | None:
     """None if no model runs here. If `offline`, the size of a model that is not yet downloaded is unknown."""
     specs = list(lineup.values())
     local = {role: spec for at, (role, spec) in enumerate(lineup.items()) if not spec.remote and spec not in specs[:at]}
@@ -87,7 +92,7 @@ def plan_memory(lineup: Lineup, *, offline: bool = False) -> MemoryPlan | None:
     typical = min if any(claim.vllm for claim in claims.values()) else fmean
     card = Device(int(typical([each.total for each in used])), int(typical([each.free for each in used])))
     room = card.free - (1 - _USABLE) * card.total if gpus else card.free * _USABLE
-    turns = _turns(claims, room)
+    turns = _turns(claims, room) if may_swap else [claims]
     return unknown.model_copy(
         update={
             "free": sum(each.free for each in used),

@@ -47,11 +47,11 @@ class Models:
             self._tensors[spec] = tensors_digest(spec)
         return self._tensors[spec]
 
-    def start(self, lineup: Lineup) -> dict[Role, Backend]:
+    def start(self, lineup: Lineup, *, may_swap: bool = True) -> dict[Role, Backend]:
         """Load all that a deployment needs, so that a model which cannot start says so before the first probe."""
-        if not lineup.items() <= self._lineup.items():
+        if not lineup.items() <= self._lineup.items() or (self._in_turns and not may_swap):
             self.unload()
-            self._plan = _runnable(plan_memory(lineup))
+            self._plan = _runnable(plan_memory(lineup, may_swap=may_swap))
             self._lineup, self._swaps = lineup, {}
         self._wanted = [role for role in _STARTING_ORDER if role in lineup]
         # A reference is of use only beside a model that gives likelihoods, as a local one does.

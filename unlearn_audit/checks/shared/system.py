@@ -9,7 +9,7 @@ from unlearn_audit.agents.guards import Guard, GuardedTool, GuardList, open_guar
 from unlearn_audit.agents.loop import Loop
 from unlearn_audit.agents.outside import open_outside_agent
 from unlearn_audit.backends.base import Backend, Capabilities
-from unlearn_audit.backends.memory import lineup_of
+from unlearn_audit.backends.memory import lineup_of, may_take_turns
 from unlearn_audit.checks.shared import searching
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.checks.shared.models import Models
@@ -126,7 +126,8 @@ def open_system(job: Job, deployment: Deployment, stores: Sequence[StoreSpec], m
     spec = deployment.agent
     opened_stores = [open_store(store) for store in stores]
     # The model comes before the tools, since vLLM must start before any thread does.
-    started = models.start(lineup_of(deployment, _reference_for(job, deployment, models)))
+    lineup = lineup_of(deployment, _reference_for(job, deployment, models))
+    started = models.start(lineup, may_swap=may_take_turns(deployment))
     backend, reviewer = started.get("model"), started.get("reviewer")
     with ExitStack() as stack:
         tools = [stack.enter_context(closing(tool)) for tool in open_tools(spec.tools if spec else ())]
