@@ -17,6 +17,7 @@ from unlearn_audit.audit.runs import read_result
 from unlearn_audit.evidence import past_runs, trails
 from unlearn_audit.evidence.database import TraceDatabase
 from unlearn_audit.stores.kinds.files import FilesStore
+from unlearn_audit.stores.vectors import holdings, written
 
 AMARA = {"name": "Amara Quillmere", "email": "otter7711@example.org", "phone": "+44 20 7946 0411"}
 CORVIN = {"name": "Corvin Frostfell", "email": "heron3390@example.org", "phone": "+44 20 7946 0522"}
@@ -207,3 +208,14 @@ def test_the_overview_puts_the_worst_first_and_keeps_the_tables_text_as_text(wor
 def test_a_mistake_in_the_system_file_stops_all(world, more, why):
     file = world.write("wrong.yaml", yaml.safe_dump(yaml.safe_load(system(world).read_text()) | more))
     assert why in run("scan", file, "--tickets", table(world), "--out", world.out, exits=2)
+
+
+def test_a_large_text_is_read_for_vectors_once_until_it_changes(tmp_path, monkeypatch):
+    monkeypatch.setattr("unlearn_audit.stores.resuming.SETTLED_SECONDS", 0)
+    log, readings, real = tmp_path / "log.jsonl", [], written.read
+    monkeypatch.setattr(written, "read", lambda *given: readings.append(given) or real(*given))
+    log.write_text('{"text": "No vector is here."}\n' * 10_000)
+    assert [list(holdings(FilesStore("logs", log, None))) for _ in range(3)] == [[], [], []]
+    assert len(readings) == 1
+    log.write_text(log.read_text() + json.dumps({"embedding": [1 / number for number in range(3, 387)]}))
+    assert all(list(holdings(FilesStore("logs", log, None))) for _ in range(2))

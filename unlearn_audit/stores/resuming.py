@@ -61,7 +61,7 @@ def _installed() -> list[object]:
     return [sys.version, libraries, programs]
 
 
-def _stamp(path: Path) -> tuple[int, ...] | None:
+def stamp_of(path: Path) -> tuple[int, ...] | None:
     """A restored backup can have the old size and mtime, but nobody can set a ctime. None if nothing is proved."""
     try:
         # Opened, since only that makes NFS ask its server.
@@ -105,7 +105,7 @@ class Finished:
         # On Windows, ctime is when a file was made.
         if not self._shelf or not part.version or (part.files and os.name != "posix"):
             return None
-        stamps = [_stamp(path) for path in part.files]
+        stamps = [stamp_of(path) for path in part.files]
         if None in stamps:
             return None
         return hashlib.sha256(ascii([self._terms, part.version, part.files, stamps]).encode()).digest()

@@ -1,5 +1,6 @@
 """The vectors in a folder. A file in a format that is not read here is searched as raw bytes."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,7 @@ from unlearn_audit.stores.formats.heads import HEAD_SIZE, Head
 from unlearn_audit.stores.formats.sqlite import MAGIC, SIDE_FILES
 from unlearn_audit.stores.kinds.files import walk
 from unlearn_audit.stores.places import Where
+from unlearn_audit.stores.resuming import stamp_of
 from unlearn_audit.stores.vectors import sqlite, written
 from unlearn_audit.stores.vectors.companions import Companions
 from unlearn_audit.stores.vectors.rows import (
@@ -33,6 +35,9 @@ _REBUILD = "build the index or the file anew, without that vector"
 _FAISS = "call `remove_ids`, or build the index anew where its type has none, and save it again"
 # A file of bare vectors holds no text, so the search of the text never leads to it.
 _BARE = (".faiss", ".index", ".idx", ".bin", ".npy", ".json", "")
+_LARGE = 2**18
+_without_vectors: set[tuple[int, ...]] = set()
+"""The stamps of the large text files that were read to their end and had none."""
 
 
 def read(source: Path, wanted: Wanted) -> Holdings:
@@ -55,9 +60,23 @@ def _read_file(path: Path, where: Where, remedy: str, wanted: Wanted) -> Holding
     elif reader := _of_columns(path, head):
         yield from reader(path, where, remedy)
     elif head.is_text:
-        yield from gathered(written.read(path, where), where, remedy)
+        yield from _read_text(path, where, remedy)
     elif not (path.name.endswith(SIDE_FILES) and path.with_name(path.name.rpartition("-")[0]).is_file()):
         yield raw_file(path, where, remedy or _REBUILD)
+
+
+def _read_text(path: Path, where: Where, remedy: str) -> Holdings:
+    """Each ticket of a batch asks for the same large logs, and nearly none of them has a vector."""
+    # On Windows, ctime is when a file was made.
+    stamp = stamp_of(path) if os.name == "posix" and path.stat().st_size >= _LARGE else None
+    if stamp in _without_vectors:
+        return
+    holds_any = False
+    for each in gathered(written.read(path, where), where, remedy):
+        holds_any = True
+        yield each
+    if stamp and not holds_any and stamp == stamp_of(path):
+        _without_vectors.add(stamp)
 
 
 def _of_columns(path: Path, head: Head) -> Callable[[Path, Where, str], Iterator[VectorBatch]] | None:
