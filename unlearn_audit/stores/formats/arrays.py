@@ -87,7 +87,7 @@ def pickled_type(value: Any) -> str | None:
     match value:
         case [[_, [str(code), _, _]], [_, str(order), *_]]:
             return order + code
-        case [_, [str(code), bool(), bool()]]:
+        case [_, [str(code), int(), int()]]:
             return code
     return None
 
