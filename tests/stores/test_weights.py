@@ -85,6 +85,17 @@ def test_onnx_is_cleared_but_for_its_text_and_token_ids(tmp_path):
     assert "does not know" in reasons(searched(tmp_path))
 
 
+def test_a_saved_onnx_tensor_is_read_as_an_array(tmp_path):
+    from onnx import numpy_helper
+
+    (path := tmp_path / "a.pb").write_bytes(numpy_helper.from_array(np.ones((3, 200)), "x").SerializeToString())
+    assert searched(tmp_path).unreadable == ()
+    path.write_bytes(numpy_helper.from_array(np.array([57, 9412, 544, 337]), "weight").SerializeToString())
+    assert "token ids" in reasons(searched(tmp_path))
+    path.write_bytes(b"\x08\x03\x10\x01\x4a\x05hello")
+    assert "damaged" in reasons(searched(tmp_path))
+
+
 @pytest.mark.parametrize("compress", [0, 3])
 @pytest.mark.parametrize("kind", [str, object])
 def test_joblibs_arrays_are_read(tmp_path, compress, kind):

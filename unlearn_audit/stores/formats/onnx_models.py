@@ -1,4 +1,4 @@
-"""ONNX models. Floats are cleared by type, other tensors are read as NumPy's arrays are, and all text is searched."""
+"""ONNX models and saved tensors. Floats are cleared by type, integers are read as NumPy's, and all text is searched."""
 
 import io
 import re
@@ -17,11 +17,13 @@ from unlearn_audit.stores.token_ids import SHORTEST_TEXT
 
 # The version of the format comes first.
 _START = re.compile(rb"\x08[\x01-\x20][\x12\x1a\x22\x28\x32\x3a\x42]")
+# Its dimensions, its type, and then its strings, or perhaps a name and its bytes.
+_TENSOR = re.compile(rb"(\x08[\x80-\xff]*[\0-\x7f])*\x10(\x08\x32|[\x01-\x0d](\x42[\0-\x7f][ -~]*)?\x4a)")
 _NUMBERS = {"raw_data", "float_data", "double_data", "int32_data", "int64_data", "uint64_data"}
 
 
 def recognises(name: str, head: Head) -> bool:
-    return has_suffix(name, ".onnx") and _START.match(head) is not None
+    return bool((has_suffix(name, ".onnx") and _START.match(head)) or (has_suffix(name, ".pb") and _TENSOR.match(head)))
 
 
 def _values(message: Any) -> Iterator[tuple[str, Any]]:
@@ -61,8 +63,14 @@ def _integers(tensor: Any) -> Iterator[tuple[str, Any]]:
 
 def read(entry: Entry) -> Items:
     require("onnx")
-    from onnx import ModelProto
+    from onnx import ModelProto, TensorProto, numpy_helper
 
+    if entry.suffix == ".pb":  # Any protocol buffer has this ending, so its bytes have to fill its dimensions.
+        tensor = TensorProto.FromString(entry.whole())
+        np.save(saved := io.BytesIO(), numpy_helper.to_array(tensor))
+        yield from entry.read_blob(saved.getvalue(), entry.where)
+        yield from read_prose((f"{name}: {value}\n" for name, value in _values(tensor) if name != "value"), entry.where)
+        return
     lines: dict[str, None] = {}
     for number, (name, value) in enumerate(_values(ModelProto.FromString(entry.whole())), 1):
         text = value if isinstance(value, str) else value.decode(errors="surrogateescape")
