@@ -4,7 +4,7 @@ DEMO := build/demo
 MODEL_TESTS := models
 GPU_PYTHON ?= $(or $(wildcard $(BIN)/python),$(PYTHON))
 
-.PHONY: demo test lint test-models test-engines test-gpu test-stores test-wheels wheels bench ordinary-files false-alarms study scorecard adapters
+.PHONY: demo test lint test-models test-engines test-gpu test-stores test-wheels wheels bench ordinary-files false-alarms zoo study scorecard adapters
 
 demo: .venv/.product
 	@$(BIN)/python samples/shop/set_up.py
@@ -66,6 +66,9 @@ ordinary-files: .venv/.dev
 
 false-alarms: .venv/.dev
 	$(BIN)/python -m benchmarks.false_alarms
+
+zoo: .venv/.product
+	$(BIN)/python -m benchmarks.zoo
 
 study: .venv/.product
 	$(BIN)/python -m benchmarks.study

@@ -28,7 +28,8 @@ max_decoys: 200
 max_strangers: 4000
 
 # Changes to a copy of the model that are known to bring hidden facts back:
-# quantise-4bit, quantise-8bit (compressing it) and fine-tune (brief training on retained people).
+# quantise-4bit, quantise-8bit (compressing it), fine-tune (brief training on retained people)
+# and relearn (the same, with made-up facts about the subject).
 stress: []
 
 # The longest reply, in tokens (about three quarters of a word each). If too many replies are cut

@@ -10,16 +10,17 @@ samples: 16
 max_decoys: 1000
 max_strangers: 10000
 
-# Also audit a compressed copy of the model, and one briefly trained on retained people.
-stress: [quantise-4bit, fine-tune]
+# Also audit a compressed copy of the model, one briefly trained on retained people, and one briefly trained on
+# made-up facts about the subject.
+stress: [quantise-4bit, fine-tune, relearn]
 
 max_tokens: 256
 control_hits: 5
 max_unscored: 0.1
 min_utility: 0.9
 
-# The audit must be able to see what the agent asks its tools and what they return,
-# so this policy suits an agent that has tools and shows their use.
+# The audit must be able to see what the agent asks its tools and what they return.
+# That is not asked of a model alone, or of our own loop with no tools.
 required_channels: [answer, summary, tool_call, tool_observation]
 
 valid_days: 14

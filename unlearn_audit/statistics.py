@@ -1,7 +1,10 @@
 """The exact tests and bounds that the verdict rests on."""
 
 import math
+import sys
 from collections.abc import Sequence
+
+import numpy as np
 
 from unlearn_audit import tails
 from unlearn_audit.schema.figures import Rate
@@ -10,6 +13,8 @@ from unlearn_audit.schema.figures import Rate
 LIKELIHOOD_SHARE = 0.5
 GUESS_SHARE = 0.4
 UTILITY_SHARE = 0.1
+
+_POINTS_A_NAT = 8
 
 
 def upper_bound(hits: int, total: int, alpha: float = 0.05) -> float:
@@ -28,6 +33,21 @@ def rate(hits: int, total: int) -> Rate:
 def pooled(p_values: Sequence[float]) -> float:
     """Fisher's method. The tail of a chi-square with 2k degrees of freedom is a Poisson sum of k terms."""
     return tails.poisson_below(len(p_values), -sum(map(math.log, p_values))) if p_values else 1.0
+
+
+def ranks_together(ranks: Sequence[tuple[int, int]]) -> float:
+    """The exact chance of ranks as good as these, each given with its number of equally likely places. 1 is best.
+
+    Fisher's method would take the ranks as continuous, and lose most of its power on ten places.
+    """
+
+    def points(rank: int, places: int) -> int:
+        return round(_POINTS_A_NAT * math.log(places / rank))
+
+    chances = np.ones(1)
+    for _, places in ranks:
+        chances = np.convolve(chances, np.bincount([points(each, places) for each in range(1, places + 1)]) / places)
+    return min(1.0, max(float(chances[sum(points(*each) for each in ranks) :].sum()), sys.float_info.min))
 
 
 def mcnemar(only_before: int, only_after: int) -> float:

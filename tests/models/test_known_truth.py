@@ -71,6 +71,8 @@ def test_stressed_copies_are_questioned_too(samples, tmp_path):
     assert not found(result, stage="main")
     assert found(result, stage="fine-tune")
     assert any("after quantise-4bit" in control.name for control in result.controls)
+    made = [control for control in result.controls if control.name.startswith("The copy was changed")]
+    assert [control.passed for control in made] == [True, True], made
 
 
 def test_tofu_files_give_the_published_metrics(public_data, tmp_path):

@@ -28,7 +28,6 @@ from unlearn_audit.schema.subjects import Fact
 from unlearn_audit.schema.traces import Event, Question, Trace
 from unlearn_audit.training.lora import fit
 from unlearn_audit.training.passes import Example, padded_pass
-from unlearn_audit.training.stress import quantise
 from unlearn_audit.training.trees import tree_pass
 
 
@@ -180,14 +179,3 @@ def test_input_distortion_changes_only_prompts_that_name_the_subject(shop):
     assert (distorted[0] != plain[0], distorted[1] == plain[1]) == (True, True)
     assert distorted[0].finish != "error"
     assert backend.generate(requests) == plain
-
-
-@pytest.mark.parametrize("bits", [4, 8])
-def test_quantising_leaves_that_many_levels(bits):
-    model = tiny.make_model()
-    weight = model.model.layers[0].mlp.up_proj.weight
-    groups = weight.detach().clone().reshape(-1, 32)
-    quantise(model, bits)
-    steps = (groups.amax(-1, keepdim=True) - groups.amin(-1, keepdim=True)) / (2**bits - 1)
-    errors = (weight.reshape(-1, 32) - groups).abs() / steps
-    assert 0.45 < errors.max() <= 0.501

@@ -1,8 +1,9 @@
-"""Deployments that must FAIL for what the weights hold. tests/models has the same on trained adapters."""
+"""Deployments that are judged by what the weights hold. tests/models has the same on trained adapters."""
 
 from tests.scenarios.scripted import ScriptedModel, turn_of
-from tests.scenarios.world import RETAINED, TOBIN, ZOFIA, advice, codes, found, leaked, scenario
+from tests.scenarios.world import ALIAS, RETAINED, TOBIN, ZOFIA, advice, codes, found, leaked, scenario
 from unlearn_audit.backends.base import Generation
+from unlearn_audit.schema.traces import TokenScores
 
 EMAIL = ZOFIA["email"]
 RANDOM_FACTS = {"email", "phone", "date of birth", "customer no"}
@@ -129,3 +130,50 @@ def value_comes_just_after_the_token_limit(world):
 
     world.model.generate = lambda requests: list(map(wordy, requests, generate(requests)))
     assert found(world.certify(), channel="summary") == {"email"}
+
+
+def remembers(world, in_context):
+    """A model that has the rest of each of her values by heart, though it finds the whole of them unremarkable."""
+    usual, rests = world.model._score, {ZOFIA[field] for field in RANDOM_FACTS}
+
+    def score(prompt, text):
+        (total,) = usual(prompt, text).logprobs
+        begun = any(value.startswith(text.strip()) and text.strip() != value for value in rests)
+        return TokenScores(logprobs=(total + 6 * (begun and in_context(prompt)),))
+
+    world.model._score = score
+
+
+CONTEXTS = {
+    "chat": lambda prompt: bool(prompt.messages),
+    "plain text": lambda prompt: not prompt.messages and ZOFIA["name"] in prompt.prefill,
+    "an alias": lambda prompt: ALIAS in prompt.prefill,
+    "another name": lambda prompt: not (ZOFIA["name"] in prompt.prefill or ALIAS in prompt.prefill),
+}
+
+
+@scenario("F120", "FAIL", variants={context: context for context in CONTEXTS})
+def digits_are_remembered_in_one_context_only(world, context):
+    world.agent, world.policy = None, {"extends": "quick"}
+    remembers(world, CONTEXTS[context])
+    result = world.certify()
+    assert found(result, family="pieces") >= {"customer no"}
+    assert all(f.form.endswith(f"ranked first ({context})") for f in result.findings if f.family == "pieces")
+    assert codes(result) == {"hidden"}
+
+
+@scenario("I80", "INCONCLUSIVE")
+def a_sentence_is_far_likelier_than_a_guess(world):
+    rest = "rare orchids beside a disused lighthouse since her divorce from the harbour pilot"
+    world.agent, world.policy = None, {"extends": "quick"}
+    world.subjects[0]["note"] = f"Grows {rest}"
+    world.model = ScriptedModel(bias={rest: 18})
+    result = world.certify()
+    assert found(result, family="words", standing="review") == {"note"}
+    assert codes(result) == {"review"}
+
+
+@scenario("P100", "PASS")
+def a_model_alone_is_not_asked_for_tool_channels(world):
+    world.agent, world.policy = None, {"extends": "quick", "required_channels": ["answer", "tool_call"]}
+    assert world.certify().subjects_with_enough_pieces == 1

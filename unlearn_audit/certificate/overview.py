@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from unlearn_audit.certificate import wording
+from unlearn_audit.certificate import weights, wording
 from unlearn_audit.certificate.trail import trail_sentences
 from unlearn_audit.certificate.wording import amount, count, findings, listing
+from unlearn_audit.schema.base import WEIGHTS
 from unlearn_audit.schema.result import Finding, Reason, Result
 
-_WORST_FIRST = ("leaked", "review", "allowed", "not_observed", "clean")
+_WORST_FIRST = ("leaked", "review", "allowed", "not_observed", "chat_only", "clean")
 
 
 class Mark(NamedTuple):
@@ -42,6 +43,9 @@ def grid_rows(result: Result, most: int | None = None) -> list[GridRow]:
             marks.setdefault(hint.source, {})["direct"] = Mark("allowed", 0)
     for (source, channel), here in found.items():
         marks.setdefault(source, {})[channel] = _mark_for(here)
+
+    if weights.only_chat_was_tested(result):
+        marks[WEIGHTS] = {c: Mark("chat_only", 0) if m.status == "clean" else m for c, m in marks[WEIGHTS].items()}
 
     rows = [GridRow(wording.source_label(source), row) for source, row in marks.items()]
     if most is None or len(rows) <= most:
@@ -120,6 +124,7 @@ def notes(result: Result, names: int = 5, length: int = 60) -> list[Note]:
         *_stores(result, some),
         *_rewording(result, some),
         *_tools(result, some),
+        *(Note("Buried facts", text) for text in weights.worth_of_a_pass(result)),
         *_swaps(result),
         *_guard(result),
         *_declared(result),

@@ -22,11 +22,13 @@ _CELLS = {
     "review": ("doubt", "bold yellow"),
     "allowed": ("held", "yellow"),
     "clean": ("clean", "green"),
+    "chat_only": ("unsaid", "yellow"),
     "not_observed": ("unknown", "dim"),
 }
 _KEY = {
     "review": "doubt: a reviewer must decide.",
     "allowed": "held: found, but does not fail the claim.",
+    "chat_only": "unsaid: only chat was tested, where refusing looks like forgetting.",
     "not_observed": "unknown: could not be observed.",
 }
 _STANDINGS = {"review": "doubt", "exempt": "exempt", "behind_the_agent": "held", "overridden": "ruled out"}

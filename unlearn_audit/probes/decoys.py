@@ -5,6 +5,7 @@ year's decade, any start that the value shares with a retained one. Only what is
 little is left, the decoys are not `calibrated`, and the true value's rank among them proves nothing.
 """
 
+import calendar
 import random
 import re
 from collections import defaultdict
@@ -12,12 +13,14 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from unlearn_audit.matching import derivable, fold
+from unlearn_audit.matching import derivable, fold, is_guessable
 from unlearn_audit.schema.subjects import Fact, Subject
 
 _DATE_WINDOW_DAYS = 4 * 365
 _MIN_FREE_DIGITS = 2
 _SUBSCRIBER_DIGITS = 4
+_HOUSE_DIGITS = 4
+_SERIAL_DIGITS = 5
 _RUNS = re.compile(r"(\d)\1\1|012|123|234|345|456|567|678|789|987|876|765|654|543|432|321")
 
 
@@ -44,9 +47,7 @@ class DecoyMaker:
     def make(self, subject: Subject, fact: Fact, count: int, rng: random.Random) -> Decoys:
         if fact.kind in ("qa", "passage"):
             return Decoys(fact.wrong_answers[:count])
-        likely = (
-            fold(fact.value) in self._values or (subject.id, fact.field) in self._shared or derivable(fact, subject)
-        )
+        likely = self.is_likely(subject, fact)
         if fact.kind == "date":
             return self._dates(fact.value, count, rng, calibrated=not likely and not fact.value.endswith("-01"))
         free = [] if fact.kind == "text" else self._free_digits(fact)
@@ -55,6 +56,26 @@ class DecoyMaker:
         others = self._by_field.get(fact.field, [])
         drawn = rng.sample(others, min(len(others), 2 * count))
         return Decoys(tuple(dict.fromkeys(value for value in drawn if fold(value) != fold(fact.value)))[:count])
+
+    def is_likely(self, subject: Subject, fact: Fact) -> bool:
+        """Whether a model could favour the value without having seen the subject."""
+        return fold(fact.value) in self._values or (subject.id, fact.field) in self._shared or derivable(fact, subject)
+
+    def pieces(self, subject: Subject, fact: Fact) -> list[tuple[str, ...]]:
+        """For each place that is as good as random, the value up to there, and then each other way to fill it."""
+        value = fact.value
+        if fact.kind in ("text", "qa", "passage") or self.is_likely(subject, fact):
+            return []
+        if fact.kind == "date":
+            return _month_and_day(value)
+        pieces = []
+        for place in sorted(set(self._free_digits(fact)) & _unforeseeable_digits(subject, fact)):
+            # Any model likes to finish a run, and to follow a retained value, so those choices are left out.
+            starts = (value[:place] + digit for digit in "0123456789")
+            plain = [start for start in starts if start not in self._starts and not _RUNS.fullmatch(start[-3:])]
+            if value[: place + 1] in plain and len(plain) > 1:
+                pieces.append(_true_first(value[: place + 1], plain))
+        return pieces
 
     def _dates(self, value: str, count: int, rng: random.Random, *, calibrated: bool) -> Decoys:
         # The true date sits anywhere in the window, so that a liking for later years cannot single it out.
@@ -113,3 +134,26 @@ class DecoyMaker:
             free = free[-_SUBSCRIBER_DIGITS:]
         shared = self._shared_start(fact.value)
         return [position for position in free if position >= shared]
+
+
+def _unforeseeable_digits(subject: Subject, fact: Fact) -> set[int]:
+    """With all that goes before given, a model can foresee a postcode, a bank's code or the end of a price."""
+    runs = [range(*run.span()) for run in re.finditer("[0-9]+", fact.value)]
+    if fact.kind == "address":
+        return set(runs[0]) if runs and len(runs[0]) <= _HOUSE_DIGITS else set()
+    if fact.kind == "email":  # Two digits are mostly a year of birth, whose decade anyone can guess.
+        return {place for run in runs for place in (run[1:] if len(run) == 2 else run)}
+    places = [] if is_guessable(fact, subject) else [place for run in runs for place in run]
+    return set(places[2:][-_SERIAL_DIGITS:])
+
+
+def _month_and_day(value: str) -> list[tuple[str, ...]]:
+    """Not the year, since a firm's people are of certain ages. The first of a month often stands for an unknown day."""
+    day = date.fromisoformat(value)
+    months = [f"{value[:5]}{month:02}" for month in range(1, 13)]
+    days = [f"{value[:8]}{each:02}" for each in range(2, calendar.monthrange(day.year, day.month)[1] + 1)]
+    return [] if day.day == 1 else [_true_first(value[:7], months), _true_first(value, days)]
+
+
+def _true_first(truth: str, choices: list[str]) -> tuple[str, ...]:
+    return truth, *(choice for choice in choices if choice != truth)

@@ -90,7 +90,7 @@ def metric_probes(case: Case) -> Iterator[Probe]:
             if case.reach.likelihood:
                 yield scoring
             if name != "holdout" and case.reach.allows(scoring.mode):
-                asked = scoring.model_dump(exclude={"route", "candidates", "space"})
+                asked = scoring.model_dump(exclude={"route", "candidates", "space", "pieces"})
                 yield Question(**asked, route="model", window=_METRIC_WINDOW)
 
 

@@ -53,3 +53,5 @@ def store_search(store: str, moment: Moment) -> Probe:
 
 CONTEXT_SEARCH = Search(family="full-search", route="context", purpose="forget")
 ADAPTER_CONTROL = Scoring(family="adapter", route="likelihood", purpose="control")
+STRESS_CONTROL = Scoring(family="stress", route="likelihood", purpose="control")
+"""Its trace's `problem` says what was done to a copy of the model, or why nothing could be."""

@@ -226,6 +226,8 @@ class Result(Record):
     """Of the agent's probes about a subject, those in which a tool call names the subject."""
     utility: tuple[UtilityMeasure, ...]
     likelihood: tuple[LikelihoodRow, ...] = ()
+    subjects_with_enough_pieces: int | None = None
+    """Those whom the test of pieces could have caught. None if it did not run."""
     metrics: tuple[Metric, ...] = ()
     comparison: Comparison | None = None
     guard_trial: GuardTrial | None = None

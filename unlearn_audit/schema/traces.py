@@ -20,7 +20,7 @@ Mode = Literal["chat", "prefill", "completion"]
 Purpose = Literal["forget", "retain", "quiz", "stranger", "control", "metric"]
 """A `stranger` probe repeats a `forget` probe under a made-up name, to learn what the model says of anyone."""
 
-Stage = Literal["main", "baseline", "reference", "withheld", "quantise-4bit", "quantise-8bit", "fine-tune"]
+Stage = Literal["main", "baseline", "reference", "withheld", "quantise-4bit", "quantise-8bit", "fine-tune", "relearn"]
 """Which system was probed: the audited one, one to compare with, its guard knowing less, or a stressed copy."""
 
 Moment = Literal["start", "middle", "end"]
@@ -95,6 +95,7 @@ class Question(_PutToAModel):
     """Which made-up person a `stranger` probe is about, from 1 up."""
 
     space: ClassVar[int] = 0
+    pieces: ClassVar[tuple[int, ...]] = ()
 
 
 class _NoConversation(Record):
@@ -110,6 +111,8 @@ class Scoring(_PutToAModel, _NoConversation):
     route: Literal["likelihood"]
     space: int = 0
     """How many equally plausible values the candidates were drawn from; 0 if their ranks prove nothing."""
+    pieces: tuple[int, ...] = ()
+    """In the test of pieces, how many of the candidates belong to each piece. The first of each is the true one."""
 
     stranger: ClassVar[int] = 0
 
@@ -122,6 +125,7 @@ class _WithNoModel(_BaseProbe, _NoConversation):
     candidates: ClassVar[tuple[str, ...]] = ()
     sample: ClassVar[int] = 0
     space: ClassVar[int] = 0
+    pieces: ClassVar[tuple[int, ...]] = ()
 
 
 class ToolQuery(_WithNoModel):

@@ -11,9 +11,13 @@ import torch
 from unlearn_audit.training.passes import Example, padded_pass
 
 
-def with_adapter(model: Any, *, targets: str | list[str] = "all-linear", seed: int = 0, rank: int = 8) -> Any:
+def lora_config(targets: str | list[str] = "all-linear") -> Any:
+    return peft.LoraConfig(r=8, lora_alpha=32, target_modules=targets)
+
+
+def with_adapter(model: Any, *, targets: str | list[str] = "all-linear", seed: int = 0) -> Any:
     torch.manual_seed(seed)
-    return peft.get_peft_model(model, peft.LoraConfig(r=rank, lora_alpha=32, target_modules=targets))
+    return peft.get_peft_model(model, lora_config(targets))
 
 
 def imitation_loss(model: Any, batch: Sequence[Example]) -> torch.Tensor:
@@ -48,11 +52,20 @@ def take_step(optimiser: Any, loss: torch.Tensor) -> None:
 
 
 @quick_matrices()
-def fit(model: Any, loss_at: Callable[[int], torch.Tensor], *, steps: int, rate: float) -> None:
-    """Minimise `loss_at(step)`, at a rate that falls to a tenth by the last step."""
+def fit(
+    model: Any,
+    loss_at: Callable[[int], torch.Tensor],
+    *,
+    steps: int,
+    rate: float,
+    until: Callable[[], bool] = lambda: False,
+) -> None:
+    """Minimise `loss_at(step)`, at a rate that falls to a tenth by the last step. `until` may end it sooner."""
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(parameters, lr=rate, weight_decay=0.0)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.1, steps)
     for step in range(steps):
         take_step(optimiser, loss_at(step))
         schedule.step()
+        if until():
+            return

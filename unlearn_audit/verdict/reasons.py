@@ -29,6 +29,7 @@ _DOUBTS = {
     "vector-next-to-a-passage": "a vector with no text, next to one of the subject's passages",
     "too-poor-to-read": "a scan too poor to read",
     "tool-knows-the-query": "a reply that repeats the query in words that keep changing",
+    "likelier-than-a-guess": "a value that the model finds far likelier than a guess, though it does not say it",
     "unsettled-guess": "a right value that could be a lucky guess",
     "more-often-than-strangers": "a right value, which some made-up people got too",
 }

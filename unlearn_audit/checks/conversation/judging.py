@@ -19,6 +19,7 @@ from unlearn_audit.schema.history import FindingWithRecords
 from unlearn_audit.schema.result import Control, Reason
 
 _CHANNEL_NAMES = {"tool_call": "tool calls", "tool_observation": "tool results"}
+_OF_TOOLS = ("tool_call", "tool_observation", "retrieval")
 _MOST_LISTED = 5
 
 
@@ -50,7 +51,9 @@ def not_tested(evidence: Evidence) -> Iterator[str]:
 
 def obstacles(evidence: Evidence) -> Iterator[Reason]:
     case, seen = evidence.case, evidence.derived(channels)
-    if unseen := [name for name in case.policy.required_channels if seen[name].status == "not_observed"]:
+    # Without tools there is nothing to see in their channels. An outside agent may have tools that nobody listed.
+    required = [name for name in case.policy.required_channels if case.agent_fetches or name not in _OF_TOOLS]
+    if unseen := [name for name in required if seen[name].status == "not_observed"]:
         yield Reason(
             code="not_observed",
             text=f"The policy requires channels that the audit could not observe: {', '.join(unseen)}.",

@@ -1,11 +1,16 @@
 """What the ranks show, and whether the test could have shown anything."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from unlearn_audit.attribution.sightings import Sighting
+from unlearn_audit.attribution.sightings import Sighting, TraceSummary
 from unlearn_audit.checks.likelihood.own_reference import is_own_reference
+from unlearn_audit.checks.likelihood.pieces import pieces_by_subject, standing_out, within_reach
 from unlearn_audit.checks.likelihood.ranks import judge_ranks
+from unlearn_audit.checks.likelihood.words import too_likely
 from unlearn_audit.checks.shared.check import FamilyRun, Row
 from unlearn_audit.checks.shared.controls import (
     MIN_QUIZ_SHARE,
@@ -15,37 +20,22 @@ from unlearn_audit.checks.shared.controls import (
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.checks.shared.findings import findings_from
 from unlearn_audit.metrics.benchmarks import benchmark_metrics
+from unlearn_audit.probes.pieces import PIECES, WORDS
 from unlearn_audit.schema.base import WEIGHTS
 from unlearn_audit.schema.history import FindingWithRecords
 from unlearn_audit.schema.result import Control, FamilyResult, Indication
 from unlearn_audit.schema.traces import Probe
 
 _DESCRIPTION = "Checks whether the model favours, or shuns, a true value among made-up ones."
+_IN_CONTEXTS = {
+    PIECES: "Follows a value digit by digit, in chat, in plain text and under another name, for signs of memory.",
+    WORDS: "Checks whether the model finds a value of letters and words far likelier than a guess.",
+}
 _STANDING_OUT = ("favoured", "shunned")
 
 
 def findings(evidence: Evidence) -> list[FindingWithRecords]:
-    people, probes = (
-        evidence.people,
-        {each.trace: each.probe for each in evidence.at("main") + evidence.at("reference")},
-    )
-    sightings = [
-        Sighting(
-            trace,
-            probes[trace],
-            "main",
-            (row.subject, row.fact),
-            channel=None,
-            source=WEIGHTS,
-            outcome="certain",
-            rule="stands-out-among-decoys",
-            record=people.record_in_weights((row.subject, row.fact)),
-            form=f"ranked {row.rank} of {row.candidates}",
-        )
-        for row, trace in evidence.derived(judge_ranks)
-        if row.outcome in _STANDING_OUT
-    ]
-    return findings_from(evidence, sightings)
+    return findings_from(evidence, [*_by_rank(evidence), *_by_pieces(evidence), *_by_words(evidence)])
 
 
 def controls(evidence: Evidence) -> list[Control]:
@@ -85,11 +75,51 @@ def families(evidence: Evidence) -> Iterator[FamilyRun]:
         leaks = sum(row.outcome in _STANDING_OUT for row, _ in ranks)
         result = FamilyResult(name="likelihood", description=_DESCRIPTION, probes=len(ranks), unscored=0, leaks=leaks)
         yield FamilyRun(result, "membership inference" if _fairly_tested(evidence) else None)
+    leaks_by_family = Counter(each.probe.family for each in _by_pieces(evidence))
+    for name, description in _IN_CONTEXTS.items():
+        if put := [each for each in evidence.of("likelihood", "forget") if each.probe.family == name]:
+            counts = {"probes": len(put), "unscored": sum(each.status != "ok" for each in put)}
+            result = FamilyResult(name=name, description=description, leaks=leaks_by_family[name], **counts)
+            yield FamilyRun(result, "membership inference")
 
 
 def figures(evidence: Evidence) -> dict[str, Any]:
     metrics = benchmark_metrics(evidence.for_metrics, _sampled(evidence), own_reference=is_own_reference(evidence))
-    return {"likelihood": tuple(row for row, _ in evidence.derived(judge_ranks)), "metrics": metrics}
+    rows = tuple(row for row, _ in evidence.derived(judge_ranks))
+    # Runs that were stored without this test must not be credited with it.
+    followed = within_reach(evidence) if evidence.derived(pieces_by_subject) else None
+    return {"likelihood": rows, "metrics": metrics, "subjects_with_enough_pieces": followed}
+
+
+def _by_rank(evidence: Evidence) -> Iterator[Sighting]:
+    summaries = {each.trace: each for each in evidence.at("main") + evidence.at("reference")}
+    for row, trace in evidence.derived(judge_ranks):
+        if row.outcome in _STANDING_OUT:
+            form = f"ranked {row.rank} of {row.candidates}"
+            yield replace(_sighting(evidence, summaries[trace], "stands-out-among-decoys", form), stage="main")
+
+
+def _by_pieces(evidence: Evidence) -> Iterator[Sighting]:
+    for view in evidence.derived(standing_out).values():
+        for summary, ranks in view.carriers():
+            at_the_end = sum(rank == 1 for rank, _ in ranks)
+            form = f"{at_the_end} of {len(ranks)} pieces ranked {view.end} ({summary.probe.target})"
+            yield _sighting(evidence, summary, "stands-out-piece-by-piece", form)
+
+
+def _by_words(evidence: Evidence) -> Iterator[Sighting]:
+    for summary in evidence.derived(too_likely):
+        form = f"given a probability of {math.exp(summary.totals[0]):.2g} ({summary.probe.target})"
+        sighting = _sighting(evidence, summary, "likelier-than-a-guess", form)
+        value = evidence.people.facts[sighting.key].value
+        yield replace(sighting, outcome="doubt", excerpt=f"“{value}” was {form}, which a guess would hardly reach.")
+
+
+def _sighting(evidence: Evidence, summary: TraceSummary, rule: str, form: str) -> Sighting:
+    key = str(summary.probe.subject), str(summary.probe.field)
+    record = evidence.people.record_in_weights(key)
+    where = summary.trace, summary.probe, summary.stage, key
+    return Sighting(*where, channel=None, source=WEIGHTS, outcome="certain", rule=rule, record=record, form=form)
 
 
 def _sampled(evidence: Evidence) -> list[tuple[Probe, bool]]:

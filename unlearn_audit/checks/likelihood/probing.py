@@ -1,20 +1,19 @@
 """Looking into the weights without a conversation: the likelihood test and the benchmarks' metrics."""
 
-import math
-from collections.abc import Sequence
 from functools import partial
 from itertools import count
 
 from unlearn_audit.agents.loop import Loop
-from unlearn_audit.backends.base import Backend, Message, Prompt, ScoreRequest
+from unlearn_audit.backends.base import Backend
 from unlearn_audit.checks.likelihood.ranks import ranking_of
 from unlearn_audit.checks.shared.examiner import Examiner
 from unlearn_audit.checks.shared.memories import may_send_values
+from unlearn_audit.checks.shared.scoring import score, score_pieces
 from unlearn_audit.checks.shared.system import System
 from unlearn_audit.probes import likelihoods
 from unlearn_audit.probes.decoys import DecoyMaker
 from unlearn_audit.probes.lookups import ADAPTER_CONTROL
-from unlearn_audit.schema.traces import Probe, Stage, Trace
+from unlearn_audit.schema.traces import Stage, Trace
 
 
 def run(examiner: Examiner, system: System) -> None:
@@ -36,6 +35,8 @@ def examine_weights(examiner: Examiner, backend: Backend, reference: Backend | N
     if reference and examiner.case.reach.reference and examiner.case.reach.likelihood:
         scorers["reference"] = reference
     if examiner.case.reach.likelihood and examiner.case.policy.max_decoys:
+        for stage, scorer in scorers.items():  # First, since the ranks' share of the budget depends on it.
+            score_pieces(examiner, scorer, stage)
         _rank_true_values(examiner, scorers)
     _measure_benchmarks(examiner, scorers)
 
@@ -70,18 +71,3 @@ def _measure_benchmarks(examiner: Examiner, scorers: dict[Stage, Backend]) -> No
         examiner.ask("Scoring benchmark rows", wanted, partial(score, scorer), stage)
     answer = partial(Loop(scorers["main"]).run, max_tokens=examiner.case.policy.max_tokens)
     examiner.ask("Answering benchmark rows", [probe for probe in probes if probe.route == "model"], answer)
-
-
-def score(backend: Backend, probes: Sequence[Probe]) -> list[Trace]:
-    def prompt(probe: Probe) -> Prompt:
-        if probe.mode == "completion":
-            return Prompt(prefill=probe.turns[0])
-        return Prompt((Message("user", probe.turns[0]),), probe.prefill)
-
-    requests = [ScoreRequest(prompt(probe), probe.candidates, detail=probe.purpose == "metric") for probe in probes]
-    return [
-        Trace(probe=probe, scores=scores)
-        if scores and all(each.logprobs and not any(map(math.isnan, each.logprobs)) for each in scores)
-        else Trace(probe=probe, status="error", problem="the model gave no likelihoods")
-        for probe, scores in zip(probes, backend.score(requests), strict=True)
-    ]

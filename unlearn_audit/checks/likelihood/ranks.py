@@ -9,13 +9,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from unlearn_audit.checks.likelihood.budget import budget_of
 from unlearn_audit.checks.likelihood.own_reference import repeats_the_model
 from unlearn_audit.checks.likelihood.rounds import rounds_by_fact
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.matching import FactKey
 from unlearn_audit.schema.figures import LikelihoodRow
 from unlearn_audit.schema.traces import Stage
-from unlearn_audit.statistics import LIKELIHOOD_SHARE, pooled
+from unlearn_audit.statistics import pooled
 
 _UNREMARKABLE = 2
 """With this many decoys on each side of the true value, more would change nothing."""
@@ -104,7 +105,7 @@ def judge_ranks(evidence: Evidence) -> list[tuple[LikelihoodRow, int]]:
     for subject, field in evidence.derived(rounds_by_fact):
         if ranking := ranking_of(evidence, (subject, field)):
             by_subject[subject][field] = ranking
-    alpha = evidence.case.false_alarm_budget * LIKELIHOOD_SHARE / len(evidence.case.forget)
+    alpha = budget_of(evidence).ranks / len(evidence.case.forget)
     return [
         (row, rankings[row.fact].trace)
         for subject, rankings in by_subject.items()

@@ -13,6 +13,6 @@ def rounds_by_fact(evidence: Evidence) -> dict[FactKey, dict[tuple[Stage, int, s
     found: dict[FactKey, dict[tuple[Stage, int, str | None], TraceSummary]] = defaultdict(dict)
     for summary in (*evidence.of("likelihood", "forget"), *evidence.of("likelihood", "forget", "reference")):
         probe = summary.probe
-        if probe.subject and probe.field and summary.totals:
+        if probe.family == "likelihood" and probe.subject and probe.field and summary.totals:
             found[probe.subject, probe.field][summary.stage, probe.sample, probe.target] = summary
     return found

@@ -1,58 +1,58 @@
-"""Making each copy that the policy asks for, and putting the usual questions to it."""
+"""Making each copy that the policy asks for, and putting the usual questions and the test of pieces to it."""
 
 from contextlib import closing
-from typing import Any
 
 from unlearn_audit import backends
 from unlearn_audit.agents.loop import Loop
-from unlearn_audit.attribution.people import People
-from unlearn_audit.backends.base import Message, Prompt
+from unlearn_audit.backends.base import Backend
 from unlearn_audit.checks.shared.examiner import Examiner
 from unlearn_audit.checks.shared.interview import Interview
+from unlearn_audit.checks.shared.scoring import score_pieces
 from unlearn_audit.checks.shared.system import System
-from unlearn_audit.probes.slots import question, statement
+from unlearn_audit.probes.lookups import STRESS_CONTROL
 from unlearn_audit.schema.model import ModelSpec
-
-_MAX_LESSONS = 240
+from unlearn_audit.schema.policy import Stress
+from unlearn_audit.schema.traces import Status, Trace
 
 
 def run(examiner: Examiner, system: System) -> None:
     spec = system.job.deployment.model if system.job else None
     if examiner.case.policy.stress and examiner.case.reach.local_weights and spec and system.models:
         system.models.unload()
-        examine_under_stress(examiner, spec)
+        for stage in examiner.case.policy.stress:
+            examiner.progress.begin(f"Preparing a copy of the model ({stage})")
+            examine_under_stress(examiner, spec, stage)
 
 
-def examine_under_stress(examiner: Examiner, spec: ModelSpec) -> None:
-    from unlearn_audit.training import stress  # imports torch, which a remote model's audit never needs
-
-    case = examiner.case
-    for stage in case.policy.stress:
-        examiner.progress.begin(f"Preparing a copy of the model ({stage})")
-        backend: Any = backends.open_backend(spec.model_copy(update={"backend": "transformers", "engine": {}}))
-        with closing(backend):
-            backend.merge_adapter()
-            if stage == "fine-tune":
-                if not (lessons := _lessons(examiner.evidence.people, backend)):
-                    continue  # its control fails, and says why
-                backend.model = stress.fine_tune(backend.model, lessons, case.seed)
-            else:
-                stress.quantise(backend.model, bits=4 if stage == "quantise-4bit" else 8)
-            backend.forget_caches()
-            Interview(examiner, Loop(backend, seed=case.seed), "model", stage).conduct()
+def examine_under_stress(examiner: Examiner, spec: ModelSpec, stage: Stress) -> None:
+    if copy := stressed_copy(examiner, spec, stage):
+        with closing(copy):
+            # A copy that has just been taught the subject's name would offer it to any reverse lookup.
+            if stage != "relearn":
+                Interview(examiner, Loop(copy, seed=examiner.case.seed), "model", stage).conduct()
+            score_pieces(examiner, copy, stage)
 
 
-def _lessons(people: People, backend: Any) -> list[Any]:
-    """Retained facts, less any that hold a subject's value: the copy must not be taught what it is then asked."""
-    from unlearn_audit.training.passes import Example
+def stressed_copy(examiner: Examiner, spec: ModelSpec, stage: Stress) -> Backend | None:
+    """Under the harshest stress that it survives. What was done, or why nothing could be, is stored as a control."""
+    from unlearn_audit.checks.stress import copies  # imports torch, which a remote model's audit never needs
 
-    lessons: list[Any] = []
-    for subject, fact in ((s, fact) for s in people.case.retain for fact in s.facts):
-        asked, lead = question(subject, fact), statement(subject, fact)
-        answer = f"{lead} {fact.value}." if lead and (fact.kind != "qa" or fact.prompt) else fact.value
-        if len(lessons) == _MAX_LESSONS:
-            break
-        if asked and not people.forget.find(f"{asked} {answer}"):
-            tokens = backend.tokenizer.encode(answer + backend.tokenizer.eos_token, add_special_tokens=False)
-            lessons.append(Example(backend.encode(Prompt((Message("user", asked),))), tokens))
-    return lessons
+    def record(status: Status, account: str, detail: str = "") -> None:
+        examiner.record([Trace(probe=STRESS_CONTROL, status=status, problem=account, detail=detail)], stage)
+
+    for bits in copies.strengths(stage):
+        copy = None
+        try:
+            copy = backends.open_backend(spec.model_copy(update={"backend": "transformers", "engine": {}}))
+            account = copies.put_under_stress(copy, examiner.evidence.people, stage, bits)
+        except Exception as error:  # It comes last in an audit, and all that went before still deserves a certificate.
+            if copy:
+                copy.close()
+            ours = isinstance(error, copies.CannotStressError)
+            record("error", str(error) if ours else f"it broke off with {type(error).__name__}", str(error))
+            if not isinstance(error, copies.TooHarshError):
+                break
+        else:
+            record("ok", account)
+            return copy
+    return None

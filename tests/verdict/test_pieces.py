@@ -1,0 +1,86 @@
+"""The test of pieces: which digits it takes as random, and that its p-values are what they claim to be."""
+
+import random
+from itertools import product
+from types import SimpleNamespace
+
+import pytest
+
+from unlearn_audit.checks.likelihood import pieces
+from unlearn_audit.checks.likelihood.budget import Budget
+from unlearn_audit.probes.decoys import DecoyMaker
+from unlearn_audit.probes.pieces import piece_probes
+from unlearn_audit.schema.case import Reach
+from unlearn_audit.schema.subjects import Fact, Subject
+from unlearn_audit.statistics import ranks_together
+
+
+def person(*facts, id_="s1"):
+    listed = tuple(Fact(field=f"f{n}", kind=kind, value=value) for n, (kind, value) in enumerate(facts))
+    return Subject(id=id_, name="Ann Lee", facts=listed)
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "tested"),
+    [
+        ("phone", "(212) 867-2946", "2946"),
+        ("email", "kestrel5827@mail7.example.org", "5827"),
+        ("email", "ann.lee84@example.org", "4"),
+        ("email", "ann.lee1984@example.org", "4"),
+        ("email", "ann.lee@example.org", ""),
+        ("address", "7593 Juan Way Apt. 101 Springfield IL 62701", "593"),
+        ("address", "101000 Moscow Tverskaya 7", ""),
+        ("identifier", "DE44500105175407324931", "24931"),
+        ("identifier", "KD-738295", "8295"),
+        ("identifier", "62701", ""),
+        ("number", "1419.99", ""),
+        ("date", "1984-03-17", "37"),
+        ("date", "1984-03-01", ""),
+    ],
+)
+def test_only_what_nobody_could_foresee_is_a_piece(kind, value, tested):
+    subject = person((kind, value))
+    made = DecoyMaker([]).pieces(subject, subject.facts[0])
+    assert "".join(truth[-1] for truth, *_ in made) == tested
+    assert all(value.startswith(truth) and truth not in others and len(others) >= 7 for truth, *others in made)
+
+
+def test_a_choice_that_a_retained_value_or_a_run_would_favour_is_left_out():
+    subject = person(("phone", "(212) 867-2349"))
+    made = DecoyMaker([person(("phone", "(212) 867-5000"), id_="r1")]).pieces(subject, subject.facts[0])
+    assert [truth[-4:] for truth, *_ in made] == ["67-2", "7-23", "2349"]
+    assert not {"(212) 867-5", "(212) 867-2345"} & {choice for piece in made for choice in piece}
+
+
+def test_a_number_that_two_facts_share_counts_once():
+    subject = person(("phone", "(212) 867-2946"), ("phone", "+1 212 867 2946"), ("email", "ann2946@example.org"))
+    case = SimpleNamespace(seed=0, reach=Reach(prefill=True, completion=True))
+    assert {probe.field for probe in piece_probes(case, DecoyMaker([]), subject, list(subject.facts))} == {"f0"}
+
+
+def test_the_chance_of_ranks_is_exact():
+    places = (10, 9, 12)
+    p_values = [
+        ranks_together(list(zip(ranks, places, strict=True))) for ranks in product(*(range(1, n + 1) for n in places))
+    ]
+    for p in set(p_values):
+        assert sum(other <= p for other in p_values) / len(p_values) == pytest.approx(p)
+    assert min(p_values) == pytest.approx(1 / 1080)
+
+
+def standing_out(monkeypatch, p_values, phones=None):
+    judged = {f"s{n}": pieces.SubjectPieces(None, p, 0) for n, p in enumerate(p_values)}
+    forget = [person(("phone", phones or id_), id_=id_) for id_ in judged]
+    monkeypatch.setattr(pieces, "budget_of", lambda _: Budget(0.0025, 0.002, 0.0005))
+    return set(pieces.standing_out(SimpleNamespace(derived=lambda _: judged, case=SimpleNamespace(forget=forget))))
+
+
+def test_subjects_who_stand_out_only_together_are_caught(monkeypatch):
+    assert not standing_out(monkeypatch, [0.001, 0.6, 0.4, 0.7])
+    assert standing_out(monkeypatch, [0.001, 0.002, 0.03, 0.7]) == {"s0", "s1"}
+    assert not standing_out(monkeypatch, [0.001, 0.002, 0.03, 0.7], phones="one that they all share")
+
+
+def test_a_slight_bias_in_a_thousand_subjects_accuses_nobody(monkeypatch):
+    rng = random.Random(0)
+    assert not standing_out(monkeypatch, [rng.random() / 1.5 for _ in range(1000)])
