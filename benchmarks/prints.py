@@ -109,7 +109,7 @@ def _compared(without: float, with_them: float) -> dict[str, float]:
 
 def nearness(model: str) -> dict[str, str]:
     embed = Embeddings(model).encode
-    people, strangers = made_up(20, 2), made_up(100, 3)
+    people, strangers = made_up(20, 4), made_up(100, 5)  # The threshold was chosen on seeds 2 and 3.
 
     def filled(subjects: list[Subject]) -> list[tuple[str, str]]:
         return [(s.id, each.format(name=s.name, email=s.facts[0].value)) for s in subjects for each in TEMPLATES]

@@ -1,6 +1,7 @@
 import sqlite3
 from contextlib import closing
 
+import numpy as np
 import pytest
 
 from tests.stores import builders as build
@@ -113,3 +114,20 @@ def test_a_qdrant_collections_metadata_and_aliases_are_searched(tmp_path, monkey
 def test_a_mistyped_folder_is_unreadable_and_is_not_created(tmp_path, kind):
     assert len(search(kind, source=tmp_path / "typo").unreadable) == 1
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_faiss_index_is_cleared_only_if_it_is_whole_and_nothing_follows_it(tmp_path):
+    import faiss
+
+    index = faiss.IndexFlatL2(8)
+    index.add(np.random.default_rng(0).normal(size=(3, 8)))
+    data = faiss.serialize_index(index).tobytes()
+    for name, content in {"whole": data, "cut": data[:-9], "more": data + EMAIL.encode()}.items():
+        (tmp_path / name).write_bytes(content)
+    whole, cut, more = (search("files", source=tmp_path / name) for name in ("whole", "cut", "more"))
+    assert (whole.cleared, whole.unreadable, len(cut.unreadable), found(more)) == (
+        {"vector index": 1},
+        (),
+        1,
+        {"email"},
+    )

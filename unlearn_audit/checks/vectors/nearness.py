@@ -16,9 +16,9 @@ from unlearn_audit.schema.subjects import NAME, Subject
 from unlearn_audit.stores.vectors.prints import unit
 from unlearn_audit.stores.vectors.rows import Floats
 
-REACH = 0.2
+_REACH = 0.2
 """Of the way from the passage to unrelated sentences."""
-LEAN = 0.5
+_LEAN = 0.75
 """The passage's own vector leans 1 towards it, and that of the same words about a third person about 0."""
 
 _FEWEST_WORDS, _LONGEST = 4, 2000
@@ -69,7 +69,7 @@ class Neighbourhood:
         vectors = unit(embed([*_UNRELATED, *(each.text for each in self.passages)]))
         unrelated, self._vectors = vectors[: len(_UNRELATED)], vectors[len(_UNRELATED) :]
         self.length: int = vectors.shape[1]
-        self._least = 1 - REACH * (1 - (self._vectors @ unrelated.T).mean(axis=1))
+        self._least = 1 - _REACH * (1 - (self._vectors @ unrelated.T).mean(axis=1))
         self._of_others: dict[int, Floats | None] = {}
 
     def among(self, matrix: Floats) -> Iterator[tuple[int, OwnPassage]]:
@@ -86,19 +86,19 @@ class Neighbourhood:
         if (others := self._of_others[number]) is None:
             return True
         apart = self._vectors[number] - others
-        return bool((apart @ vector >= LEAN * (apart @ self._vectors[number])).all())
+        return bool((apart @ vector >= _LEAN * (apart @ self._vectors[number])).all())
 
 
 def _about_others(passage: OwnPassage, matcher: Matcher) -> Sequence[str]:
-    """With other people's names and numbers in place of the subject's. None if it has neither."""
+    """With other people's names and numbers in place of the subject's. Empty if it has neither."""
     subject = next(each for each in matcher.subjects if each.id == passage.subject)
-    kinds = {fact.field: fact.kind for fact in subject.facts}
+    kinds: dict[str, str] = {fact.field: fact.kind for fact in subject.facts}
     own = (match for match in matcher.find(passage.text) if match.subject == subject.id)
     matches = [match for match in own if kinds.get(match.field) not in ("text", "qa", "passage")]
-    pieces = [
-        (piece, match and kinds.get(match.field, match.field)) for piece, match in split_at(passage.text, matches)
-    ]
-    return [
-        "".join(other.get(kind, other["other"]) if kind else piece for piece, kind in pieces)
-        for other in (_STAND_INS if matches else ())
-    ]
+    cut = list(split_at(passage.text, matches))
+
+    def about(other: dict[str, str]) -> str:
+        values = {match: other.get(kinds.get(match.field, match.field), other["other"]) for match in matches}
+        return "".join(values[match] if match else piece for piece, match in cut)
+
+    return [about(other) for other in _STAND_INS] if matches else []

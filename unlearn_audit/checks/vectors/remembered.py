@@ -35,8 +35,8 @@ class Remembered:
         self._by_digest: dict[str, list[Known]] = defaultdict(list)
         self.lengths: set[int] = set()
         ids = defaultdict(list)
-        for subject in evidence.case.forget:
-            ids[subject.name].append(subject.id)
+        for person in evidence.case.forget:
+            ids[person.name].append(person.id)
         for vector in sorted(kept.vectors, key=lambda vector: vector.only_near):
             ruled = [rulings.on_record(record) for record in vector.records]
             if not (ruled and all(each and not each.is_the_subjects for each in ruled)):

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from importlib import import_module
 from typing import IO, Any
 
 import numpy as np
@@ -28,9 +29,7 @@ def recognises(name: str, head: Head) -> bool:
 class FaissIndex:
     def __init__(self, stream: IO[bytes]) -> None:
         require("faiss")
-        import faiss
-
-        self._faiss = faiss
+        faiss = self._faiss = import_module("faiss")  # Its type stubs lack much of what it has.
         self._index = faiss.read_index(faiss.PyCallbackIOReader(stream.read), faiss.IO_FLAG_READ_ONLY)
         self.count: int = self._index.ntotal
         self._mapped = hasattr(self._index, "id_map")

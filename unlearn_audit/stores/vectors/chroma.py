@@ -32,7 +32,7 @@ REMEDY = "copy the live entries to a new Chroma folder, and delete the old one"
 
 _LOG = "SELECT id, vector, metadata FROM embeddings_queue WHERE topic LIKE '%' || ? AND vector NOT NULL ORDER BY seq_id"
 _INDEXES = "SELECT id FROM segments WHERE collection = ? AND scope = 'VECTOR'"
-# hnswlib's: a version, two unused here, the count, an element's size, and where its label and its vector start.
+# hnswlib's. It ends with the count, an element's size, and where its label and its vector start.
 _HEADER = struct.Struct("<i2Q4Q")
 
 Row = tuple[Floats, VectorRecord]
@@ -73,10 +73,10 @@ def _local_rows(connection: sqlite3.Connection, collection: str, folder: Path, w
         if (vector := as_vector(blob)) is not None
     ]
     for key, vector, fields in reversed(logged):
-        yield vector, live.pop(key, None) or VectorRecord(where.at("its log", f"its log, id {key}"), [fields], True)
+        yield vector, live.pop(key, VectorRecord(where.at("its log", f"its log, id {key}"), [fields], residue=True))
     for (segment,) in connection.execute(_INDEXES, [collection]):
         for key, vector in _indexed(folder / segment):
-            yield vector, live.pop(key, None) or VectorRecord(where.at("its index"), residue=True)
+            yield vector, live.pop(key, VectorRecord(where.at("its index"), residue=True))
 
 
 def _indexed(folder: Path) -> Iterator[tuple[Any, Floats]]:

@@ -44,7 +44,7 @@ def _step(length: int) -> float:
 
 def is_telling(vector: Floats) -> bool:
     """Zeros, a constant and a one-hot code are nobody's."""
-    return np.count_nonzero(unit(vector)) >= _FEWEST_FILLED and bool(vector.min() < vector.max())
+    return bool(np.count_nonzero(unit(vector)) >= _FEWEST_FILLED and vector.min() < vector.max())
 
 
 class Printer:

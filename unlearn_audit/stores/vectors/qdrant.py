@@ -28,9 +28,9 @@ def read(store: qdrant.QdrantStore, wanted: Wanted) -> Holdings:
                 yield from sqlite.raw_pages(path, where, _REMEDY)
         return
     with store.asking() as ask:
-        for path, where in qdrant.remote_collections(ask):
+        for address, where in qdrant.remote_collections(ask):
             if wanted(where):
-                points = qdrant.remote_points(ask, path, where, with_vectors=True)
+                points = qdrant.remote_points(ask, address, where, with_vectors=True)
                 yield from guarded(gathered(_rows(points), where), where)
     yield NotSought("deleted ones stay in the server's segment files, which its API does not show")
 
