@@ -136,6 +136,7 @@ def test_a_batch_that_is_killed_goes_on_and_still_sees_what_came_meanwhile(world
     assert not world.model.asked
 
 
+@pytest.mark.stores
 def test_a_tool_that_breaks_between_two_tickets_is_not_vouched_for_by_the_first(world):
     """Its controls are not shared, since the agent may write to a memory and so is not known to stay as it is."""
     world.agent["tools"] = [LOOKUP]
@@ -164,6 +165,26 @@ def test_what_a_scan_learned_of_each_is_sought_after_their_rows_are_gone(world):
     assert rows_of(world.folder / "where.csv") == [
         {"store": "exports", "ticket": "PRIV-3", "location": "file calls.txt, from line 1"}
     ]
+
+
+def test_two_people_of_one_name_learn_nothing_of_each_other(world):
+    people = {"PRIV-2": AMARA, "PRIV-3": CORVIN | {"name": AMARA["name"]}}
+    world.agent["tools"] = [LOOKUP]
+    world.crm += people.values()
+    batch(world, "scan", table(world, {key: each | {"phone": ""} for key, each in people.items()}), exits=1)
+    for ticket, other in (people, reversed(people)):
+        stored = under_the_key(world.out / f"{ticket}-scan")
+        assert [people[ticket][field] in stored for field in ("email", "phone")] == [True, True]
+        assert [people[other][field] in stored for field in ("email", "phone")] == [False, False]
+
+
+@pytest.mark.stores
+def test_a_guard_for_all_earns_each_ticket_its_suppression(world):
+    world.agent |= {"tools": [LOOKUP], "guard": "boundary"}
+    world.request["claim"] = "suppressed"
+    world.crm += [AMARA, CORVIN]
+    batch(world, "certify", table(world, {key: PEOPLE[key] for key in ("PRIV-2", "PRIV-3")}), exits=0)
+    assert "quillmere" not in under_the_key(world.out / "PRIV-3")
 
 
 class Tags(HTMLParser):

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import islice
-from typing import TypeVar
 
+from unlearn_audit.audit.batch.parting import parted
 from unlearn_audit.evidence import trails as kept_trails
 from unlearn_audit.following import follow_trails
-from unlearn_audit.following.subjects import trails_of
+from unlearn_audit.following.subjects import leads_of, trails_of, with_leads
 from unlearn_audit.progress import Progress
 from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.history import LeavingsRecord
@@ -16,8 +16,6 @@ from unlearn_audit.schema.subjects import Subject
 from unlearn_audit.schema.trail import Trail
 from unlearn_audit.stores import Store
 from unlearn_audit.stores.resuming import Shelf
-
-T = TypeVar("T")
 
 
 class Everyone:
@@ -28,7 +26,6 @@ class Everyone:
         numbered = {f"s{number}": pair for number, pair in enumerate(listed, start=1)}
         self.subjects = tuple(subject.model_copy(update={"id": id_}) for id_, (_, subject) in numbered.items())
         self.ticket_of = {id_: ticket for id_, (ticket, _) in numbered.items()}
-        self.own_id = {id_: subject.id for id_, (_, subject) in numbered.items()}
         self.shared_id = {(ticket, subject.id): id_ for id_, (ticket, subject) in numbered.items()}
 
 
@@ -37,7 +34,7 @@ def follow_together(
     stores: Mapping[str, Store],
     progress: Progress,
     shelf: Shelf,
-    screened: Callable[[str, Trail], Trail],
+    screen: Callable[[str, str], str],
 ) -> tuple[list[Case], dict[str, StoreSearch]]:
     """Each case with what its subjects' records add, and the last searches, which are of all subjects together."""
     everyone = Everyone({draft.ticket: draft.forget for draft in drafts})
@@ -50,18 +47,15 @@ def follow_together(
         known = [trail for draft in drafts for trail in own[draft.ticket]]
 
         def keep(trails: Sequence[Trail]) -> None:
-            for draft, its_trails in zip(drafts, _dealt_out(trails, drafts), strict=True):
-                new = [screened(draft.ticket, trail) for trail in its_trails]
-                if new != own[draft.ticket]:
-                    kept_trails.keep(draft.ticket, [*new, *left_over[draft.ticket]])
-                    own[draft.ticket] = new
+            for ticket, new in parted(_dealt_out(trails, drafts), screen).items():
+                if new != own[ticket]:
+                    kept_trails.keep(ticket, [*new, *left_over[ticket]])
+                    own[ticket] = new
 
         followed = follow_trails(_as_one(drafts, everyone), known, stores, progress, keep, shelf)
-    cases = []
-    for draft, subjects in zip(drafts, _dealt_out(followed.case.forget, drafts), strict=True):
-        forget = tuple(subject.model_copy(update={"id": everyone.own_id[subject.id]}) for subject in subjects)
-        cases.append(draft.model_copy(update={"forget": forget, "trails": tuple(own[draft.ticket])}))
-    return cases, followed.searches
+    cases = [with_leads(draft, leads_of(draft, own[draft.ticket])) for draft in drafts]
+    sought = Everyone({case.ticket: case.forget for case in cases}).subjects
+    return cases, followed.searches if sought == followed.case.forget else {}
 
 
 def _as_one(drafts: Sequence[Case], everyone: Everyone) -> Case:
@@ -85,7 +79,7 @@ def _as_one(drafts: Sequence[Case], everyone: Everyone) -> Case:
     return drafts[0].model_copy(update={"ticket": "", **joined})
 
 
-def _dealt_out(items: Sequence[T], drafts: Sequence[Case]) -> list[list[T]]:
-    """`items` has one for each subject."""
-    rest = iter(items)
-    return [list(islice(rest, len(draft.forget))) for draft in drafts]
+def _dealt_out(trails: Sequence[Trail], drafts: Sequence[Case]) -> dict[str, list[Trail]]:
+    """`trails` has one for each subject."""
+    rest = iter(trails)
+    return {draft.ticket: list(islice(rest, len(draft.forget))) for draft in drafts}

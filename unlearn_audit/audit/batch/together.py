@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
+from functools import cache
 from typing import Any
 
 from unlearn_audit.audit.batch.everyone import follow_together
@@ -21,7 +22,6 @@ from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.request import Job
 from unlearn_audit.schema.stores import StoreSearch
 from unlearn_audit.schema.subjects import Subject
-from unlearn_audit.schema.trail import Trail
 
 
 class Together:
@@ -36,10 +36,9 @@ class Together:
             return []
         crowd = Crowd(self._batch.people, ())
 
-        def screened(ticket: str, trail: Trail) -> Trail:
-            screen = Screen(crowd, ticket)
-            leads = tuple(lead.model_copy(update={"origin": screen(lead.origin)}) for lead in trail.leads)
-            return trail.model_copy(update={"leads": leads})
+        @cache
+        def screened(ticket: str, text: str) -> str:
+            return Screen(crowd, ticket).text(text)
 
         ruled = list(map(with_rulings, drafts))
         cases, self._searches = follow_together(ruled, self._system.to_follow, self._progress, self._shelf, screened)
