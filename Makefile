@@ -59,6 +59,7 @@ bench: .venv/.bench
 	$(BIN)/python -m benchmarks.many_subjects
 	$(BIN)/python -m benchmarks.store_search
 	$(BIN)/python -m benchmarks.following
+	$(BIN)/python -m benchmarks.prints speed
 	$(BIN)/python -m benchmarks.many_tickets
 
 ordinary-files: .venv/.dev
