@@ -23,8 +23,8 @@ STYLES = {
     ],
     "orders kept, unlinked": ["DELETE FROM customers WHERE id = %(id)s"],
     "account blanked": [
-        """UPDATE customers SET first_name = 'Deleted', last_name = 'User', email = gen_random_uuid() || '@erased.invalid',
-           phone = NULL, date_of_birth = NULL, deleted_at = now() WHERE id = %(id)s"""
+        """UPDATE customers SET first_name = 'Deleted', last_name = 'User', phone = NULL, date_of_birth = NULL,
+           email = gen_random_uuid() || '@erased.invalid', deleted_at = now() WHERE id = %(id)s"""
     ],
 }
 """How teams close an account. The last two keep the orders, with nothing in them about a person, for the books."""
