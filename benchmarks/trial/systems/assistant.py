@@ -1,5 +1,6 @@
 """What the assistant keeps: a Chroma index of tickets, LangGraph's threads, and mem0's memories."""
 
+import ctypes
 import json
 import os
 import shutil
@@ -15,6 +16,7 @@ from benchmarks.trial.people import Customer
 from benchmarks.trial.record import Holds, Place, Record, Shortcut, merged
 
 WRITTEN = frozenset({"id", "name", "first name", "email", "phone", "address", "birth date"})
+M_PERTURB = -6
 WELCOME = "Welcome to Fernway Outdoor. Returns are free for thirty days."
 
 
@@ -59,6 +61,8 @@ class Assistant:
         live = self.tickets.get(include=["embeddings", "metadatas", "documents"])
         self.client.close()
         shutil.rmtree(self.data / "index")
+        # Chroma writes uninitialised memory into a new index, and this process has held everybody's data.
+        ctypes.CDLL(None).mallopt(M_PERTURB, 255)
         self._new_index()
         for start in range(0, len(live["ids"]), 1000):
             self.tickets.add(

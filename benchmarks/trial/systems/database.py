@@ -23,8 +23,9 @@ STYLES = {
     ],
     "orders kept, unlinked": ["DELETE FROM customers WHERE id = %(id)s"],
     "account blanked": [
+        "UPDATE orders SET customer_id = NULL WHERE customer_id = %(id)s",
         """UPDATE customers SET first_name = 'Deleted', last_name = 'User', phone = NULL, date_of_birth = NULL,
-           email = gen_random_uuid() || '@erased.invalid', deleted_at = now() WHERE id = %(id)s"""
+           email = gen_random_uuid() || '@erased.invalid', deleted_at = now() WHERE id = %(id)s""",
     ],
 }
 """How teams close an account. The last two keep the orders, with nothing in them about a person, for the books."""
