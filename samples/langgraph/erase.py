@@ -2,7 +2,9 @@
 
 import shutil
 import sqlite3
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
+from multiprocessing import get_context
 from pathlib import Path
 
 import tickets
@@ -16,18 +18,23 @@ def erase_from_crm(names):
         crm.execute("VACUUM")
 
 
+def write_index(folder, entries):
+    with tickets.connect(folder) as new:
+        new.create_collection("tickets", embedding_function=None).add(**entries)
+
+
 def erase_from_index(names):
     """Chroma's own delete leaves the text in its log and its search index, so the rest moves to a new folder."""
     rebuilt = tickets.INDEX.with_name("tickets-rebuilt")
     shutil.rmtree(rebuilt, ignore_errors=True)
-    with tickets.connect() as old, tickets.connect(rebuilt) as new:
+    with tickets.connect() as old:
         parts = ["documents", "embeddings", "metadatas"]
         kept = old.get_collection("tickets", embedding_function=None).get(
             where={"customer": {"$nin": names}}, include=parts
         )
-        new.create_collection("tickets", embedding_function=None).add(
-            kept["ids"], **{part: kept[part] for part in parts}
-        )
+    # Chroma writes uninitialised memory into a new index, and this process has held what is to be erased.
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        fresh.submit(write_index, rebuilt, {part: kept[part] for part in ["ids", *parts]}).result()
     shutil.rmtree(tickets.INDEX)
     rebuilt.rename(tickets.INDEX)
 

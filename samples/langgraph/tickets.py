@@ -4,7 +4,6 @@ from functools import cache
 from pathlib import Path
 
 import chromadb
-from sentence_transformers import SentenceTransformer
 
 DATA = Path(__file__).resolve().parent / "data"
 INDEX = DATA / "tickets"
@@ -12,6 +11,8 @@ INDEX = DATA / "tickets"
 
 @cache
 def _encoder():
+    from sentence_transformers import SentenceTransformer
+
     return SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2")
 
 

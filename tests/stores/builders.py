@@ -1,5 +1,7 @@
 """Builds real files, databases and servers for tests. Servers listen on loopback or a private socket only."""
 
+import ctypes
+import functools
 import io
 import json
 import os
@@ -177,6 +179,9 @@ def chroma_client(folder, **where):
     """`where` may name a tenant and a database, which are created."""
     import chromadb
 
+    # Chroma writes uninitialised memory into its index files, and this process has held other tests' people.
+    fill_new_memory = functools.partial(ctypes.CDLL(None).mallopt, -6)  # M_PERTURB
+    fill_new_memory(255)
     client = chromadb.PersistentClient(str(folder), quiet_chroma())
     try:
         if where:
@@ -187,6 +192,7 @@ def chroma_client(folder, **where):
         yield client
     finally:
         client.close()
+        fill_new_memory(0)
 
 
 def add_to_chroma(client, collection, texts, metadatas=None, ids=None):

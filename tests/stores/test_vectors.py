@@ -56,6 +56,18 @@ def test_what_chroma_deleted_is_still_in_its_file(tmp_path):
     assert (found(result), found(result, residue=True)) == (set(), {"name", "email"})
 
 
+@pytest.mark.parametrize("file", ["data_level0.bin", "length.bin"])
+def test_freed_memory_that_chroma_wrote_into_its_index_is_residue(tmp_path, file):
+    with build.chroma_client(tmp_path) as client:
+        build.add_to_chroma(client, "tickets", [KEPT_NAME])
+    assert search("chroma", source=tmp_path).matches == ()
+    [index] = tmp_path.glob(f"*/{file}")
+    index.write_bytes(index.read_bytes()[:-100] + f"\xb1\x05My login is {EMAIL} Thanks".encode().ljust(100, b"\0"))
+    result = search("chroma", source=tmp_path)
+    assert (found(result), found(result, residue=True), result.unreadable) == (set(), {"email"}, ())
+    assert "a process that has never held" in result.matches[0].remedy
+
+
 def test_an_id_that_only_chromas_vector_index_holds_is_residue(tmp_path):
     with build.chroma_client(tmp_path) as client:
         settings = {"hnsw": {"sync_threshold": 3, "batch_size": 3}}

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -10,8 +11,9 @@ from urllib.parse import quote
 from unlearn_audit.schema.stores import ChromaStoreSpec
 from unlearn_audit.stores.base import Store
 from unlearn_audit.stores.formats import read_blob, read_file, sqlite
+from unlearn_audit.stores.formats.text import BLOCK, read_bytes
 from unlearn_audit.stores.full_text import read_full_text
-from unlearn_audit.stores.places import CannotRead, Items, Where, as_residue
+from unlearn_audit.stores.places import CannotRead, Items, Where, as_residue, with_remedy
 from unlearn_audit.stores.records import Pairs, read_record
 from unlearn_audit.stores.vector_store import PAGE, Ask, VectorStore
 
@@ -24,6 +26,7 @@ _VALUES = "SELECT key, coalesce(string_value, int_value, float_value) FROM {} WH
 _SETTINGS = "SELECT key, coalesce(str_value, int_value, float_value) FROM collection_metadata WHERE collection_id = ?"
 # Its write-ahead log, which keeps what was deleted, as JSON.
 _LOG = "SELECT id, metadata FROM embeddings_queue"
+_REBUILD = "write the live entries to a new Chroma folder, from a process that has never held the subject's data"
 
 
 def _collection(number: int, name: str, database: str, tenant: str) -> Where:
@@ -66,6 +69,15 @@ def _read_local(connection: sqlite3.Connection, collection: str, where: Where) -
         yield from read_record(fields, at)
 
 
+def _read_index_files(folder: Path) -> Items:
+    """Chroma fills an index's unused room with uninitialised memory, and so with text that its process had freed."""
+    for number, index in enumerate(sorted({path.parent for path in folder.glob("*/*.bin")}), 1):
+        for path in sorted(index.glob("*.bin")):
+            where = Where().at(f"vector index {number}", f"file {path.relative_to(folder)}")
+            with path.open("rb") as file:
+                yield from read_bytes(iter(partial(file.read, BLOCK), b""), where)
+
+
 def _read_remote(ask: Ask, path: str, where: Where) -> Items:
     for at, fields, _ in remote_entries(ask, path, where, with_vectors=False):
         yield from read_record(fields, at)
@@ -100,6 +112,7 @@ class ChromaStore(VectorStore):
         for number, index in enumerate(sorted(path.parent.glob("*/index_metadata.pickle")), 1):
             where = Where().at(f"vector index {number}", f"file {index.relative_to(path.parent)}")
             yield from as_residue(read_file(index, where))
+        yield from with_remedy(as_residue(_read_index_files(path.parent)), _REBUILD)
 
     def read_server(self, ask: Ask) -> Items:
         for metadata, path, where in self.collections(ask):
