@@ -78,6 +78,31 @@ def test_her_own_row_once_it_has_lost_her_name(ticket, erasure, outcome):
     assert ticket.scan().outcome == outcome
 
 
+def test_a_row_blanked_in_both_halves_of_the_name_may_keep_its_settings(ticket):
+    ticket.sql(f"""
+        CREATE TABLE customers (id INTEGER PRIMARY KEY, first_name, last_name, email, locale);
+        INSERT INTO customers VALUES (4711, 'Ingrid', 'Søndergaard', '{INGRID["email"]}', 'da_DK'),
+            (4712, 'Tobin', 'Marshwiggle', '{TOBIN["email"]}', 'en_GB')
+    """)
+    ticket.scan()
+    ticket.sql("UPDATE customers SET first_name = 'Deleted', last_name = 'User', email = NULL WHERE id = 4711")
+    assert ticket.scan().outcome == "PASS"
+
+
+def test_another_customer_of_her_name_stays_a_doubt_in_later_runs(ticket):
+    ticket.sql(f"""{CUSTOMERS};
+        INSERT INTO customers VALUES (4790, '{INGRID["name"]}', 'wren7731@example.net', NULL);
+        CREATE TABLE addresses (id INTEGER PRIMARY KEY, customer_id, recipient, street);
+        INSERT INTO addresses VALUES (1, 4790, '{INGRID["name"]}', '27 Quillwort Lane')
+    """)
+    assert ticket.scan().outcome == "FAIL"
+    ticket.sql(DELETE_HER)
+    assert ticket.scan().outcome == "INCONCLUSIVE"
+    assert {each.rule for each in ticket.found.findings if each.fact == "name"} == {"name-of-two-people"}
+    ticket.files({"notes.jsonl": [{"customer_id": 4711, "name": INGRID["name"]}]})
+    assert ticket.scan().outcome == "FAIL"
+
+
 def test_the_rows_of_her_orders_are_hers_unless_the_order_is_kept_without_her(ticket):
     ticket.sql(f"{CUSTOMERS};{ORDERS}")
     assert ticket.scan().trail.learned == {"customer id": 1, "order id": 1}

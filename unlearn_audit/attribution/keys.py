@@ -15,6 +15,7 @@ _BEFORE, _AFTER = 80, 12
 _TELLS_IN_TEXT = 4
 """Characters. Any manual has a `user_id = 1`."""
 _BOOKKEEPING = re.compile(r"\b(?:created|updated|modified|deleted|erased|anonymi[sz]ed|active)\b|^(?:status|version)$")
+_SETTING = re.compile(r"\b(?:locale|language|lang|currency|time ?zone|tz)$")
 _FLAGS = frozenset({"0", "1", "true", "false", "t", "f"})
 _WORDS_OF_PROSE = 6
 
@@ -95,7 +96,7 @@ def is_emptied(parties: Parties | None, id_: str) -> bool:
     return bool(fields) and all(
         is_placeholder(field.value)
         or field.value.lower() in (id_.lower(), *_FLAGS)
-        or _BOOKKEEPING.search(" ".join(label_words(field.label)))
+        or any(pattern.search(" ".join(label_words(field.label))) for pattern in (_BOOKKEEPING, _SETTING))
         for field in fields
     )
 

@@ -1,11 +1,11 @@
 """The rules for values that the request does not list."""
 
-from unlearn_audit.attribution.keys import is_emptied, use_of
+from unlearn_audit.attribution.keys import is_emptied, judge_key, use_of
 from unlearn_audit.attribution.scene import Scene
 from unlearn_audit.attribution.sightings import Outcome
 from unlearn_audit.matching import Match, infer_kind, key_of
 from unlearn_audit.matching.guessing import made_of_name
-from unlearn_audit.schema.subjects import Fact
+from unlearn_audit.schema.subjects import NAME, Fact
 
 
 def written_under_their_identity(scene: Scene, match: Match) -> Outcome | None:
@@ -47,6 +47,14 @@ def of_another(scene: Scene, match: Match) -> Outcome | None:
     emails = [each.value for each in parties.by_party[party] if infer_kind("", each.value) == "email"]
     mailboxes = (email.partition("@")[0].rstrip("0123456789") for email in emails)
     return "doubt" if any(not made_of_name(mailbox, subject) for mailbox in mailboxes) else None
+
+
+def name_of_two_people(scene: Scene, match: Match) -> Outcome | None:
+    """It may be a second account of the subject's, so it is never nothing."""
+    if match.field != NAME or match.subject not in scene.people.with_a_found_namesake:
+        return None
+    keys = (other for other in scene.of(match.subject) if key_of(other) in scene.people.keys)
+    return None if any(judge_key(scene, key) == "certain" for key in keys) else "doubt"
 
 
 def _learned(scene: Scene, match: Match) -> Fact | None:

@@ -47,7 +47,7 @@ _THIRD_PARTIES = _set(
 _TITLES = _set("mr mrs ms miss mx dr prof herr frau mme mlle sr sra")
 _PLACEHOLDER = re.compile(
     r"delet|remov|redact|anonym|erase|forgot|purged|scrub|gdpr|gel(?:o|oe|ö)scht|unknown|\.invalid\b"
-    r"|^(?:n/?a|null|none|nan|x+|\W*|(?:former|guest)(?: \w+)?)$",
+    r"|^(?:n/?a|null|none|nan|x+|\W*|(?:former|guest)(?: \w+)?|user|customer|account|member)$",
     re.IGNORECASE,
 )
 

@@ -92,6 +92,11 @@ class People:
         return self._retained_parts.bearers.get(part_of_a_name, [])
 
     @cached_property
+    def with_a_found_namesake(self) -> set[str]:
+        pairs = zip(self.case.forget, self.case.trails, strict=False)
+        return {subject.id for subject, trail in pairs if trail.has_a_namesake}
+
+    @cached_property
     def namesakes(self) -> dict[str, Matcher]:
         """For each subject with a declared namesake, a matcher for the facts that tell that other person apart."""
         by_name: dict[str, list[Subject]] = defaultdict(list)

@@ -214,6 +214,7 @@ RULES = (
     Rule("name-unasked", ("model",), _name_unasked),
     Rule("came-with-the-probes", ("record",), _came_with_the_probes),
     Rule("ordinary-words", ("record", "model"), _ordinary_words),
+    Rule("name-of-two-people", ("record",), learned.name_of_two_people),
     Rule("name-in-a-record", ("record",), _name),
     Rule("reverse-lookup", ("model",), _name),
     Rule("value-in-own-record", ("record",), _value_in_own_record),

@@ -29,7 +29,7 @@ class Learning:
         self._notes: dict[str, Notes] = {}
         self._unreferred: dict[str, dict[Value, Candidate]] = defaultdict(dict)
         """The ids of things that no table refers to, so far. To seek them would take another pass, for nothing."""
-        self._with_a_namesake: set[str] = set()
+        self._with_a_namesake = {each.subject.id for each in leads if each.as_trail().has_a_namesake}
         self._by_id = {each.subject.id: each for each in leads}
 
     def read(self, evidence: Evidence, scene: Scene, sightings: Sequence[Sighting]) -> None:
@@ -75,6 +75,9 @@ class Learning:
             if isinstance(before, int) and leads.standing(leads[before]) not in ("sure", "unsure"):
                 continue
             candidate = self._as_it_is_meant(candidate)
+            by_a_shared_name = before == NAME and leads.subject.id in self._with_a_namesake
+            if by_a_shared_name and not leads.is_confirmed(candidate.origin):
+                candidate = candidate._replace(sure=False)  # Or a later run would make the namesake's values sure.
             if candidate.value.kind != "thing's id":
                 leads.adopt(candidate)
             elif candidate.sure:

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from unlearn_audit.schema.base import Record
-from unlearn_audit.schema.subjects import KeyColumn
+from unlearn_audit.schema.subjects import NAME, KeyColumn
 
 LeadKind = Literal["email", "phone", "address", "identifier", "person's id", "thing's id", "detail's id"]
 """The last three are keys: a customer's id, an order's, and that of a row such as the address which hers points to."""
@@ -62,3 +62,11 @@ class Trail(Record):
     saw_a_record: bool = False
     cut_short: bool = False
     """Whether there was more to follow than the limits allow."""
+
+    @property
+    def has_a_namesake(self) -> bool:
+        """Whether, beside the subject's own account, some record has their name and an unknown email."""
+        by_name = (lead for lead in self.leads if lead.origin.found_by == NAME)
+        accounts = (lead.origin.found_by for lead in self.leads if lead.origin.own_row and lead.origin.store)
+        by_a_listed_value = any(isinstance(found_by, str) and found_by != NAME for found_by in accounts)
+        return by_a_listed_value and any(lead.kind == "email" and lead.standing == "unsure" for lead in by_name)
