@@ -60,11 +60,10 @@ def totals(backend):
 def test_the_true_value_ranks_first_before_and_after_each_stress(leaking, change):
     with closing(open_backend(ModelSpec(**leaking))) as backend:
         before = totals(backend)
-        if change != "none":
-            backend.merge_adapter()
         if change == "training":
             stress.fine_tune(backend.model, [Example([5, 6, 7], [8, 9])], seed=0)
         elif change != "none":
+            backend.merge_adapter()
             stress.quantise(backend.model, int(change[0]))
         backend.forget_caches()
         after = totals(backend)

@@ -33,6 +33,7 @@ def test_the_tuned_path_is_as_near_the_truth_as_plain_generate(backend, architec
     settings |= EXPERTS if architecture in ("mixtral", "qwen3_moe") else {}
     backend.model = make_model(architecture, dtype="bfloat16", **settings).to(DEVICE)
     exact = copy.deepcopy(backend.model).float()
+    assert backend.model.dtype == torch.bfloat16
     assert backend._packed_reach(), "the check at first use gave the tuned path up"
 
     draw = random.Random(0)
