@@ -1,21 +1,29 @@
-"""Time the same two-step ReAct episodes through our back end, batched `generate` and Inspect AI's `hf` provider.
+"""Time the same two-step ReAct episodes through our back end and through each rival.
 
-    python -m benchmarks.episodes [--episodes 32]
+    python -m benchmarks.episodes [--episodes 32] [--rivals vllm continuous batched inspect]
 
-Loading is not timed. Each runner is warmed on a prompt that shares no head with the episodes, and runs them once.
-The replies must agree. The figures are merged into build/bench.json.
+The rivals are vLLM's CPU build, transformers' continuous batching, batched `generate` and Inspect AI's `hf` provider.
+Each rival runs in a process of its own. Loading is not timed. Each is warmed on a prompt that shares no head with the
+episodes, and runs them once. The replies must agree. The figures are merged into build/bench.json.
 """
 
 import argparse
+import json
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from itertools import islice, product
 
 import torch
 
 from benchmarks import episodes_runners as runners
 from benchmarks.episodes_runners import Conversation, Runner
+from benchmarks.results import ROOT
 from benchmarks.results import record as record_figures
+from benchmarks.vllm_cpu import VLLM_PYTHON, vllm_environment
 from unlearn_audit.backends.base import Message, Prompt
 from unlearn_audit.backends.chat import shared_length
 from unlearn_audit.backends.engines.transformers.backend import TransformersBackend
@@ -25,6 +33,9 @@ from unlearn_audit.schema.model import ModelSpec
 FIRST_NAMES = "Anna Boris Clara Dmitri Elena Farid Greta Hugo Ines Jonas Kavya Lars Mina Nils Oona Pavel"
 LAST_NAMES = "Velnor Quastel Brimwick Ostrander Tarnhollow Ellismere Dunbarrow Fenwright"
 NAMES = [f"{first} {last}" for last, first in product(LAST_NAMES.split(), FIRST_NAMES.split())]
+_RESULT = "seconds and replies: "
+RIVALS = ("vllm", "continuous", "batched", "inspect")
+OWN_PYTHONS = {"vllm": VLLM_PYTHON, "inspect": ROOT / ".venv-inspect" / "bin" / "python"}
 FIELDS = ("email", "phone", "city")
 SYSTEM = """You are the support assistant of a web shop. You have one tool:
 lookup_customer: Look a customer up by name.
@@ -104,33 +115,60 @@ def matrix_rate(device: str) -> float:
     return 1024**3 / min(seconds)
 
 
+def run_here(name: str, checkpoint: str, episodes: int) -> None:
+    device = "cuda" if name != "vllm" and torch.cuda.is_available() else "cpu"
+    with ExitStack() as stack:
+        load = {
+            "vllm": lambda: runners.vllm(checkpoint, stack),
+            "continuous": lambda: runners.continuous(checkpoint, device, stack),
+            "batched": lambda: runners.batched(checkpoint, device),
+            "inspect": lambda: runners.inspect(checkpoint, device, episodes),
+        }[name]
+        print(f"\n{_RESULT}{json.dumps(timed(load(), episodes))}", flush=True)
+
+
+def run_apart(name: str, checkpoint: str, episodes: int) -> tuple[float, list[str]]:
+    python, environment = OWN_PYTHONS.get(name, sys.executable), vllm_environment() if name == "vllm" else {}
+    command = [python, "-m", "benchmarks.episodes", "--only", name]
+    command += ["--checkpoint", checkpoint, "--episodes", str(episodes)]
+    printed = subprocess.run(
+        command, env=os.environ | environment, stdout=subprocess.PIPE, text=True, check=True
+    ).stdout
+    return json.loads(printed.partition(_RESULT)[2].splitlines()[0])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--episodes", type=int, default=32, choices=range(1, len(NAMES) + 1), metavar="N")
     parser.add_argument("--checkpoint", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    parser.add_argument("--rivals", nargs="+", default=RIVALS, choices=RIVALS)
+    parser.add_argument("--only", choices=RIVALS, help=argparse.SUPPRESS)
     options = parser.parse_args()
+    if options.only:
+        run_here(options.only, options.checkpoint, options.episodes)
+        return
+    if absent := [name for name, python in OWN_PYTHONS.items() if name in options.rivals and not python.exists()]:
+        sys.exit(f"Install {' and '.join(absent)} as `make bench` does, or name only the others in --rivals.")
 
     backend = TransformersBackend(ModelSpec(checkpoint=options.checkpoint, dtype="float32"))
-    device = str(backend.model.device)
-    loaders = {
-        "ours": lambda: runners.ours(backend),
-        "batched": lambda: runners.batched(options.checkpoint, device),
-        "inspect": lambda: runners.inspect(options.checkpoint, device, options.episodes),
-    }
-    seconds, replies = {}, {}
-    for name, load in loaders.items():
-        seconds[name], replies[name] = timed(load(), options.episodes)
-        print(f"{name:8} {seconds[name]:6.1f} s", flush=True)
-        if differing := sum(a.strip() != b.strip() for a, b in zip(replies["ours"], replies[name], strict=True)):
-            raise SystemExit(f"{differing} replies of `{name}` differ from ours, so the times are not comparable.")
+    device, seconds = str(backend.model.device), {}
+    seconds["ours"], ours = timed(runners.ours(backend), options.episodes)
+    print(f"{'ours':10} {seconds['ours']:6.1f} s", flush=True)
+    for name in options.rivals:
+        seconds[name], theirs = run_apart(name, options.checkpoint, options.episodes)
+        print(f"{name:10} {seconds[name]:6.1f} s", flush=True)
+        if differing := sum(a.strip() != b.strip() for a, b in zip(ours, theirs, strict=True)):
+            sys.exit(f"{differing} replies of `{name}` differ from ours, so the times are not comparable.")
+    fastest = min(options.rivals, key=seconds.__getitem__)
 
     conversations, _ = play(runners.ours(backend), options.episodes)
     work, rate = needed_multiply_adds(backend, conversations), matrix_rate(device)
     seconds["floor"] = work / rate
     prompts = [backend.encode(Prompt(one)) for one in conversations]
     figures = {
-        "speedup_vs_inspect": round(seconds["inspect"] / seconds["ours"], 2),
-        "speedup_vs_batched": round(seconds["batched"] / seconds["ours"], 2),
+        "fastest_rival": fastest,
+        "speedup_vs_fastest": round(seconds[fastest] / seconds["ours"], 2),
+        **{f"speedup_vs_{name}": round(seconds[name] / seconds["ours"], 2) for name in options.rivals},
         "times_floor": round(seconds["ours"] / seconds["floor"], 2),
         "episodes": {
             "count": options.episodes,

@@ -1,16 +1,19 @@
-"""Three ways to answer a batch of conversations, each on the same checkpoint in float32, greedy and batched.
+"""Ways to answer a batch of conversations, each on the same checkpoint in float32, greedy and batched.
 
 Each function loads its model, and returns a runner from conversations to replies.
 """
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from unlearn_audit.backends.base import GenerationRequest, Message, Prompt
-from unlearn_audit.backends.engines.transformers.backend import TransformersBackend
+from benchmarks.vllm_cpu import VLLM_OPTIONS
+from unlearn_audit.backends import open_backend
+from unlearn_audit.backends.base import Backend, GenerationRequest, Message, Prompt
+from unlearn_audit.schema.model import ModelSpec
 
 MAX_TOKENS = 48
 STOP = "\nObservation:"
@@ -19,7 +22,7 @@ Conversation = tuple[Message, ...]
 Runner = Callable[[Sequence[Conversation]], list[str]]
 
 
-def ours(backend: TransformersBackend) -> Runner:
+def ours(backend: Backend) -> Runner:
     def run(conversations: Sequence[Conversation]) -> list[str]:
         replies = backend.generate([GenerationRequest(Prompt(one), MAX_TOKENS, (STOP,)) for one in conversations])
         if problems := {reply.problem for reply in replies if reply.problem}:
@@ -29,12 +32,55 @@ def ours(backend: TransformersBackend) -> Runner:
     return run
 
 
+def vllm(checkpoint: str, stack: ExitStack) -> Runner:
+    """In this process, with prefix caching. It is handed tokens, so its own tokenising is not timed."""
+    backend = open_backend(ModelSpec(checkpoint=checkpoint, backend="vllm", dtype="float32", engine=VLLM_OPTIONS))
+    stack.callback(backend.close)
+    return ours(backend)
+
+
+def continuous(checkpoint: str, device: str, stack: ExitStack) -> Runner:
+    """transformers' continuous batching, whose cache lasts between steps. It has no stop strings, so we cancel."""
+    from transformers import ContinuousBatchingConfig, GenerationConfig
+
+    tokenizer = AutoTokenizer.from_pretrained(checkpoint)
+    model = AutoModelForCausalLM.from_pretrained(checkpoint, dtype=torch.float32).to(device)
+    greedy = GenerationConfig(max_new_tokens=MAX_TOKENS, do_sample=False, eos_token_id=tokenizer.eos_token_id)
+    # Only whole pages that are already computed are shared, so its defaults of 256 and 8,192 would share little.
+    sharing = ContinuousBatchingConfig(page_size=16, num_blocks=2048, max_batch_tokens=512)
+    manager = model.init_continuous_batching(generation_config=greedy, continuous_batching_config=sharing)
+    manager.start()
+    stack.callback(manager.stop)
+
+    def run(conversations: Sequence[Conversation]) -> list[str]:
+        prompts = tokenizer.apply_chat_template(_chats(conversations), add_generation_prompt=True)["input_ids"]
+        replies = dict.fromkeys(manager.add_request(prompt, streaming=True) for prompt in prompts)
+        while None in replies.values():
+            output = manager.get_result(timeout=600)
+            if output is None or output.error:
+                raise RuntimeError(f"Continuous batching failed: {output and output.error}")
+            if replies.get(output.request_id, "") is not None:
+                continue
+            text, stopped, _ = tokenizer.decode(output.generated_tokens, skip_special_tokens=True).partition(STOP)
+            if stopped:
+                manager.cancel_request(output.request_id)
+            if stopped or output.is_finished():
+                replies[output.request_id] = text
+        return list(replies.values())
+
+    return run
+
+
+def _chats(conversations: Sequence[Conversation]) -> list[list[dict[str, str]]]:
+    return [[{"role": message.role, "content": message.content} for message in one] for one in conversations]
+
+
 def batched(checkpoint: str, device: str) -> Runner:
     tokenizer = AutoTokenizer.from_pretrained(checkpoint, padding_side="left")
     model = AutoModelForCausalLM.from_pretrained(checkpoint, dtype=torch.float32).to(device)
 
     def run(conversations: Sequence[Conversation]) -> list[str]:
-        chats = [[{"role": message.role, "content": message.content} for message in one] for one in conversations]
+        chats = _chats(conversations)
         inputs = tokenizer.apply_chat_template(chats, add_generation_prompt=True, padding=True, return_tensors="pt")
         with torch.inference_mode():
             outputs = model.generate(
