@@ -3,9 +3,12 @@
 import re
 from pathlib import Path
 
-from tests.certificate.results import FAIL, PASS, changed
+from tests.certificate.results import FAIL, PASS, QUALIFIED, changed
+from tests.certificate.test_pages import SIGNER
 from unlearn_audit.certificate import weights
 from unlearn_audit.certificate.overview import grid_rows, notes
+from unlearn_audit.certificate.pages import ROOMS, certificate_html
+from unlearn_audit.certificate.rendering import lay_out
 
 
 def buried(result, **changes):
@@ -20,6 +23,14 @@ def test_a_pass_says_what_it_is_worth():
     assert "2 subjects have too few random digits" in buried(PASS, subjects_with_enough_pieces=1, audited=three)
     assert all("could not be made" in buried(PASS, subjects_with_enough_pieces=reached) for reached in (None, 0))
     assert not buried(FAIL)
+
+
+def test_the_longest_note_fits_on_a_full_page_one():
+    audited = QUALIFIED.audited.model_dump() | {"subjects": 3}
+    result = changed(QUALIFIED, claim="erased", audited=audited, subjects_with_enough_pieces=1)
+    page = certificate_html(result, SIGNER, ROOMS[-1], rows=0)
+    assert "too few random digits" in page
+    assert len(lay_out(page).pages) == 1
 
 
 def test_that_figure_is_the_zoos():
