@@ -17,6 +17,7 @@ from tests.stores.builders import postgres_server, run_sql
 from tests.stores.servers.test_redis import connect, redis_server
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.evidence.database import TraceDatabase
+from unlearn_audit.schema.trail import Lead, Provenance, Trail
 
 CUSTOMERS = f"""
     CREATE TABLE customers (id INTEGER PRIMARY KEY, name, email, born);
@@ -101,6 +102,16 @@ def test_another_customer_of_her_name_stays_a_doubt_in_later_runs(ticket):
     assert {each.rule for each in ticket.found.findings if each.fact == "name"} == {"name-of-two-people"}
     ticket.files({"notes.jsonl": [{"customer_id": 4711, "name": INGRID["name"]}]})
     assert ticket.scan().outcome == "FAIL"
+
+
+def test_a_namesake_is_still_known_once_their_email_is_taken_for_a_shared_one():
+    own = Provenance(store="shop", own_row=True, found_by="email")
+    account = Lead(number=1, kind="person's id", what="customer", value="4711", standing="sure", hop=1, origin=own)
+    email = {"number": 2, "kind": "email", "what": "email", "value": "wren7731@example.net", "hop": 1}
+    for standing, expected in {"sure": False, "unsure": True, "shared": True}.items():
+        other = Lead(**email, standing=standing, origin=Provenance(store="shop", found_by="name"))
+        assert Trail(name=INGRID["name"], leads=(account, other)).has_a_namesake == expected
+        assert not Trail(name=INGRID["name"], leads=(other,)).has_a_namesake
 
 
 def test_the_rows_of_her_orders_are_hers_unless_the_order_is_kept_without_her(ticket):

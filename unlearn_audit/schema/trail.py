@@ -69,4 +69,4 @@ class Trail(Record):
         by_name = (lead for lead in self.leads if lead.origin.found_by == NAME)
         accounts = (lead.origin.found_by for lead in self.leads if lead.origin.own_row and lead.origin.store)
         by_a_listed_value = any(isinstance(found_by, str) and found_by != NAME for found_by in accounts)
-        return by_a_listed_value and any(lead.kind == "email" and lead.standing == "unsure" for lead in by_name)
+        return by_a_listed_value and any(lead.kind == "email" and lead.standing != "sure" for lead in by_name)
