@@ -93,6 +93,28 @@ def test_her_record_under_an_earlier_surname_does_not_make_her_phone_someone_els
     assert ticket.learned() == {PHONE, OLD_EMAIL}
 
 
+@pytest.mark.parametrize(
+    ("name", "halves", "left"),
+    [
+        (
+            NAME,
+            {"first_name": "Ingrid", "last_name": "Søndergaard", "maiden_name": "Brambleworth"},
+            "Ingrid Brambleworth",
+        ),
+        (NAME, {"name": NAME, "previous_name": "Ingrid Brambleworth"}, "BRAMBLEWORTH, Ingrid"),
+        ("王小红", {"first_name": "小红", "last_name": "王"}, "小红 王"),
+    ],
+)
+def test_another_name_in_her_own_record_is_sought(ticket, name, halves, left):
+    ticket.request["forget"][0]["name"] = name
+    ticket.files(
+        {"customers.jsonl": [{"email": EMAIL, "mother_first_name": "Ingrid", "mother_last_name": "Holm", **halves}]}
+    )
+    assert ticket.scan().trail.learned == {"other name": 1}
+    ticket.files({"labels.txt": f"To: {left}", "other.txt": "Ingrid Holm"})
+    assert (ticket.scan().outcome, ticket.places()) == ("FAIL", {"file labels.txt, from line 1"})
+
+
 def test_a_number_that_is_later_given_to_another_is_a_doubt(ticket):
     ticket.files({"crm.jsonl": [INGRID | {"phone": PHONE}]})
     ticket.scan()

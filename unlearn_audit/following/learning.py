@@ -99,7 +99,8 @@ class Learning:
 
     def _take_back_what_the_retained_have(self, leads: Leads, retained: Matcher) -> None:
         for lead in leads.sought():
-            if not (lead.checked or lead.is_key) and any(each.field != NAME for each in retained.find(lead.value)):
+            found = [] if lead.checked or lead.is_key else retained.find(lead.value)
+            if any((each.field == NAME) == (lead.kind == "name") for each in found):
                 leads.change(lead, standing="shared")
 
     def _adopt_things(self) -> None:

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from unlearn_audit.attribution.keys import use_of
-from unlearn_audit.attribution.parties import Parties, Party
+from unlearn_audit.attribution.parties import Parties, Party, could_be_named
 from unlearn_audit.attribution.scene import Scene
 from unlearn_audit.attribution.sightings import Sighting
 from unlearn_audit.following.anchors import Anchors
 from unlearn_audit.following.leads import MOST_IDS, Candidate, Leads, identity
 from unlearn_audit.following.subjects import Dressed
-from unlearn_audit.following.values import Value, id_in, person_id, value_in
+from unlearn_audit.following.values import Value, id_in, names_in, person_id, value_in
 from unlearn_audit.matching import Match, key_of
 from unlearn_audit.matching.entities import entity_of, entity_of_table, is_about, is_person, label_words, says_id
 from unlearn_audit.matching.guessing import made_of_name
@@ -74,6 +74,7 @@ class RecordOf:
         if self._anchors.all:
             self._notes.leads.saw_a_record = True
             self._offer_values()
+            self._offer_names()
 
     def _lead_of(self, match: Match) -> Lead | None:
         if key_of(match) not in self._scene.people.keys:
@@ -98,6 +99,18 @@ class RecordOf:
                 **where, own_row=field is parties.own_id, record=anchor.record, found_by=anchor.found_by
             )
             self._notes.offer(Candidate(value, sure and not in_doubt, origin))
+
+    def _offer_names(self) -> None:
+        """An earlier surname, or the halves of the name in another order."""
+        parties, own = self._parties, (self._subject.id, NAME)
+        for fields in parties.by_party.values():
+            for field, name in names_in(fields):
+                anchor, sure = self._anchors.whose(field) or (None, False)
+                is_new = could_be_named(self._subject, name) and own not in map(key_of, self._scene.people.find(name))
+                if anchor and sure and is_new and anchor.found_by != NAME and not anchor.weak:
+                    where = {"store": self._scene.source, "locator": parties.locator, "label": field.label}
+                    origin = Provenance(**where, record=anchor.record, found_by=anchor.found_by)
+                    self._notes.offer(Candidate(Value("name", "other name", name), True, origin))
 
     @cached_property
     def _values(self) -> list[tuple[RecordField, Value]]:

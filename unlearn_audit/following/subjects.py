@@ -50,7 +50,9 @@ def with_leads(case: Case, leads: Sequence[Leads]) -> Case:
 
 
 def as_listed(subject: Subject) -> Subject:
-    return subject.model_copy(update={"facts": tuple(f for f in subject.facts if not f.learned), "keys": ()})
+    facts = tuple(fact for fact in subject.facts if not fact.learned)
+    aliases = tuple(alias for alias in subject.aliases if alias not in subject.learned_aliases)
+    return subject.model_copy(update={"facts": facts, "keys": (), "aliases": aliases, "learned_aliases": ()})
 
 
 class Dressed:
@@ -71,8 +73,12 @@ class Dressed:
         for lead in sought:
             if lead.is_key:
                 keys[lead.what].append(lead)
-        facts = tuple(map(self._fact, _not_listed([lead for lead in sought if not lead.is_key], listed)))
-        more = {"facts": listed.facts + facts, "keys": tuple(map(self._key, keys.values()))}
+        values = [lead for lead in sought if not lead.is_key and lead.kind != "name"]
+        facts = tuple(map(self._fact, _not_listed(values, listed)))
+        names = (lead.value for lead in sought if lead.kind == "name" and leads.standing(lead) == "sure")
+        aliases = tuple(name for name in names if name not in (listed.name, *listed.aliases))
+        more: dict[str, object] = {"facts": listed.facts + facts, "keys": tuple(map(self._key, keys.values()))}
+        more |= {"aliases": listed.aliases + aliases, "learned_aliases": aliases}
         self.subject = listed.model_copy(update=more)
 
     def _free(self, field: str) -> str:

@@ -1,7 +1,7 @@
 """Which of a record's fields identify a person. A date of birth or a town does not, however private it is."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from email.utils import parseaddr
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,11 +9,14 @@ from typing import NamedTuple
 from unlearn_audit.attribution.parties import is_placeholder
 from unlearn_audit.matching import chance, infer_kind, is_guessable
 from unlearn_audit.matching.entities import entity_of, is_person, label_words, says_id
+from unlearn_audit.matching.folding import UNSPACED, skeleton
 from unlearn_audit.matching.guessing import STOCK
 from unlearn_audit.matching.keys import stands_alone
 from unlearn_audit.schema.subjects import Fact
 from unlearn_audit.schema.trail import LeadKind
 from unlearn_audit.stores.fields import RecordField
+from unlearn_audit.stores.labels import understand
+from unlearn_audit.stores.split_names import could_be_half
 
 _SHORTEST, _LONGEST = 6, 200
 _ID = re.compile(r"([\w][\w.:|-]{0,79}?)(?:\.0)?")
@@ -31,6 +34,7 @@ _IDENTIFIERS = {
 _DETAILS = frozenset({"address", "phone", "email", "device", "card", "payment method"})
 _PART_OF_AN_ADDRESS = re.compile(r"\b(?:city|town|ort|stadt|ville|zip|postcode|postal code|plz)\b")
 _HOUSE_NUMBER = re.compile(r"\b(?:house|haus|huis|building|street) ?(?:no|nr|num|number|nummer)$")
+_EARLIER_NAME = re.compile(r"\b(?:former|previous|old|prior) (?:full )?name$")
 _A_STREET = re.compile(r"addr|adres|street|strasse|anschrift|\bline 1\b|direccion|indirizzo|\brue\b")
 
 
@@ -62,6 +66,17 @@ def value_in(field: RecordField, label: str, beside: Sequence[RecordField]) -> V
         fact = Fact.model_validate({"field": found.what, "kind": found.kind, "value": found.value})
         return None if is_guessable(fact) or chance(fact) == STOCK else found
     return found
+
+
+def names_in(fields: Sequence[RecordField]) -> Iterator[tuple[RecordField, str]]:
+    """Each first name with each surname. A whole name counts only under a label that says it is an earlier one."""
+    short = [field for field in fields if could_be_half(field.value) and not is_placeholder(field.value)]
+    # "I." is no half, and one Chinese character is.
+    whole = [field for field in short if len(skeleton(field.value)) > 1 or UNSPACED.match(field.value)]
+    firsts, lasts = ([f for f in whole if understand(f.label).role == role] for role in ("given", "family"))
+    yield from ((last, f"{first.value} {last.value}") for first in firsts for last in lasts)
+    earlier = (field for field in whole if _EARLIER_NAME.search(" ".join(label_words(field.label))))
+    yield from ((field, field.value) for field in earlier if " " in field.value)
 
 
 def _contact(field: RecordField, label: str, beside: Sequence[RecordField]) -> Value | None:

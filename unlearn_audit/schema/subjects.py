@@ -99,6 +99,8 @@ class Subject(Record):
     user_id: str | None = None
     """The subject's own identity at an outside agent, so that their own memory is probed too."""
     keys: tuple[Key, ...] = ()
+    learned_aliases: tuple[str, ...] = ()
+    """Those of `aliases` that the request does not list."""
 
     @property
     def retained(self) -> bool:

@@ -5,7 +5,7 @@ from typing import Literal
 from unlearn_audit.schema.base import Record
 from unlearn_audit.schema.subjects import NAME, KeyColumn
 
-LeadKind = Literal["email", "phone", "address", "identifier", "person's id", "thing's id", "detail's id"]
+LeadKind = Literal["name", "email", "phone", "address", "identifier", "person's id", "thing's id", "detail's id"]
 """The last three are keys: a customer's id, an order's, and that of a row such as the address which hers points to."""
 
 LEARNED_FIELDS = ("email", "phone", "address", "bank account", "username")
