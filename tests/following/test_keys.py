@@ -165,6 +165,22 @@ def test_an_id_and_a_number_of_one_row_are_not_mixed_up(ticket):
     assert ticket.places() == {"file customers.jsonl, line 1", "file orders.jsonl, line 3", "file orders.jsonl, line 4"}
 
 
+def test_a_declared_key_to_the_number_is_not_taken_for_the_id(ticket):
+    ticket.sql(f"""
+        CREATE TABLE customers (id INTEGER PRIMARY KEY, customer_no UNIQUE, email);
+        INSERT INTO customers VALUES (17, 4711, '{INGRID["email"]}'), (4711, 17, '{TOBIN["email"]}');
+        CREATE TABLE orders (customer_no REFERENCES customers (customer_no));
+        INSERT INTO orders VALUES (17), (4711)
+    """)
+    ticket.scan()
+    assert ticket.places() == {"table customers, row 1", "table orders, row 2"}
+
+
+def test_an_id_that_another_persons_record_has_in_the_same_place_is_no_key(ticket):
+    ticket.files({"logins.jsonl": [person | {"client_id": 12, "tenant_id": 3} for person in (INGRID, TOBIN)]})
+    assert (ticket.learned(), ticket.places()) == (set(), {"file logins.jsonl, line 1"})
+
+
 def test_a_store_that_numbers_its_people_in_its_own_way_is_not_accused(ticket):
     ticket.sql(CUSTOMERS)
     others = f"(4711, '{TOBIN['name']}', '{TOBIN['email']}'), (8, 'Ines Copperkettle', 'walrus9052@example.org')"

@@ -117,6 +117,8 @@ class _Joins:
         entity, column = self._entity, table.columns.get(label)
         if label == table.own_id and entity_of_table(name) == entity:
             return "own"
+        if label_words(label) in self._second_ids:
+            return "unrelated"  # Also where it is declared: that names the table, and not which of its ids.
         if target := table.references.get(label, "").lower():
             is_ours = target == self._ids.table if self._ids else is_about(entity_of_table(target), entity)
             if is_ours or not is_about(label, entity):
@@ -132,8 +134,7 @@ class _Joins:
         return self._by_its_values(survey, name, label, column)
 
     def _despite_its_label(self, label: str, agrees: bool | None) -> Role:
-        names_another_table = entity_of(label) != self._entity and entity_of(label) in self._entities
-        if names_another_table or label_words(label) in self._second_ids:
+        if entity_of(label) != self._entity and entity_of(label) in self._entities:
             return "unrelated"
         return "unsure" if agrees is False else "sure"
 

@@ -65,7 +65,7 @@ class Learning:
             # One other email beside a phone number may be an older one of the subject's.
             others = len(notes.other_names.get(lead.number, ())) + len(ids) - min(emails, lead.kind != "address")
             # One other name under a customer's id is a gift, and several are a clerk's customers.
-            if others > Value(lead.kind, lead.what, lead.value).names_a_person:
+            if lead.number in notes.plainly_shared or others > Value(lead.kind, lead.what, lead.value).names_a_person:
                 leads.change(lead, standing="shared")
 
     def _adopt(self, notes: Notes) -> None:

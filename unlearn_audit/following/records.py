@@ -18,7 +18,7 @@ from unlearn_audit.matching.guessing import made_of_name
 from unlearn_audit.schema.history import Ruling
 from unlearn_audit.schema.subjects import NAME
 from unlearn_audit.schema.trail import Lead, Provenance
-from unlearn_audit.stores.fields import RecordField
+from unlearn_audit.stores.fields import RecordField, table_of
 
 _ENOUGH_SIGNS = 30
 
@@ -34,6 +34,7 @@ class Notes:
         """For each lead, by its number: other people in whose records it stands."""
         self.other_ids: dict[int, set[Value]] = defaultdict(set)
         """Likewise, the ids and emails that those records have in place of the subject's."""
+        self.plainly_shared: set[int] = set()
         self.own_rows: dict[int, str] = {}
         """For each key whose own row was seen: `theirs`, `nobody's` or `another's`."""
         self.has_a_namesake = False
@@ -186,6 +187,13 @@ class RecordOf:
         elif len(notes.other_names[lead.number]) + len(notes.other_ids[lead.number]) < _ENOUGH_SIGNS:
             notes.other_names[lead.number].update(filter(None, [name]))
             notes.other_ids[lead.number].update(ids)
+            if name and self._is_like_its_first_record(lead, field):
+                notes.plainly_shared.add(lead.number)
+
+    def _is_like_its_first_record(self, lead: Lead, field: RecordField) -> bool:
+        """Another person's own record, with the same `client_id`, shows that this is the id of an app."""
+        same_place = (self._parties.table, field.label) == (table_of(lead.origin.locator), lead.origin.label)
+        return same_place and any(value.kind == "email" for _, value in self._values)
 
     def _ids_of_another(self, party: Party, lead: Lead) -> list[Value]:
         parties = self._parties

@@ -8,7 +8,7 @@ from anyascii import anyascii
 ID_WORDS = ("id", "ids", "no", "nr", "num", "number", "nummer", "key", "ref", "fk", "pk", "uuid", "guid")
 PEOPLE = frozenset(
     {"customer", "user", "client", "member", "account", "patient", "subscriber", "contact", "profile", "person"}
-    | {"employee", "student", "guest", "lead", "candidate", "applicant", "tenant", "donor", "player", "visitor"}
+    | {"employee", "student", "guest", "lead", "candidate", "applicant", "donor", "player", "visitor"}
     | {"kunde", "klant", "cliente", "usuario", "utilisateur", "benutzer", "mitglied", "kund", "klient"}
 )
 """Entities whose rows are people."""
