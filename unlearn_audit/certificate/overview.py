@@ -96,7 +96,7 @@ def notes(result: Result, names: int = 5, length: int = 60) -> list[Note]:
         fields = listing((wording.clip_name(field, length) for field in result.sought), 3 * names)
         limit = "" if result.trail and result.trail.learned else " Data that the request does not list was not sought."
         listed.append(Note("Looked for", f"The subject’s {fields}.{limit}"))
-    if result.trail and (said := " ".join(trail_sentences(result.trail, result.audited.subjects, 2 * names))):
+    if result.trail and (said := " ".join(trail_sentences(result.trail, result.audited.subjects, 3 * names))):
         listed.append(Note("Trail", said))
     if overridden := findings(result, "overridden"):
         reviewers = some(finding.override.reviewer for finding in overridden if finding.override) or "A reviewer"

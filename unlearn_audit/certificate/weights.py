@@ -31,6 +31,8 @@ def worth_of_a_pass(result: Result) -> Iterator[str]:
         f"{_BURIED} In our trials on one small model (135 million parameters), "
         f"the default policy caught {ZOO_CAUGHT} of {ZOO_CASES} such cases. Larger models were not tried."
     )
+    if result.audited.policy not in ("default", "custom (based on default)"):
+        text += " This audit’s policy was not in those trials."
     if reached < subjects:
         text += f" The values of {count(subjects - reached, 'subject')} have too few random digits for this test."
     yield text
