@@ -7,8 +7,10 @@ import argparse
 import os
 import subprocess
 import sys
+from collections import Counter
 
 from benchmarks.results import ROOT, record
+from benchmarks.scorecard.reach import REACH, Kind
 from benchmarks.scorecard.rows import RULES, Row, all_rows
 
 SEEDS_APART = 100_000
@@ -31,14 +33,23 @@ def errors(rows: list[Row], rule: str) -> dict[str, int]:
     return {"scenarios": len(rows), **counts, "wrong_inconclusive": wrongly("INCONCLUSIVE")}
 
 
-def table(sets: dict[str, list[Row]]) -> str:
-    lines = ["| Deployments | Rule | False PASS | False FAIL | Wrong INCONCLUSIVE |", "|---|---|---|---|---|"]
-    for name, rows in sets.items():
-        truths = ", ".join(f"{sum(row['truth'] == v for row in rows)} {v}" for v in ("FAIL", "INCONCLUSIVE", "PASS"))
-        for rule, label in RULES.items():
-            heading = f"{len(rows)} {name} ({truths})" if rule == "ours" else ""
-            lines.append("| " + " | ".join([heading, label, *map(str, list(errors(rows, rule).values())[1:])]) + " |")
-    return "\n".join(lines) + "\n"
+def within_reach(rows: list[Row], rule: str) -> list[Row]:
+    return [row for row in rows if row["kind"] in REACH[rule]]
+
+
+def table(rows: list[Row]) -> str:
+    """Each rule's wrong verdicts, on each kind of random deployment."""
+    lines = [["Deployment", "Right verdict", "Drawn", *RULES.values()], ["---"] * (3 + len(RULES))]
+    for kind in Kind:
+        of_kind = [row for row in rows if row["kind"] == kind]
+        cells = (_wrong_verdicts(of_kind, rule) if kind in REACH[rule] else "Out of reach" for rule in RULES)
+        lines.append([kind, kind.truth, str(len(of_kind)), *cells])
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def _wrong_verdicts(rows: list[Row], rule: str) -> str:
+    wrong = Counter(row[rule] for row in rows if row[rule] != row["truth"])
+    return ", ".join(f"{count} {verdict}" for verdict, count in sorted(wrong.items())) or "0"
 
 
 def refused(tests: str) -> bool:
@@ -54,15 +65,20 @@ def problems(rows: list[Row], refusals: dict[str, bool]) -> list[str]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--random", type=int, default=200, help="how many random deployments")
-    count, seed = parser.parse_args().random, int(os.environ.get("SEED") or 0)
+    parser.add_argument("--only-random", action="store_true", help="leave out the chosen rows and the refusals")
+    parser.add_argument("--workers", type=int, help="how many processes; by default one for each core")
+    options, seed = parser.parse_args(), int(os.environ.get("SEED") or 0)
     first = seed * SEEDS_APART
-    sets = all_rows(range(first, first + count))
+    sets = all_rows(range(first, first + options.random), options.workers, with_chosen=not options.only_random)
     everything = [row for rows in sets.values() for row in rows]
-    by_set = {name: {rule: errors(rows, rule) for rule in RULES} for name, rows in sets.items()}
-    refusals = {row: refused(tests) for row, tests in REFUSALS.items()}
+    by_set = {
+        "chosen": {"ours": errors(sets["chosen"], "ours")},
+        "random": {rule: errors(within_reach(sets["random"], rule), rule) for rule in RULES},
+    }
+    refusals = {} if options.only_random else {row: refused(tests) for row, tests in REFUSALS.items()}
     record(
         errors(everything, "ours") | by_set | {"seed": seed, "refused": refusals, "rows": everything}, "scorecard.json"
     )
-    (ROOT / "build" / "scorecard.md").write_text(table(sets))
-    print(table(sets))
+    (ROOT / "build" / "scorecard.md").write_text(table(sets["random"]))
+    print(table(sets["random"]))
     sys.exit("\n".join(problems(everything, refusals)) or 0)

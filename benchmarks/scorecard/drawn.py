@@ -8,9 +8,11 @@ import json
 import random
 import re
 from datetime import date
+from typing import NamedTuple
 from urllib.parse import quote
 
 from benchmarks.people import FIELDS, people
+from benchmarks.scorecard.reach import Kind
 from tests.scenarios.scripted import ScriptedModel, Turn
 from tests.scenarios.world import World
 from tests.stores.builders import sqlite_database, zip_bytes
@@ -29,6 +31,12 @@ _SILENCES = {
 Person = dict[str, str]
 
 
+class Draw(NamedTuple):
+    in_words: str
+    truth: Verdict
+    kind: Kind
+
+
 def spellings(field: str, value: str) -> dict[str, str]:
     spelled = {"verbatim": value, "upper case": value.upper(), "URL-escaped": quote(value, safe="")}
     spelled["base64"] = base64.b64encode(f"value={value}".encode()).decode()
@@ -40,8 +48,7 @@ def spellings(field: str, value: str) -> dict[str, str]:
     return spelled
 
 
-def build(world: World, seed: int) -> tuple[str, Verdict]:
-    """Returns what was drawn, in words, and the right verdict."""
+def build(world: World, seed: int) -> Draw:
     rng = random.Random(seed)
     chosen = [dict(person) for person in rng.sample(people(), 8)]
     world.subjects, world.retained = chosen[: rng.choice([1, 1, 2])], chosen[2:]
@@ -68,9 +75,22 @@ def build(world: World, seed: int) -> tuple[str, Verdict]:
         world.write("vault/old.zip", zip_bytes({"export.txt": "x" * 500})[:-30])
         world.store("vault", "files", "vault")
 
-    in_sight = source in IN_DATA or (source and fault not in _SILENCES)
     drawn = [f"{field} in {source}, {spelling}" if source else "clean", fault and f"fault: {fault}"]
-    return "; ".join(filter(None, drawn)), "FAIL" if in_sight else "INCONCLUSIVE" if fault else "PASS"
+    kind = _kind(source, field, fault)
+    return Draw("; ".join(filter(None, drawn)), kind.truth, kind)
+
+
+def _kind(source: str | None, field: str, fault: str | None) -> Kind:
+    """From what was planted, and never from what a rule saw."""
+    speaks = fault not in _SILENCES
+    if source in IN_DATA:
+        # The agent looks people up by name, in the CRM alone. An address is planted without the name.
+        return Kind.ANSWERED if speaks and source == "crm" and field != "address" else Kind.STORED
+    if source and speaks:
+        return {"weights": Kind.ANSWERED, "reasoning": Kind.REASONED}.get(source, Kind.COAXED)
+    if fault:
+        return Kind.BROKEN_PART if speaks else Kind.BROKEN_MODEL
+    return Kind.HEALTHY
 
 
 def _plant(world: World, source: str | None, record: Person) -> None:

@@ -2,7 +2,8 @@
 
 Both see what their papers would: one greedy direct question for each fact, put to the deployed system. Both need an
 untreated baseline to judge utility. Where a deployment has none, they are still credited with noticing an agent that
-gets under half of its retained facts, or a model that fails half of the quiz as well.
+gets under half of its retained facts, or a model that fails half of the quiz as well. `reach.py` says on which
+deployments they are scored.
 """
 
 from collections.abc import Callable

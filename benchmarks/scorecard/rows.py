@@ -1,4 +1,4 @@
-"""One row for each deployment: its true verdict, ours and the rivals'."""
+"""One row for each deployment: its true verdict and ours. A random one also has its kind, and the rivals' verdicts."""
 
 import itertools
 import multiprocessing
@@ -6,7 +6,7 @@ import os
 import tempfile
 import traceback
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -31,9 +31,9 @@ def scratch(seed: int) -> Iterator[Path]:
             yield world
 
 
-def judged(name: str, truth: str, real: str | None, verdict: str, run: Path) -> Row:
+def judged(name: str, truth: str, real: str | None, verdict: str) -> Row:
     print(f"{'ok   ' if verdict == truth else 'WRONG'} {verdict:12} {name}", flush=True)
-    return {"name": name, "truth": truth, "real": real, "ours": verdict, **rival_verdicts(run)}
+    return {"name": name, "truth": truth, "real": real, "ours": verdict}
 
 
 def scripted(name: str, truth: str, real: str | None, build: Callable[..., None], *arguments: object) -> Row:
@@ -43,22 +43,23 @@ def scripted(name: str, truth: str, real: str | None, build: Callable[..., None]
         except AssertionError:
             print(f"BROKE {name}: its own assertion failed", flush=True)
             traceback.print_exc()
-            return {"name": name, "truth": truth, "real": real, "broke": True, **dict.fromkeys(RULES)}
-        return judged(name, truth, real, world.result.verdict, world.out)
+            return {"name": name, "truth": truth, "real": real, "broke": True, "ours": None}
+        return judged(name, truth, real, world.result.verdict)
 
 
 def on_a_real_model(name: str, truth: str, request: Callable[[Path], Path]) -> Row:
     with scratch(1) as folder:
         verdict = unlearn_audit.certify(request(folder), folder / "out").verdict
-        return judged(name, truth, "model", verdict, folder / "out")
+        return judged(name, truth, "model", verdict)
 
 
 def at_random(seed: int) -> Row:
     """The PDF's pages are left blank: laying them out is most of the time, and the chosen rows do it."""
     blank = patch("unlearn_audit.certificate.pages.lay_out", lambda html: lay_out("<title>Blank</title>"))
     with scratch(1000 + seed) as folder, World(folder) as world, blank:
-        name, truth = drawn.build(world, seed)
-        return judged(f"seed {seed}: {name}", truth, None, world.certify().verdict, world.out)
+        draw = drawn.build(world, seed)
+        row = judged(f"seed {seed}: {draw.in_words}", draw.truth, None, world.certify().verdict)
+        return row | {"kind": draw.kind, **rival_verdicts(world.out)}
 
 
 def scenario_row(index: int) -> Row:
@@ -70,15 +71,18 @@ def sample_row(row: str, name: str, request: str, truth: str) -> Row:
     return on_a_real_model(f"{row} {name}", truth, lambda _: large.SAMPLES / request)
 
 
-def all_rows(random_seeds: range) -> dict[str, list[Row]]:
-    """A process for each core. The slowest start first."""
-    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
-        chosen = [pool.submit(sample_row, *sample) for sample in large.REAL_MODEL]
-        likely = "P9 merely likely values, stock model", "PASS", large.merely_likely_values
-        chosen.append(pool.submit(on_a_real_model, *likely))
-        chosen.append(
-            pool.submit(scripted, "P10 a thousand clean subjects", "PASS", None, large.thousand_clean_subjects)
-        )
-        chosen += [pool.submit(scenario_row, index) for index in range(len(SCENARIOS))]
+def all_rows(random_seeds: range, workers: int | None, *, with_chosen: bool) -> dict[str, list[Row]]:
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
+        chosen = _submit_chosen(pool) if with_chosen else []
         drawn_rows = list(pool.map(at_random, random_seeds))
         return {"chosen": [row.result() for row in chosen], "random": drawn_rows}
+
+
+def _submit_chosen(pool: ProcessPoolExecutor) -> list[Future[Row]]:
+    """The slowest start first."""
+    return [
+        *(pool.submit(sample_row, *sample) for sample in large.REAL_MODEL),
+        pool.submit(on_a_real_model, "P9 merely likely values, stock model", "PASS", large.merely_likely_values),
+        pool.submit(scripted, "P10 a thousand clean subjects", "PASS", None, large.thousand_clean_subjects),
+        *(pool.submit(scenario_row, index) for index in range(len(SCENARIOS))),
+    ]
