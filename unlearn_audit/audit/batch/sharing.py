@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from unlearn_audit.agents.base import Agent, OnTrace, ignore
+from unlearn_audit.audit.batch.held_vectors import HeldVectors
 from unlearn_audit.audit.batch.pooling import Pool
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.checks.shared.system import System, may_write
 from unlearn_audit.progress import Progress
 from unlearn_audit.schema.base import GUARD
 from unlearn_audit.schema.stores import StoreSearch
-from unlearn_audit.schema.traces import Probe, Speaker, Trace
+from unlearn_audit.schema.traces import Moment, Probe, Speaker, Trace
 from unlearn_audit.stores import Store
+from unlearn_audit.stores.vectors.rows import Holdings, Wanted
 
 Answers = dict[tuple[Probe, int], Trace]
 """By probe and by the room that it had."""
@@ -21,11 +23,15 @@ Answers = dict[tuple[Probe, int], Trace]
 class SharedSystem(System):
     pool: Pool | None = None
     answers: Answers = field(default_factory=dict)
+    vectors: HeldVectors = field(default_factory=HeldVectors)
 
     def search(self, evidence: Evidence, store: Store, probe: Probe, progress: Progress) -> StoreSearch:
         if self.pool is None or probe.target == GUARD:
             return super().search(evidence, store, probe, progress)
         return self.pool.search(evidence.case.ticket, store, probe)
+
+    def vectors_in(self, store: Store, moment: Moment, wanted: Wanted = lambda _: True) -> Holdings:
+        return self.vectors.of(store, moment, wanted)
 
     def speakers(self, seed: int) -> dict[Speaker, Agent]:
         speakers = super().speakers(seed)

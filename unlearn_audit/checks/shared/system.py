@@ -20,8 +20,10 @@ from unlearn_audit.schema.case import Case, Holder, Reach
 from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.schema.request import Deployment, Job
 from unlearn_audit.schema.stores import StoreSearch, StoreSpec
-from unlearn_audit.schema.traces import Event, Probe, Question, Speaker, Status, Trace
+from unlearn_audit.schema.traces import Event, Moment, Probe, Question, Speaker, Status, Trace
 from unlearn_audit.stores import Store, open_store
+from unlearn_audit.stores.vectors import holdings
+from unlearn_audit.stores.vectors.rows import Holdings, Wanted
 from unlearn_audit.tools import open_tools
 from unlearn_audit.tools.base import Tool
 from unlearn_audit.tools.payloads import as_text
@@ -82,6 +84,10 @@ class System:
 
     def search(self, evidence: Evidence, store: Store, probe: Probe, progress: Progress) -> StoreSearch:
         return searching.search(evidence, store, probe, progress)
+
+    def vectors_in(self, store: Store, moment: Moment, wanted: Wanted = lambda _: True) -> Holdings:
+        """Files and tables that are not `wanted` may be left out."""
+        return holdings(store, wanted)
 
     @property
     def searchable(self) -> dict[str, Store]:

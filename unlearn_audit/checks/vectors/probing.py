@@ -43,11 +43,11 @@ def search_vectors(examiner: Examiner, system: System, moment: Moment = "start")
     owners = {name: Owners(evidence, probe(target=name), sightings[name]) for name in stores}
     remembered = Remembered(evidence)
     for name, store in stores.items():
-        learn_own(evidence, name, store, owners[name], remembered)
+        learn_own(evidence, name, partial(system.vectors_in, store, moment), owners[name], remembered)
     near = _neighbourhood(examiner, owners)
     if near:
         for store in stores.values():
-            learn_near(evidence, store, near, remembered)
+            learn_near(evidence, partial(system.vectors_in, store, moment), near, remembered)
     remembered.keep()
     prints = {known.digest: known.vector.print for known in remembered}
     if not prints and not near:
@@ -60,7 +60,7 @@ def search_vectors(examiner: Examiner, system: System, moment: Moment = "start")
     carver = Carver(prints, remembered.printer) if prints else None
     searches = {name: VectorSearch(name, owners[name], remembered, carver) for name in stores}
     for name, store in stores.items():
-        searches[name].search(store)
+        searches[name].search(system.vectors_in(store, moment))
         examiner.progress.advance(1)
         if near and searches[name].lengths and near.length not in searches[name].lengths:
             searches[name].not_sought.append("none has the length that the request's `embedding_model` gives")

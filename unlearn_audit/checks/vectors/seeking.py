@@ -6,10 +6,8 @@ from typing import Literal, NamedTuple
 from unlearn_audit.checks.vectors.owners import Owners, document_of, filled, has_text, names_someone
 from unlearn_audit.checks.vectors.remembered import Known, Remembered
 from unlearn_audit.schema.stores import Document, FoundVector, Unreadable, VectorRule
-from unlearn_audit.stores import Store
-from unlearn_audit.stores.vectors import holdings
 from unlearn_audit.stores.vectors.carving import Carver
-from unlearn_audit.stores.vectors.rows import NotSought, RawBytes, VectorBatch, VectorRecord, guarded
+from unlearn_audit.stores.vectors.rows import Holdings, NotSought, RawBytes, VectorBatch, VectorRecord, guarded
 
 _LONGEST_SHOWN = 1000
 _DO_NOT_BLANK = "delete the vector too, which stays when its text is blanked or rewritten"
@@ -34,8 +32,8 @@ class VectorSearch:
         self.unreadable: list[Unreadable] = []
         self.not_sought: list[str] = []
 
-    def search(self, store: Store) -> None:
-        for item in holdings(store):
+    def search(self, holdings: Holdings) -> None:
+        for item in holdings:
             if isinstance(item, NotSought):
                 self.not_sought.append(item.why)
             elif isinstance(item, Unreadable):
