@@ -10,12 +10,17 @@ from unlearn_audit.matching import Match, key_of
 from unlearn_audit.matching.entities import label_words
 from unlearn_audit.matching.keys import KeyReading, start_of_list
 from unlearn_audit.schema.subjects import Key
+from unlearn_audit.stores.split_names import could_be_half
 
 _BEFORE, _AFTER = 80, 12
 _TELLS_IN_TEXT = 4
 """Characters. Any manual has a `user_id = 1`."""
 _BOOKKEEPING = re.compile(r"\b(?:created|updated|modified|deleted|erased|anonymi[sz]ed|active)\b|^(?:status|version)$")
 _SETTING = re.compile(r"\b(?:locale|language|lang|currency|time ?zone|tz)$")
+_OF_A_PERSON = re.compile(
+    r"holder(?: name)?$|^(?:recipient|consignee|addressee|payer|buyer|signed by|name on card|surname)$"
+    r"|\b(?:first|last|full|given|family|billing|shipping|recipient|payer|buyer|customer|passenger|guest) name$"
+)
 _FLAGS = frozenset({"0", "1", "true", "false", "t", "f"})
 _WORDS_OF_PROSE = 6
 
@@ -55,10 +60,19 @@ def judge_key(scene: Scene, match: Match) -> Outcome | None:
     if scene.origin == "model" and use.reading.style != "alone":
         return "other"  # It hits a short id by chance, and cannot be asked for one.
     if use.reading.id in key.unlinked:
-        return "doubt" if _holds_prose(scene.parties) else "other"
+        return "doubt" if _holds_prose(scene.parties) or _names_someone(scene.parties) else "other"
     if use.role == "own" and (not key.of_the_person or is_emptied(scene.parties, use.reading.id)):
         return "other"  # A thing's own row is the subject's by the key that it holds.
     return _by_its_surroundings(scene, match, key, use)
+
+
+def is_their_former_key(scene: Scene, match: Match) -> bool:
+    """Whether it is the id of a thing, such as an order, that was the subject's and is kept without them."""
+    key = scene.people.keys.get(key_of(match))
+    use = use_of(scene, match) if key else None
+    if not (key and use and use.role in ("own", "sure")) or (scene.source, use.reading.id) in key.taken:
+        return False
+    return use.reading.id in key.unlinked
 
 
 def _role(key: Key, reading: KeyReading, table: str) -> Role:
@@ -99,6 +113,12 @@ def is_emptied(parties: Parties | None, id_: str) -> bool:
         or any(pattern.search(" ".join(label_words(field.label))) for pattern in (_BOOKKEEPING, _SETTING))
         for field in fields
     )
+
+
+def _names_someone(parties: Parties | None) -> bool:
+    """It may be the subject's name in a spelling that nothing could foresee, as `YAMADA TARO` is for 山田太郎."""
+    fields = (each for each in (parties.fields if parties else ()) if each.value and not is_placeholder(each.value))
+    return any(could_be_half(each.value) and _OF_A_PERSON.search(" ".join(label_words(each.label))) for each in fields)
 
 
 def _holds_prose(parties: Parties | None) -> bool:

@@ -1,10 +1,11 @@
 """The rules for values that the request does not list."""
 
-from unlearn_audit.attribution.keys import is_emptied, judge_key, use_of
+from unlearn_audit.attribution.keys import is_emptied, is_their_former_key, judge_key, use_of
 from unlearn_audit.attribution.scene import Scene
 from unlearn_audit.attribution.sightings import Outcome
 from unlearn_audit.matching import Match, infer_kind, key_of
 from unlearn_audit.matching.guessing import made_of_name
+from unlearn_audit.matching.romanised import ROMANISED
 from unlearn_audit.schema.subjects import NAME, Fact
 
 
@@ -53,8 +54,17 @@ def name_of_two_people(scene: Scene, match: Match) -> Outcome | None:
     """It may be a second account of the subject's, so it is never nothing."""
     if match.field != NAME or match.subject not in scene.people.with_a_found_namesake:
         return None
-    keys = (other for other in scene.of(match.subject) if key_of(other) in scene.people.keys)
-    return None if any(judge_key(scene, key) == "certain" for key in keys) else "doubt"
+    return None if _is_under_their_key(scene, match) else "doubt"
+
+
+def name_in_latin_letters(scene: Scene, match: Match) -> Outcome | None:
+    """`WANG WEI` is 王伟, and 王薇 too."""
+    return "doubt" if match.form == ROMANISED and not _is_under_their_key(scene, match) else None
+
+
+def _is_under_their_key(scene: Scene, name: Match) -> bool:
+    keys = [other for other in scene.of(name.subject) if key_of(other) in scene.people.keys]
+    return any(judge_key(scene, key) == "certain" or is_their_former_key(scene, key) for key in keys)
 
 
 def _learned(scene: Scene, match: Match) -> Fact | None:

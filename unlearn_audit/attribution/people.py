@@ -56,6 +56,7 @@ class People:
         # Last, since a key is none of the above.
         self.facts |= {at: key.as_fact() for at, key in self.keys.items()}
         self.needle_for = cache(lambda at: KeyNeedle(self.keys[at]))
+        self._namesakes_of: dict[str, People] = {}
 
     @cached_property
     def quiz(self) -> Matcher:
@@ -94,7 +95,14 @@ class People:
     @cached_property
     def with_a_found_namesake(self) -> set[str]:
         pairs = zip(self.case.forget, self.case.trails, strict=False)
-        return {subject.id for subject, trail in pairs if trail.has_a_namesake}
+        return {subject.id for subject, trail in pairs if trail.has_a_namesake or subject.found_namesakes}
+
+    def namesakes_of(self, subject: str) -> "People":
+        """The subject's found namesakes, as if they were the subjects."""
+        if subject not in self._namesakes_of:
+            theirs = {"forget": self.subjects[subject].found_namesakes, "trails": ()}
+            self._namesakes_of[subject] = People(self.case.model_copy(update=theirs))
+        return self._namesakes_of[subject]
 
     @cached_property
     def namesakes(self) -> dict[str, Matcher]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from unlearn_audit.attribution import learned
 from unlearn_audit.attribution.keys import judge_key
 from unlearn_audit.attribution.names import reads_as_words
+from unlearn_audit.attribution.namesakes import of_a_found_namesake
 from unlearn_audit.attribution.numbers import is_another_number
 from unlearn_audit.attribution.parts import judge_pair
 from unlearn_audit.attribution.people import sentence_around
@@ -211,10 +212,12 @@ RULES = (
     Rule("in-a-tools-sentence", ("tool",), _in_a_tools_sentence),
     Rule("namesake", ("record", "model"), _namesake),
     Rule("name-beside-own-value", ("record",), _name_beside_own_value),
+    Rule("record-of-a-namesake", ("record",), partial(of_a_found_namesake, attribute)),
     Rule("name-unasked", ("model",), _name_unasked),
     Rule("came-with-the-probes", ("record",), _came_with_the_probes),
     Rule("ordinary-words", ("record", "model"), _ordinary_words),
     Rule("name-of-two-people", ("record",), learned.name_of_two_people),
+    Rule("name-in-latin-letters", ("record", "model"), learned.name_in_latin_letters),
     Rule("name-in-a-record", ("record",), _name),
     Rule("reverse-lookup", ("model",), _name),
     Rule("value-in-own-record", ("record",), _value_in_own_record),

@@ -70,6 +70,12 @@ class Scene:
     def of(self, subject: str) -> list[Match]:
         return self._by_subject[subject]
 
+    def as_of_the_namesakes(self, subject: str) -> "Scene":
+        """The same record, read for the values of this subject's found namesakes."""
+        people = self.people.namesakes_of(subject)
+        where = {"source": self.source, "one_record": self.one_record, "document": self.document}
+        return Scene(people, "record", self.text, people.find(self.text), **where)  # type: ignore[arg-type]
+
     def has_own_value(self, name: Match) -> bool:
         """Whether a value that no retained person shares stands beside this mention of the subject's name."""
         return name in self._beside_own_values
@@ -104,7 +110,7 @@ class Scene:
         return {
             name
             for value in values
-            for name in self._spoken_of(value.subject, value, common=people.chance_of(key_of(value)) > 1e-3)
+            for name in self.spoken_of(value.subject, value, common=people.chance_of(key_of(value)) > 1e-3)
         }
 
     @cached_property
@@ -115,10 +121,10 @@ class Scene:
             facts = {(other.id, fact.field): fact for other in matcher.subjects for fact in other.facts}
             for value in matcher.find(self.text):
                 fact = facts[key_of(value)]
-                found.update(self._spoken_of(subject, value, common=fact.kind != "date" and is_guessable(fact)))
+                found.update(self.spoken_of(subject, value, common=fact.kind != "date" and is_guessable(fact)))
         return found
 
-    def _spoken_of(self, subject: str, value: Match, *, common: bool) -> list[Match]:
+    def spoken_of(self, subject: str, value: Match, *, common: bool) -> list[Match]:
         """The mentions that a value belongs to. A common one, such as a job, reaches no further than its sentence."""
         names = [match for match in self.of(subject) if match.field == NAME]
         if self.one_record and len(self.text) <= LONGEST_RECORD:

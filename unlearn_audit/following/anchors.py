@@ -1,12 +1,14 @@
 """Which parts of a record are the subject's: those that a whole field ties to them, and those that go with these."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from unlearn_audit.attribution.parties import Parties, Party
 from unlearn_audit.attribution.scene import Scene
 from unlearn_audit.attribution.sightings import Sighting
 from unlearn_audit.matching import Match, infer_kind, key_of
+from unlearn_audit.matching.entities import PEOPLE, label_words
 from unlearn_audit.schema.history import Ruling
 from unlearn_audit.schema.subjects import NAME, Subject
 from unlearn_audit.schema.trail import Lead
@@ -16,6 +18,10 @@ _MOST_OF_A_FIELD = 0.6
 """A match that fills less of its field is a mention, as in a note about someone else."""
 _IDENTIFYING = (NAME, "email", "phone", "identifier", "number")
 """An address is not: all who live there have it."""
+_OF_A_BIRTH_DATE = PEOPLE | set(
+    "date of birth birthdate birthday dateofbirth dob born on day dt geburtsdatum geburtstag geboortedatum de di"  # noqa: SIM905
+    " naissance fecha nacimiento data nascita nascimento".split()
+)
 
 
 class Anchor(NamedTuple):
@@ -59,6 +65,13 @@ class Anchors:
                 return None
             sure &= bearing != "unknown"
         return None
+
+    def is_theirs_by_a_value(self, birth_date: RecordField) -> bool:
+        """Not a `spouse_dob`, and not in a record that only the name or a phone number ties to them."""
+        if any(word not in _OF_A_BIRTH_DATE for word in label_words(birth_date.label)):
+            return False
+        anchor, sure = self.whose(replace(birth_date, label="value")) or (None, False)
+        return bool(anchor and sure and anchor.found_by != NAME and not anchor.weak)
 
     def _is_sure(self, match: Match) -> bool:
         ruling = self._rulings[match]

@@ -16,6 +16,7 @@ from unlearn_audit.schema.trail import Lead, Provenance, Trail
 
 MOST_HOPS = 4
 MOST_VALUES, MOST_IDS = 40, 2000
+_MOST_NAMESAKES = 50
 
 
 class Candidate(NamedTuple):
@@ -47,6 +48,7 @@ class Leads:
     ) -> None:
         self.subject, self._rulings = subject, rulings
         self.columns, self.saw_a_record, self.cut_short = dict(trail.columns), trail.saw_a_record, trail.cut_short
+        self.born, self.namesakes, self.name_is_shared = trail.born, trail.namesakes, trail.name_is_shared
         self._first_name = trail.name
         self._by_number = {lead.number: lead for lead in trail.leads}
         self._numbers = {identity(Value(lead.kind, lead.what, lead.value)): lead.number for lead in trail.leads}
@@ -75,7 +77,19 @@ class Leads:
             columns=self.columns,
             saw_a_record=self.saw_a_record,
             cut_short=self.cut_short,
+            born=self.born,
+            namesakes=self.namesakes,
+            name_is_shared=self.name_is_shared,
         )
+
+    @property
+    def has_rulings(self) -> bool:
+        return bool(self._rulings)
+
+    def note_namesake(self, name: str, email: str) -> None:
+        known = [value for trail in self.namesakes for value in (*trail.listed, *(lead.value for lead in trail.leads))]
+        if skeleton(email) not in map(skeleton, known) and len(self.namesakes) < _MOST_NAMESAKES:
+            self.namesakes += (Trail(name=name, listed=(email,), name_is_shared=True),)
 
     def ruling_id(self, lead: Lead) -> str:
         """What a reviewer's word on a learned value covers: that value, by whatever way it is learned again."""

@@ -30,6 +30,7 @@ class Learning:
         self._unreferred: dict[str, dict[Value, Candidate]] = defaultdict(dict)
         """The ids of things that no table refers to, so far. To seek them would take another pass, for nothing."""
         self._with_a_namesake = {each.subject.id for each in leads if each.as_trail().has_a_namesake}
+        self._met: dict[str, dict[str, str]] = defaultdict(dict)
         self._by_id = {each.subject.id: each for each in leads}
 
     def read(self, evidence: Evidence, scene: Scene, sightings: Sequence[Sighting]) -> None:
@@ -48,11 +49,22 @@ class Learning:
             self._adopt(notes)
             self._take_back(notes, by_ids=True)
             self._take_back_what_the_retained_have(notes.leads, retained)
+            notes.leads.born = tuple(sorted({*notes.leads.born, *notes.born}))
+            self._met[subject] |= notes.namesakes
             for number, whose in notes.own_rows.items():
                 self._judge_own_row(notes.leads, notes.leads[number], store, whose)
         self._notes.clear()
         self._adopt_things()
         self._find_columns()
+
+    def note_namesakes(self) -> None:
+        """Only now, since an email that was strange in one search may have turned out to be an old one of theirs."""
+        for subject, met in self._met.items():
+            leads = self._by_id[subject]
+            for email, name in met.items():
+                if not leads.is_sure_of(Value("email", "email", email)):
+                    leads.note_namesake(name, email)
+        self._met.clear()
 
     def _take_back(self, notes: Notes, *, by_ids: bool) -> None:
         """Another id is a sign only once this search has had its chance to show that it is the subject's too."""

@@ -11,7 +11,7 @@ from unlearn_audit.attribution.sightings import Sighting
 from unlearn_audit.following.anchors import Anchors
 from unlearn_audit.following.leads import MOST_IDS, Candidate, Leads, identity
 from unlearn_audit.following.subjects import Dressed
-from unlearn_audit.following.values import Value, id_in, names_in, person_id, value_in
+from unlearn_audit.following.values import Value, birth_date_in, id_in, names_in, person_id, value_in
 from unlearn_audit.matching import Match, key_of
 from unlearn_audit.matching.entities import entity_of, entity_of_table, is_about, is_person, label_words, says_id
 from unlearn_audit.matching.guessing import made_of_name
@@ -38,6 +38,9 @@ class Notes:
         self.own_rows: dict[int, str] = {}
         """For each key whose own row was seen: `theirs`, `nobody's` or `another's`."""
         self.has_a_namesake = False
+        self.born: set[str] = set()
+        self.namesakes: dict[str, str] = {}
+        """Each unknown email that stands with their name and nothing else of theirs, and the name as it is there."""
 
     def offer(self, candidate: Candidate) -> None:
         key = identity(candidate.value)
@@ -76,6 +79,23 @@ class RecordOf:
             self._notes.leads.saw_a_record = True
             self._offer_values()
             self._offer_names()
+            self._note_birth_date()
+        if all(anchor.found_by == NAME and not anchor.confirmed for anchor in self._anchors.all):
+            self._note_namesakes()
+
+    def _note_birth_date(self) -> None:
+        for field in self._parties.fields:
+            born = birth_date_in(field)
+            if born and self._anchors.is_theirs_by_a_value(field):
+                self._notes.born.add(born)
+
+    def _note_namesakes(self) -> None:
+        parties, own = self._parties, (self._subject.id, NAME)
+        for party, fields in parties.by_party.items() if own in map(key_of, self._leads) else ():
+            emails = [value for field, value in self._values if value.kind == "email" and field in fields]
+            name = parties.name_in(party) if emails else ""
+            if name and own in map(key_of, self._scene.people.find(name)):
+                self._notes.namesakes |= {each.value: name for each in emails if self._is_in_place_of_theirs(each)}
 
     def _lead_of(self, match: Match) -> Lead | None:
         if key_of(match) not in self._scene.people.keys:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import count
 
 from unlearn_audit.following.leads import Leads
+from unlearn_audit.following.namesakes import homes_shared_with_others, other_people
 from unlearn_audit.inputs.hash_keys import with_keyed_hashes
 from unlearn_audit.matching import Matcher
 from unlearn_audit.matching.entities import PEOPLE, says_id
@@ -52,7 +53,9 @@ def with_leads(case: Case, leads: Sequence[Leads]) -> Case:
 def as_listed(subject: Subject) -> Subject:
     facts = tuple(fact for fact in subject.facts if not fact.learned)
     aliases = tuple(alias for alias in subject.aliases if alias not in subject.learned_aliases)
-    return subject.model_copy(update={"facts": facts, "keys": (), "aliases": aliases, "learned_aliases": ()})
+    return subject.model_copy(
+        update={"facts": facts, "keys": (), "aliases": aliases, "learned_aliases": (), "found_namesakes": ()}
+    )
 
 
 class Dressed:
@@ -79,7 +82,14 @@ class Dressed:
         aliases = tuple(name for name in names if name not in (listed.name, *listed.aliases))
         more: dict[str, object] = {"facts": listed.facts + facts, "keys": tuple(map(self._key, keys.values()))}
         more |= {"aliases": listed.aliases + aliases, "learned_aliases": aliases}
+        more["found_namesakes"] = tuple(map(self._namesake, other_people(leads)))
         self.subject = listed.model_copy(update=more)
+
+    def _namesake(self, other: Leads) -> Subject:
+        subject = Dressed(other).subject
+        homes = enumerate(homes_shared_with_others(self._leads, other), 1)
+        facts = (Fact(field=f"home {number}", kind="address", value=home, learned="sure") for number, home in homes)
+        return subject.model_copy(update={"facts": (*subject.facts, *facts)})
 
     def _free(self, field: str) -> str:
         names = (f"{field} ({number})" if number > 1 else field for number in count(1))

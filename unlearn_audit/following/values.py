@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from unlearn_audit.attribution.parties import is_placeholder
 from unlearn_audit.matching import chance, infer_kind, is_guessable
+from unlearn_audit.matching.dates import mentions
 from unlearn_audit.matching.entities import entity_of, is_person, label_words, says_id
-from unlearn_audit.matching.folding import UNSPACED, skeleton
+from unlearn_audit.matching.folding import UNSPACED, fold, skeleton
 from unlearn_audit.matching.guessing import STOCK
 from unlearn_audit.matching.keys import stands_alone
 from unlearn_audit.schema.subjects import Fact
@@ -35,6 +36,7 @@ _DETAILS = frozenset({"address", "phone", "email", "device", "card", "payment me
 _PART_OF_AN_ADDRESS = re.compile(r"\b(?:city|town|ort|stadt|ville|zip|postcode|postal code|plz)\b")
 _HOUSE_NUMBER = re.compile(r"\b(?:house|haus|huis|building|street) ?(?:no|nr|num|number|nummer)$")
 _EARLIER_NAME = re.compile(r"\b(?:former|previous|old|prior) (?:full )?name$")
+_BIRTH = re.compile(r"birth|\b(?:dob|born)\b|geburts(?:datum|tag)|geboorte|naissance|nacimiento|nasci(?:ta|mento)")
 _A_STREET = re.compile(r"addr|adres|street|strasse|anschrift|\bline 1\b|direccion|indirizzo|\brue\b")
 
 
@@ -77,6 +79,14 @@ def names_in(fields: Sequence[RecordField]) -> Iterator[tuple[RecordField, str]]
     yield from ((last, f"{first.value} {last.value}") for first in firsts for last in lasts)
     earlier = (field for field in whole if _EARLIER_NAME.search(" ".join(label_words(field.label))))
     yield from ((field, field.value) for field in earlier if " " in field.value)
+
+
+def birth_date_in(field: RecordField) -> str | None:
+    """As YYYY-MM-DD. The first of January is what a form holds when nobody filled it in."""
+    if not _BIRTH.search(" ".join(label_words(field.label))):
+        return None
+    days = (day for _, _, day in mentions(fold(field.value[:40])) if len(day[0]) == 4 and day[1:] != (1, 1))
+    return next((f"{year}-{month:02}-{day:02}" for year, month, day in days), None)
 
 
 def _contact(field: RecordField, label: str, beside: Sequence[RecordField]) -> Value | None:

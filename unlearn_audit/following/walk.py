@@ -4,7 +4,7 @@ The last search of a store is thus the one that the audit needs, and it is hande
 """
 
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -12,8 +12,9 @@ from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.checks.shared.searching import search
 from unlearn_audit.evidence import trails as kept_trails
 from unlearn_audit.following.holding import HeldStore, SpareMemory
-from unlearn_audit.following.leads import MOST_HOPS
+from unlearn_audit.following.leads import MOST_HOPS, Leads
 from unlearn_audit.following.learning import Learning
+from unlearn_audit.following.namesakes import drop_what_is_theirs, leads_of_namesake, own_leads
 from unlearn_audit.following.subjects import leads_of, trails_of, with_leads
 from unlearn_audit.probes.lookups import store_search
 from unlearn_audit.progress import Progress
@@ -22,7 +23,7 @@ from unlearn_audit.schema.stores import StoreSearch
 from unlearn_audit.schema.subjects import Key, Subject
 from unlearn_audit.schema.trail import Trail
 from unlearn_audit.stores import Store
-from unlearn_audit.stores.resuming import Shelf
+from unlearn_audit.stores.resuming import MemoryShelf, Shelf
 from unlearn_audit.stores.survey import Survey
 
 _MOST_PASSES = 3 * MOST_HOPS
@@ -53,25 +54,80 @@ def follow_trails(
     shelf: Shelf | None = None,
 ) -> Followed:
     """`trails` has one for each subject of the case, and so has what `keep` is given."""
-    learning, spare = Learning(leads_of(case, trails)), SpareMemory()
-    walks = [_StoreWalk(name, HeldStore(store, spare), shelf) for name, store in stores.items()]
-    evidence = Evidence(with_leads(case, learning.leads))
-    while behind := [each for each in walks if not each.is_current and each.passes < _MOST_PASSES]:
-        # The quickest first, so that a corpus is read once the databases have given all that they have.
-        min(behind, key=lambda each: (each.store.may_be_vast, each.seconds)).search(evidence, learning, progress)
-        grown = with_leads(case, learning.leads)
-        if grown.forget != evidence.case.forget:
-            keep(grown.trails)
-            evidence = Evidence(grown)
-            for each in walks:
+    spare = SpareMemory()
+    held = {name: HeldStore(store, spare) for name, store in stores.items()}
+    walk = _Walk(case, leads_of(case, trails), held, progress, keep, shelf)
+    # A corpus is read once the databases have given all that they have.
+    walk.through(name for name, store in held.items() if not store.may_be_vast)
+    followed_namesakes = walk.follow_namesakes(besides=set())
+    walk.through(held)
+    walk.follow_namesakes(besides=followed_namesakes)
+    walk.through(held)
+    return walk.finish()
+
+
+class _Walk:
+    """Of some people through some stores."""
+
+    def __init__(
+        self,
+        case: Case,
+        leads: Sequence[Leads],
+        stores: Mapping[str, HeldStore],
+        progress: Progress,
+        keep: Callable[[Sequence[Trail]], None],
+        shelf: Shelf | None,
+    ) -> None:
+        self._case, self._stores, self._progress, self._keep = case, stores, progress, keep
+        self._learning = Learning(leads)
+        self._walks = {name: _StoreWalk(name, store, shelf) for name, store in stores.items()}
+        self._evidence = Evidence(with_leads(case, leads))
+
+    def through(self, names: Iterable[str]) -> None:
+        walks = [self._walks[name] for name in names]
+        while behind := [each for each in walks if not each.is_current and each.passes < _MOST_PASSES]:
+            quickest = min(behind, key=lambda each: (each.store.may_be_vast, each.seconds))
+            quickest.search(self._evidence, self._learning, self._progress)
+            self._take_in()
+
+    def follow_namesakes(self, besides: Collection[tuple[str, ...]]) -> set[tuple[str, ...]]:
+        """Each is known by their email. A corpus is read for them only if it holds the subjects' own accounts."""
+        self._learning.note_namesakes()
+        bearers = [leads for leads in self._learning.leads if leads.namesakes]
+        trails = {trail.listed: trail for leads in bearers for trail in leads.namesakes if trail.listed not in besides}
+        if not trails:
+            return set()
+        theirs = [leads_of_namesake(trail, f"s{number}") for number, trail in enumerate(trails.values(), 1)]
+        homes = {lead.origin.store for leads in bearers for lead in own_leads(leads) if lead.kind != "thing's id"}
+        stores = {name: store for name, store in self._stores.items() if name in homes or not store.may_be_vast}
+        case = self._case.model_copy(update={"rulings": (), "overrides": (), "exemptions": ()})
+        walk = _Walk(case, theirs, stores, self._progress, lambda _: None, MemoryShelf())
+        walk.through(stores)
+        found = {trail.listed: trail.model_copy(update={"namesakes": ()}) for trail in walk.finish().case.trails}
+        for leads in bearers:
+            leads.namesakes = tuple(found.get(trail.listed, trail) for trail in leads.namesakes)
+            drop_what_is_theirs(leads)
+        self._take_in()
+        return set(trails)
+
+    def finish(self) -> Followed:
+        walks = self._walks.values()
+        for leads in self._learning.leads:
+            leads.cut_short |= not all(each.is_current for each in walks)
+            for lead in leads if walks else ():
+                leads.change(lead, checked=True)
+        trails = tuple(leads.as_trail() for leads in self._learning.leads)
+        self._keep(trails)
+        searches = {each.name: each.outcome for each in walks if each.is_current and each.outcome}
+        return Followed(self._evidence.case.model_copy(update={"trails": trails}), searches)
+
+    def _take_in(self) -> None:
+        grown = with_leads(self._case, self._learning.leads)
+        if grown.forget != self._evidence.case.forget:
+            self._keep(grown.trails)
+            self._evidence = Evidence(grown)
+            for each in self._walks.values():
                 each.compare(grown.forget)
-    for leads in learning.leads:
-        leads.cut_short |= not all(each.is_current for each in walks)
-        for lead in leads if stores else ():
-            leads.change(lead, checked=True)
-    followed = evidence.case.model_copy(update={"trails": tuple(leads.as_trail() for leads in learning.leads)})
-    keep(followed.trails)
-    return Followed(followed, {each.name: each.outcome for each in walks if each.is_current and each.outcome})
 
 
 class _StoreWalk:

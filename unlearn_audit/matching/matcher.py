@@ -16,6 +16,7 @@ from unlearn_audit.matching.joining import Joiner
 from unlearn_audit.matching.names import Name
 from unlearn_audit.matching.near_misses import nearly_shows
 from unlearn_audit.matching.needles import Needle, Span
+from unlearn_audit.matching.romanised import ROMANISED, Romanised
 from unlearn_audit.matching.sifting import Sieve
 from unlearn_audit.matching.targets import Target, hashed_target, target_for, target_for_key
 from unlearn_audit.matching.views import View, views
@@ -35,7 +36,7 @@ class Match:
     end: int
     """Offsets into the original text. For a value inside base64 or hex, those of the whole blob."""
     form: str
-    """verbatim, respelled, reworded, excerpt, escaped, base64, hex or joined; or a kind of hash, as `SHA-256 hash`."""
+    """verbatim, respelled, romanised, reworded, excerpt, escaped, base64, hex or joined; or as `SHA-256 hash`."""
     partial: bool
 
 
@@ -98,7 +99,7 @@ class Matcher:
         shared: dict[object, Target | None] = {}
         for subject in subjects:
             for name in filter(None, (subject.name, *subject.aliases)):
-                target = shared.get(name) or Target(NAME, name, [Name(name), Inflected(name)], guessable=False)
+                target = shared.get(name) or Target(NAME, name, _needles_of_name(name), guessable=False)
                 shared[name] = target
                 target.owners.append((subject, NAME))
             for fact in subject.facts:
@@ -163,7 +164,7 @@ class Matcher:
             for target, hit in found:
                 if partial or not hit.partial:
                     start, end = view.back(hit.start, hit.end)
-                    form = hit.form if is_hash(hit.form) else view.encoding or hit.form
+                    form = hit.form if is_hash(hit.form) or hit.form == ROMANISED else view.encoding or hit.form
                     for lead in range(3):  # A value may start or end with punctuation, which keys leave out.
                         if start >= lead and text.startswith(target.value, start - lead):
                             start, end = start - lead, max(end, start - lead + len(target.value))
@@ -222,9 +223,16 @@ class Matcher:
         return redacted(text, self.find(text))
 
 
+def _needles_of_name(name: str) -> list[Needle]:
+    romanised = Romanised(name)
+    return [Name(name), Inflected(name), *([romanised] if romanised.keys else [])]
+
+
 def _without_overlaps(matches: list[Match]) -> list[Match]:
     kept: dict[tuple[str, str], list[Match]] = defaultdict(list)
-    for match in sorted(matches, key=lambda match: (match.start, -match.end, match.form != "verbatim")):
+    for match in sorted(
+        matches, key=lambda match: (match.start, -match.end, match.form != "verbatim", match.form == ROMANISED)
+    ):
         own = kept[match.subject, match.field]
         if not own or match.start >= own[-1].end:
             own.append(match)

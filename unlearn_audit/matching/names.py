@@ -43,9 +43,13 @@ def _split(text: str) -> list[str]:
     return list(filter(None, (" ".join(words(word)) for word in text.split())))
 
 
+def without_honorific(name: str) -> str:
+    return _HONORIFIC.sub("", name)
+
+
 def name_parts(name: str) -> list[str]:
     """The folded parts of a name, given name first, without titles. A double-barrelled part stays one part."""
-    halves = [_split(half) for half in _HONORIFIC.sub("", name).split(",")]
+    halves = [_split(half) for half in without_honorific(name).split(",")]
     if sum(map(len, halves)) > 2:
         halves = [half for half in halves if not all(map(_is_suffix, half))] or halves
     if len(halves) == 2:  # "Smith Jr., John"

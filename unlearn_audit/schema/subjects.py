@@ -101,6 +101,8 @@ class Subject(Record):
     keys: tuple[Key, ...] = ()
     learned_aliases: tuple[str, ...] = ()
     """Those of `aliases` that the request does not list."""
+    found_namesakes: tuple["Subject", ...] = ()
+    """Other people of this name, as their own records show them. Their values are never sought or sent."""
 
     @property
     def retained(self) -> bool:

@@ -35,8 +35,8 @@ class Lead(Record):
     value: str
     what: str
     """For a key, its entity. For any other, the field's name. Only the latter is always safe to print."""
-    standing: Literal["sure", "unsure", "shared"]
-    """What other people's records share is never sought."""
+    standing: Literal["sure", "unsure", "shared", "dropped"]
+    """What other people's records share is never sought, nor what turned out to be a namesake's."""
     hop: int
     origin: Provenance
     checked: bool = False
@@ -62,6 +62,12 @@ class Trail(Record):
     saw_a_record: bool = False
     cut_short: bool = False
     """Whether there was more to follow than the limits allow."""
+    born: tuple[str, ...] = ()
+    """The birth dates in their own records. They are not sought, and serve to tell a namesake apart."""
+    namesakes: tuple["Trail", ...] = ()
+    """One for each unknown email that stands with their name. It may be that of a second account of theirs."""
+    name_is_shared: bool = False
+    """Whether someone else is known to bear the name, though no lead here shows it."""
 
     @property
     def has_a_namesake(self) -> bool:
@@ -69,4 +75,5 @@ class Trail(Record):
         by_name = (lead for lead in self.leads if lead.origin.found_by == NAME)
         accounts = (lead.origin.found_by for lead in self.leads if lead.origin.own_row and lead.origin.store)
         by_a_listed_value = any(isinstance(found_by, str) and found_by != NAME for found_by in accounts)
-        return by_a_listed_value and any(lead.kind == "email" and lead.standing != "sure" for lead in by_name)
+        strange_email = any(lead.kind == "email" and lead.standing != "sure" for lead in by_name)
+        return self.name_is_shared or (by_a_listed_value and strange_email)

@@ -29,6 +29,7 @@ SETTLED_SECONDS = 3.0
 _FLUSHED_SECONDS = 300
 _PROGRAMS = ("tesseract", "git")
 _KEPT = TypeAdapter(tuple[str, Found])
+_MOST_IN_MEMORY = 256 * 2**20
 
 
 class Shelf(Protocol):
@@ -82,6 +83,25 @@ def stamp_of(path: Path) -> tuple[int, ...] | None:
         return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
     finally:
         os.close(file)
+
+
+class MemoryShelf:
+    """For what may not be kept under any one ticket's key: what a part gave of several tickets, or of namesakes."""
+
+    def __init__(self) -> None:
+        self._parts: dict[bytes, tuple[bytes, bytes]] = {}
+        self._size = 0
+
+    def get(self, name: bytes, proof: bytes) -> bytes | None:
+        kept_proof, data = self._parts.get(name, (None, None))
+        return data if kept_proof == proof else None
+
+    def put(self, entries: Iterable[tuple[bytes, bytes, bytes]]) -> None:
+        for name, proof, data in entries:
+            self._size -= sum(map(len, (name, *self._parts.pop(name)))) if name in self._parts else 0
+            if self._size < _MOST_IN_MEMORY:
+                self._parts[name] = proof, data
+                self._size += len(name) + len(proof) + len(data)
 
 
 class Finished:

@@ -20,6 +20,7 @@ _DOUBTS = {
     "learned-value-of-another": "a value from the subject's records, beside another name",
     "namesake": "the name, which a namesake has too",
     "name-of-two-people": "the name, which a record with another email has too",
+    "name-in-latin-letters": "the name in Latin letters, in which other names are spelled alike",
     "surname-beside-a-value": "the surname beside one of the facts",
     "first-name-beside-a-value": "the first name beside one of the facts",
     "initials-beside-a-value": "the initials beside one of the facts",

@@ -20,6 +20,10 @@ def parted(trails: TrailsByTicket, screen: Callable[[str, str], str]) -> dict[st
     def is_anothers(ticket: str, lead: Lead) -> bool:
         return _identity(lead) in sure or (not lead.is_key and screen(ticket, lead.value) != lead.value)
 
+    def has_a_ticket(ticket: str, namesake: Trail) -> bool:
+        by_a_listed_value = any(screen(ticket, value) != value for value in namesake.listed)
+        return by_a_listed_value or any(is_anothers(ticket, lead) for lead in _surely_theirs(namesake))
+
     def part(ticket: str, trail: Trail) -> Trail:
         own = {lead.number for lead in _surely_theirs(trail)}
         gone = {lead.number for lead in trail.leads if lead.number not in own and is_anothers(ticket, lead)}
@@ -32,7 +36,10 @@ def parted(trails: TrailsByTicket, screen: Callable[[str, str], str]) -> dict[st
             way = {"found_by": numbers[found_by] if isinstance(found_by, int) else found_by}
             changes = {"number": numbers[lead.number], "origin": lead.origin.model_copy(update={**origin, **way})}
             leads.append(lead.model_copy(update=changes))
-        return trail.model_copy(update={"leads": tuple(leads)})
+        namesakes = tuple(each for each in trail.namesakes if not has_a_ticket(ticket, each))
+        parted = trail.model_copy(update={"leads": tuple(leads), "namesakes": namesakes})
+        forgets_one = len(namesakes) < len(trail.namesakes) or (trail.has_a_namesake and not parted.has_a_namesake)
+        return parted.model_copy(update={"name_is_shared": True}) if forgets_one else parted
 
     return {ticket: [part(ticket, trail) for trail in each] for ticket, each in trails.items()}
 

@@ -1,6 +1,6 @@
 """One search of a store for all tickets. Each is dealt the records that a search of its own would have kept."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cached_property, partial
 
@@ -16,29 +16,10 @@ from unlearn_audit.stores import SearchAids, Store, search_store
 from unlearn_audit.stores.keeping import Keeper, Sorting
 from unlearn_audit.stores.ocr.misreadings import nearly_shown
 from unlearn_audit.stores.places import without_ordinals
+from unlearn_audit.stores.resuming import MemoryShelf
 from unlearn_audit.stores.sought import Sought
 
 _OF_ONE_TICKET = ("matches", "more_matches", "stand_for_more")
-_MOST_SHELVED = 256 * 2**20
-
-
-class MemoryShelf:
-    """What a part gave is of all tickets, so it may not be kept under any one key."""
-
-    def __init__(self) -> None:
-        self._parts: dict[bytes, tuple[bytes, bytes]] = {}
-        self._size = 0
-
-    def get(self, name: bytes, proof: bytes) -> bytes | None:
-        kept_proof, data = self._parts.get(name, (None, None))
-        return data if kept_proof == proof else None
-
-    def put(self, entries: Iterable[tuple[bytes, bytes, bytes]]) -> None:
-        for name, proof, data in entries:
-            self._size -= sum(map(len, (name, *self._parts.pop(name)))) if name in self._parts else 0
-            if self._size < _MOST_SHELVED:
-                self._parts[name] = proof, data
-                self._size += len(name) + len(proof) + len(data)
 
 
 class Pool:

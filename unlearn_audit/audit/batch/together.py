@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from unlearn_audit.audit.batch.everyone import follow_together
-from unlearn_audit.audit.batch.pooling import MemoryShelf, Pool
+from unlearn_audit.audit.batch.pooling import Pool
 from unlearn_audit.audit.batch.screening import Crowd, Screen
 from unlearn_audit.audit.batch.sharing import SharedSystem
 from unlearn_audit.audit.history import with_rulings
@@ -22,6 +22,7 @@ from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.request import Job
 from unlearn_audit.schema.stores import StoreSearch
 from unlearn_audit.schema.subjects import Subject
+from unlearn_audit.stores.resuming import MemoryShelf
 
 
 class Together:

@@ -1,0 +1,88 @@
+"""Another customer bears the subject's name, and nobody has declared it."""
+
+import pytest
+
+from tests.following.ticket import ADDRESS, INGRID, PHONE, TOBIN
+from unlearn_audit.audit import runs
+
+NAME, BORN = INGRID["name"], "1984-03-07"
+OTHER = {"email": "wren7731@example.net", "phone": "+44 20 7946 0771", "born": "1961-11-23", "street": "8 Teasel Row"}
+ERASE_HER = """
+    DELETE FROM customers WHERE id = 4711; DELETE FROM orders WHERE id = 9001; DELETE FROM payments WHERE id = 1
+"""
+
+
+def shop(born=BORN, **changes):
+    other = OTHER | changes
+    return f"""
+        CREATE TABLE customers (id INTEGER PRIMARY KEY, name, email, phone, date_of_birth, street);
+        INSERT INTO customers VALUES (4711, '{NAME}', '{INGRID["email"]}', '{PHONE}', '{born}', '{ADDRESS}'),
+            (4712, '{TOBIN["name"]}', '{TOBIN["email"]}', NULL, NULL, NULL),
+            (4790, '{NAME}', '{other["email"]}', '{other["phone"]}', '{other.get("their_birth", other["born"])}',
+             '{other["street"]}');
+        CREATE TABLE orders (id INTEGER PRIMARY KEY, customer_id REFERENCES customers);
+        INSERT INTO orders VALUES (9001, 4711), (9002, 4790);
+        CREATE TABLE payments (id INTEGER PRIMARY KEY, order_id REFERENCES orders, cardholder);
+        INSERT INTO payments VALUES (1, 9001, '{NAME.upper()}'), (2, 9002, '{NAME.upper()}')
+    """
+
+
+def erased(ticket, **changes):
+    ticket.sql(shop(**changes))
+    assert ticket.scan().outcome == "FAIL"
+    ticket.sql(ERASE_HER)
+    return ticket
+
+
+def test_what_is_tied_to_the_other_customer_is_theirs_and_the_name_alone_is_not(ticket):
+    theirs = {
+        "invoice.txt": f"Invoice\n\n{NAME}\n{OTHER['street']}\n",
+        "notes.jsonl": [{"customer_id": 4790, "text": f"Name is {NAME}"}],
+        "mail.eml": f"From: {NAME} <{OTHER['email']}>\nTo: shop@example.org\nSubject: Late\n\nHello.\n\n{NAME}\n",
+    }
+    erased(ticket).files(theirs)
+    assert ticket.scan().outcome == "PASS"
+    assert not {each.value for each in runs.trail(ticket.run) if not each.standing} & set(OTHER.values())
+    ticket.files(theirs | {"list.txt": f"{NAME} rang on {OTHER['phone']}.\n\nWe also met {NAME}."})
+    assert ticket.scan().outcome == "INCONCLUSIVE"
+    assert [each.rule for each in ticket.found.findings if each.trace] == ["name-of-two-people"]
+
+
+def test_her_own_value_beside_the_other_customers_is_still_hers(ticket):
+    erased(ticket).files({"gifts.jsonl": [{"customer_id": 4790, "recipient": NAME, "note": f"To {ADDRESS}"}]})
+    assert ticket.scan().outcome == "FAIL"
+
+
+@pytest.mark.parametrize(
+    ("changes", "outcome"),
+    [
+        ({"their_birth": BORN}, "INCONCLUSIVE"),
+        ({"their_birth": "1984-07-03"}, "INCONCLUSIVE"),
+        ({"their_birth": "1948-03-07"}, "INCONCLUSIVE"),
+        ({"phone": PHONE}, "FAIL"),
+        ({"born": "", "their_birth": "", "street": ""}, "INCONCLUSIVE"),
+        ({"born": "", "their_birth": ""}, "PASS"),
+    ],
+)
+def test_an_account_that_may_be_her_second_is_never_cleared(ticket, changes, outcome):
+    assert erased(ticket, **changes).scan().outcome == outcome
+
+
+@pytest.mark.parametrize(("on_the_card", "outcome"), [("YAMADA TARO", "INCONCLUSIVE"), ("", "PASS")])
+def test_a_name_in_an_unforeseen_spelling_on_an_order_that_is_kept_is_a_doubt(ticket, on_the_card, outcome):
+    ticket.request["forget"][0]["name"] = "山田 太郎"
+    ticket.sql(shop().replace(NAME.upper(), on_the_card).replace(NAME, "山田 太郎", 1))
+    ticket.scan()
+    ticket.sql("DELETE FROM customers WHERE id = 4711; UPDATE orders SET customer_id = NULL WHERE id = 9001")
+    assert ticket.scan().outcome == outcome
+
+
+def test_a_name_in_latin_letters_is_a_doubt_unless_it_is_under_their_key(ticket):
+    ticket.request["forget"][0]["name"] = "欧阳明远"
+    ticket.sql(shop().replace(NAME.upper(), "MINGYUAN OUYANG").replace(NAME, "欧阳明远", 1))
+    ticket.scan()
+    ticket.sql("DELETE FROM customers WHERE id = 4711; UPDATE orders SET customer_id = NULL WHERE id = 9001")
+    assert ticket.scan().outcome == "FAIL"
+    ticket.sql("DELETE FROM payments WHERE id = 1")
+    assert ticket.scan().outcome == "INCONCLUSIVE"
+    assert [each.rule for each in ticket.found.findings if each.trace] == ["name-in-latin-letters"]
