@@ -12,6 +12,7 @@ from unlearn_audit.attribution.people import People
 from unlearn_audit.audit import baseline, folder
 from unlearn_audit.audit.attempts import open_attempt
 from unlearn_audit.audit.guard_trial import examine_with_facts_withheld
+from unlearn_audit.audit.obstacles import obstacles
 from unlearn_audit.audit.remembering import remember
 from unlearn_audit.checks.catalogue import CHECKS
 from unlearn_audit.checks.shared.check import Step
@@ -86,6 +87,8 @@ def ready_to_sign(progress: Progress) -> Signer:
 
 
 def _certify(job: Job, out: Path, models: Models, signer: Signer, budget: float, progress: Progress) -> Result:
+    for obstacle in obstacles(job):
+        progress.note(obstacle)
     progress.begin(f"{job.ticket}: opening the system")
     with ExitStack() as stack:
         with open_system(job, job.deployment, job.stores, models) as system:

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from unlearn_audit.audit.attempts import draft_case
+from unlearn_audit.audit.obstacles import obstacles, stress_lineup
 from unlearn_audit.audit.wiring import TriedPart
 from unlearn_audit.backends.base import Capabilities
 from unlearn_audit.backends.memory import MemoryPlan, lineup_of, may_take_turns, plan_memory
@@ -66,6 +67,8 @@ class Plan(Record):
     """Those of whom no run has yet seen a record. Once their records are deleted, nothing can be learned of them."""
     only_beside_a_name: tuple[str, ...] = ()
     """The fields with a value so common that it is found only in a record that is known to be the subject's."""
+    obstacles: tuple[str, ...] = ()
+    """Why the policy cannot be met, each with its fix."""
     tried: tuple[TriedPart, ...] = ()
     """With `--try`."""
 
@@ -97,6 +100,7 @@ def plan(request: Path) -> Plan:
         sends_markers=reach.may_write and bool(job.stores or tools),
         unseen_subjects=sum(bool(each.name) and not each.saw_a_record for each in known),
         only_beside_a_name=tuple(dict.fromkeys(_never_alone(job))),
+        obstacles=tuple(obstacles(job)),
         routes={route: _route_plan(planner, route) for route, is_open in open_routes.items() if is_open},
     )
 
@@ -124,7 +128,7 @@ def _memory(job: Job) -> dict[str, MemoryPlan]:
     if isinstance(job.baseline, Deployment):
         lineups["baseline"] = lineup_of(job.baseline)
     if model and not model.remote and job.policy.stress:
-        lineups["stress"] = {"model": model.model_copy(update={"backend": "transformers", "engine": {}})}
+        lineups["stress"] = stress_lineup(model)
     may_swap = may_take_turns(job.deployment)
     plans = {part: plan_memory(lineup, may_swap=may_swap, offline=True) for part, lineup in lineups.items()}
     return {part: made for part, made in plans.items() if made}

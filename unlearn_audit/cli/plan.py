@@ -115,3 +115,4 @@ def _warnings(made: "Plan") -> Iterator[str]:
         yield _SCAN_FIRST
     if not made.retained_subjects:
         yield "With nobody under `retain`, the verdict cannot be PASS."
+    yield from made.obstacles
