@@ -38,7 +38,7 @@ def quantise(model: Any, bits: int) -> None:
     special kernels. Embeddings are left alone, as quantised releases leave them."""
     _refuse_offloaded(model)
     if getattr(model, "is_quantized", False):
-        raise CannotStressError("the checkpoint is quantised already")
+        raise CannotStressError("the checkpoint is quantised already, in a form that cannot be undone")
     embeddings = {id(layer.weight) for layer in (model.get_input_embeddings(), model.get_output_embeddings())}
     for weight in model.parameters():
         if weight.dim() < 2 or id(weight) in embeddings:
@@ -47,6 +47,10 @@ def quantise(model: Any, bits: int) -> None:
         low, high = groups.aminmax(dim=-1, keepdim=True)
         step = ((high - low) / (2**bits - 1)).clamp(min=1e-12)
         weight.copy_((((groups - low) / step).round() * step + low).reshape(weight.shape))
+
+
+def can_be_dequantised(model: Any) -> bool:
+    return getattr(model, "quantization_method", None) == "bitsandbytes"
 
 
 def fine_tune(model: Any, lessons: Sequence[Example], seed: int) -> None:

@@ -41,6 +41,8 @@ def put_under_stress(backend: Any, people: People, stage: Stress, bits: int | No
 
 def _round(backend: Any, known: list[Example], bits: int) -> str:
     before = stress.recited(backend.model, known)
+    if stress.can_be_dequantised(backend.model):
+        backend.dequantise()
     backend.merge_adapter()
     stress.quantise(backend.model, bits)
     left = sum(then and now for then, now in zip(before, stress.recited(backend.model, known), strict=True))

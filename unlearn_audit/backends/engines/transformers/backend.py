@@ -7,6 +7,7 @@ and otherwise padded, through plain `generate`. Where a batch would change a row
 import gc
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
 from typing import Any, TypeVar
@@ -46,9 +47,7 @@ class TransformersBackend(LocalBackend):
         self._adapter_changes_output: bool | None = None
         if self.adapter_folder:
             before = self._fingerprint()
-            self._unmerged = attach_adapter(self.model, self.adapter_folder)
-            if merges_exactly(self.model):
-                self.merge_adapter()
+            self._put_adapter_on()
             self._adapter_changes_output = not torch.allclose(before, self._fingerprint(), rtol=0, atol=1e-4)
         trained_for = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
         self.context_length = min(filter(None, (spec.context_length, trained_for)), default=1 << 20)
@@ -56,6 +55,26 @@ class TransformersBackend(LocalBackend):
 
     def adapter_changes_output(self) -> bool | None:
         return self._adapter_changes_output
+
+    @contextmanager
+    def adapter_off(self) -> Iterator[bool]:
+        if not self.adapter_folder:
+            yield False
+            return
+        self.forget_caches()
+        try:
+            with self._unmerged.disable_adapter() if self._unmerged else self._loaded_without_adapter():
+                yield True
+        finally:
+            self.forget_caches()
+
+    def dequantise(self) -> None:
+        """Turn bitsandbytes' layers into plain ones, which an adapter can be merged into."""
+        if self._unmerged:
+            self.model, self._unmerged = self._unmerged.unload(), None
+        self.model = self.model.dequantize()
+        self._put_adapter_on()
+        self.forget_caches()
 
     def merge_adapter(self) -> None:
         """Add the adapter to the weights, as is done before a model is quantised, if they can take it."""
@@ -122,6 +141,23 @@ class TransformersBackend(LocalBackend):
             rows = self._most_rows or 8 * _PACKED_ROWS
             results |= self._run(_within_memory(order, dict.fromkeys(order, 0), heads, rows, model.batch_tokens), score)
         return [results[i] for i in range(len(jobs))]
+
+    def _put_adapter_on(self) -> None:
+        if self.adapter_folder:
+            self._unmerged = attach_adapter(self.model, self.adapter_folder)
+            if merges_exactly(self.model):
+                self.merge_adapter()
+
+    @contextmanager
+    def _loaded_without_adapter(self) -> Iterator[None]:
+        """A merged adapter cannot be switched off. The one model makes room for the other."""
+        self.model = None
+        _release_memory()
+        self.model = load_model(self.checkpoint_folder, self.spec, self.adapter_folder)
+        try:
+            yield
+        finally:
+            self._put_adapter_on()
 
     def _packed_reach(self) -> int:
         reach = packed_reach(self.model)

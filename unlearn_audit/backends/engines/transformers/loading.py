@@ -40,7 +40,18 @@ def load_model(folder: Path, spec: ModelSpec, adapter: Path | None = None) -> An
         )
     # A checkpoint's own penalties and sampling options would otherwise apply to `generate`.
     model.generation_config = GenerationConfig()
+    _keep_4_bit_layout(model)
     return model.eval()
+
+
+def _keep_4_bit_layout(model: Any) -> None:
+    """On some CPUs bitsandbytes would rearrange its weights at the first pass, into a layout meant only for inference.
+
+    A stressed copy must still be trained, or turned back into plain weights.
+    """
+    for layer in model.modules():
+        if hasattr(layer, "support_avx512bf16_for_cpu"):
+            layer.support_avx512bf16_for_cpu = False
 
 
 def _model_class(folder: Path, spec: ModelSpec, adapter: Path | None) -> Any:
