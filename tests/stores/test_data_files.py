@@ -253,6 +253,12 @@ def test_arrays_saved_one_after_another(tmp_path):
     assert (found(result), result.unreadable) == ({"name"}, ())
 
 
+@pytest.mark.parametrize("dtype", ["<U1", ">U1", [("name", "U1")]])
+def test_a_string_that_is_no_unicode_is_unreadable(tmp_path, dtype):
+    np.save(tmp_path / "data.npy", np.frombuffer(b"\x7f" * 8, dtype))
+    assert "a string in it is damaged" in reasons(searched(tmp_path))
+
+
 def test_an_array_of_objects_is_not_unpickled(tmp_path):
     class Touches:
         def __reduce__(self):

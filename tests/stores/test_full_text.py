@@ -1,3 +1,4 @@
+import random
 import sqlite3
 from contextlib import closing
 
@@ -5,8 +6,10 @@ import pytest
 
 from tests.stores.customers import FIRST, LAST, assert_clean, customers, reasons, searched
 from tests.stores.people import EMAIL, NAME, found
+from unlearn_audit.schema.stores import Unreadable
 from unlearn_audit.stores import full_text
 from unlearn_audit.stores.full_text.segments import COLUMN_STEP
+from unlearn_audit.stores.places import Where
 
 MODULES = [
     "fts5(body)",
@@ -128,6 +131,47 @@ def test_the_postings_are_those_that_sqlite_gives():
         read = {(row, *word) for row, readings in index._rows(0, 1) for words in readings for word in words.items()}
     assert len(expected) > 50_000
     assert read == expected
+
+
+@pytest.mark.parametrize(
+    ("module", "table", "column", "right", "wrong"),
+    [("fts4", "t_segdir", "root", b"berry\3", b"berry\x7f"), ("fts5", "t_data", "block", b"\5berry", b"\x7fberry")],
+)
+def test_a_wrong_length_does_not_hide_the_terms_after_it(module, table, column, right, wrong):
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
+        connection.execute(f"CREATE VIRTUAL TABLE t USING {module}(x, content='')")
+        connection.execute("INSERT INTO t (rowid, x) VALUES (1, 'apple berry zofia')")
+        [(block,)] = connection.execute(f"SELECT {column} FROM {table} WHERE instr({column}, ?)", [right])
+        connection.execute(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", [block.replace(right, wrong), block])
+        [part] = full_text.read_full_text(connection, Where())
+    assert part.reason == "it is damaged (ValueError)"
+
+
+@pytest.mark.parametrize("module", ["fts5(x, prefix='2')", "fts4(x, prefix='2')", "fts4(x, order=DESC)"])
+def test_an_index_half_way_through_a_merge_is_not_taken_for_damaged(module):
+    chance = random.Random(module)
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
+        connection.execute("PRAGMA page_size = 512")
+        connection.execute(f"CREATE VIRTUAL TABLE t USING {module}")
+        merge = "INSERT INTO t(t) VALUES ('merge=2,2')"
+        if "fts5" in module:
+            merge = "INSERT INTO t(t, rank) VALUES ('merge', -3)"
+            connection.execute("INSERT INTO t(t, rank) VALUES ('pgsz', 64)")
+        for step in range(60):
+            words = " ".join(chance.choices([f"w{number}" for number in range(300)], k=chance.choice([3, 90])))
+            connection.execute("REPLACE INTO t (rowid, x) VALUES (?, ?)", [chance.randrange(25), words])
+            if step % 5 == 4:
+                connection.execute(merge)
+                assert not [
+                    each for each in full_text.read_full_text(connection, Where()) if isinstance(each, Unreadable)
+                ]
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:-4], lambda data: data + b"\x8f\x03\xe1"])
+def test_a_database_that_does_not_end_with_a_page_is_unreadable(tmp_path, damage):
+    run_sql(tmp_path, "CREATE TABLE notes (body); INSERT INTO notes VALUES ('Nothing to see')")
+    (tmp_path / "notes.db").write_bytes(damage((tmp_path / "notes.db").read_bytes()))
+    assert "cut short, or has bytes after its last page" in reasons(searched(tmp_path))
 
 
 def write_tantivy(folder):

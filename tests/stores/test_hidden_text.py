@@ -48,6 +48,14 @@ def old_card(name, email):
     return f"BEGIN:VCARD\r\nVERSION:2.1\r\nNOTE;ENCODING=QUOTED-PRINTABLE:{value[:3]}=\r\n{value[3:]}\r\nEND:VCARD\r\n"
 
 
+def in_base64(*texts):
+    return "".join(base64.encodebytes(text.encode()).decode() for text in texts)
+
+
+def mail(encoding, body):
+    return f"Subject: Hello\nContent-Type: text/plain; charset=utf-8\nContent-Transfer-Encoding: {encoding}\n\n{body}"
+
+
 def data_uri(name, email):
     packed = gzip.compress("".join(pieces(name, email)).encode())
     return f"[notes](data:application/gzip;base64,{base64.b64encode(packed).decode()})"
@@ -74,6 +82,12 @@ WRITERS = {
     "people.ldif": lambda name, email: (
         b"dn: o=shop\n" + folded(f"cn:: {base64.b64encode(name.encode()).decode()}") + folded(f"mail: {email}")
     ),
+    "return.vcf": lambda *who: old_card(*who).replace("=\r\n", "=\r"),
+    "return.eml": lambda *who: mail("quoted-printable", f"Dear=\r {' at '.join(who)}\n"),
+    "footer.eml": lambda *who: mail("base64", in_base64("Hello") + f"-- \nSent to {' at '.join(who)}\n"),
+    "joined.eml": lambda *who: mail("base64", in_base64("Hello", f" {' at '.join(who)}")),
+    "joined.ldif": lambda *who: "dn: o=shop\ncn:: " + "".join(in_base64("Hello", f" {' at '.join(who)}").split()),
+    "joined.yaml": lambda *who: "note: !!binary " + "".join(in_base64("Hello", f" {' at '.join(who)}").split()),
     "comment.yaml": lambda name, email: f"# Ask {name}\nkey: |  # {email}\n  text\n",
     "comment.xml": lambda name, email: f'<?xml version="1.0"?><!-- {name} --><a><b c="1"/>{email}</a>',
     "notes.md": data_uri,

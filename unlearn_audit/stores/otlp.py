@@ -11,6 +11,7 @@ from typing import Any
 import ijson
 
 from unlearn_audit.stores.places import CannotRead
+from unlearn_audit.stores.transfer_encodings import from_padded_base64
 
 _DAMAGE = (ijson.JSONError, OSError, EOFError, ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
@@ -51,7 +52,7 @@ def _value(tagged: Mapping[str, Any] | None) -> Any:
         return [_value(item) for item in value.get("values", ())]
     if kind == "kvlistValue":
         return _attributes(value, "values")
-    convert: Any = {"intValue": int, "doubleValue": float, "bytesValue": base64.b64decode}.get(kind)
+    convert: Any = {"intValue": int, "doubleValue": float, "bytesValue": from_padded_base64}.get(kind)
     return convert(value) if convert else value
 
 

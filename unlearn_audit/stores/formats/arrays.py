@@ -3,6 +3,7 @@
 import io
 import math
 import pickletools
+import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
@@ -72,6 +73,10 @@ def _plain(array: NDArray[Any]) -> list[Any]:
     if array.dtype.names:
         columns = [_plain(array[name]) for name in array.dtype.names]
         return [dict(zip(array.dtype.names, row, strict=True)) for row in zip(*columns, strict=True)]
+    if array.dtype.kind == "U":  # NumPy makes a string of any numbers, on which Python's own functions then break.
+        codes = np.frombuffer(array.tobytes(), f"{array.dtype.byteorder}u4")
+        if codes.max(initial=0) > sys.maxunicode:
+            raise CannotRead("a string in it is damaged")
     return list((array.astype(str) if array.dtype.kind in "Mm" else array).tolist())
 
 

@@ -1,7 +1,5 @@
 """vCard, iCalendar and LDIF, which fold long lines at any letter: a document a card, event or entry."""
 
-import base64
-import quopri
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -11,6 +9,7 @@ from unlearn_audit.stores.formats.heads import Head, Rank, has_suffix
 from unlearn_audit.stores.formats.text import LONGEST_LINE, checked_text, to_text
 from unlearn_audit.stores.places import CannotRead, Items
 from unlearn_audit.stores.records import Pairs, read_record
+from unlearn_audit.stores.transfer_encodings import from_padded_base64, from_quoted_printable
 
 RANK = Rank.SIGNATURE
 
@@ -47,10 +46,10 @@ def _fields(line: str, is_directory: bool) -> list[tuple[str, Any]]:
         return [("", line)]
     name, parameters, value = found["name"], found["parameters"], found["value"]
     if (is_directory and value.startswith(":")) or re.search(r"ENCODING=B|;BASE64", parameters, re.I):
-        return [(name, base64.b64decode(value + "=="))]
+        return [(name, from_padded_base64(value))]
     if "QUOTED-PRINTABLE" in parameters.upper():
         charset = re.search(r"CHARSET=([\w-]+)", parameters, re.I)
-        value = to_text(quopri.decodestring(value.encode()), charset[1] if charset else None)
+        value = to_text(from_quoted_printable(value.encode()), charset[1] if charset else None)
     if is_directory:
         return [(name + parameters, value)]
     if name.upper() == "N":

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from copy import copy
 from email import message_from_bytes
 from email.errors import HeaderParseError
 from email.header import decode_header
@@ -12,6 +13,7 @@ from unlearn_audit.stores.formats.heads import Head, Rank, has_suffix, is_text
 from unlearn_audit.stores.formats.markup import markup_text
 from unlearn_audit.stores.formats.text import read_running, read_text, to_text
 from unlearn_audit.stores.places import CannotRead, Items, Where, as_residue
+from unlearn_audit.stores.transfer_encodings import from_padded_base64, from_quoted_printable
 
 RANK = Rank.GUESS
 
@@ -20,6 +22,7 @@ _HEADERS = re.compile(
     rb"(?=[!-9;-~]+:)(?:[^\r\n]+\r?\n){0,200}?(mime-version|message-id|content-transfer-encoding):", re.I
 )
 _ENVELOPE = re.compile(rb"From \S+ .{0,40}\d\d:\d\d")
+_BASE64_LINE = re.compile(r"\s*[A-Za-z0-9+/]*=*\s*")
 _ENCRYPTED = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"}
 
 
@@ -49,6 +52,7 @@ def _read_message(data: bytes, entry: Entry, where: Where) -> Items:
             yield where.unreadable("it is encrypted")
         if part.is_multipart():
             continue
+        text += [f"{line}\n" for line in _lines_beside_base64(part)]
         is_body = part.get_content_type() in ("text/plain", "text/html") and not part.get_filename()
         if not is_body or not (part.get_content_charset() or is_text(_payload(part))):
             attachments.append(part)
@@ -72,11 +76,43 @@ def _body(part: Message) -> str:
     return re.sub(r" \r?\n", "", body) if is_flowed else body
 
 
+def _encoding(part: Message) -> str:
+    return str(part.get("content-transfer-encoding", "")).strip().lower()
+
+
+def _as_written(part: Message) -> bytes:
+    """`get_payload` has no other way to give the bytes that it has not decoded."""
+    bare = copy(part)
+    del bare["content-transfer-encoding"]
+    written = bare.get_payload(decode=True)
+    return written if isinstance(written, bytes) else b""
+
+
+def _lines_beside_base64(part: Message) -> list[str]:
+    """Such as a footer that a mailing list has added in plain text. After the padding, even one word may be that."""
+    written = _decoded(_as_written(part), None) if _encoding(part) == "base64" else ""
+    lines = written.splitlines()
+    end = next((number for number, line in enumerate(lines, 1) if "=" in line), len(lines))
+    return [line for line in lines[:end] if not _BASE64_LINE.fullmatch(line)] + lines[end:]
+
+
 def _payload(part: Message) -> bytes:
+    if _encoding(part) == "quoted-printable":
+        return from_quoted_printable(_as_written(part))
+    if _encoding(part) == "base64":
+        return _from_base64(_as_written(part).decode("ascii", "ignore"))
     payload = part.get_payload(decode=True)
-    if any(type(defect).__name__ == "InvalidBase64LengthDefect" for defect in part.defects):
-        raise CannotRead("a part of it is cut short")
     return payload if isinstance(payload, bytes) else b""
+
+
+def _from_base64(written: str) -> bytes:
+    """Up to the first padding a stray sign is skipped. After it, only whole lines of base64 count."""
+    first, padding, rest = written.partition("=")
+    more = (line for line in rest.splitlines() if _BASE64_LINE.fullmatch(line) and len(line.strip()) % 4 == 0)
+    try:
+        return from_padded_base64(first + padding + "".join(more))
+    except ValueError:
+        raise CannotRead("a part of it is cut short") from None
 
 
 def read_email(entry: Entry) -> Items:

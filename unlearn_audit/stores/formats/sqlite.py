@@ -65,10 +65,14 @@ def _read_tables(connection: sqlite3.Connection, entry: Entry) -> Items:
         yield entry.where.unreadable("its free pages may hold pieces of a full-text index; run `VACUUM`")
 
 
+def _page_size(header: bytes) -> int:
+    return 2**16 if header[16:18] == b"\0\1" else int.from_bytes(header[16:18])
+
+
 def _has_used_free_pages(stream: IO[bytes]) -> bool:
     """Terms are stored with their shared beginnings cut off, so a search of the raw bytes would miss them."""
     header = stream.read(40)
-    size = 2**16 if header[16:18] == b"\0\1" else int.from_bytes(header[16:18])
+    size = _page_size(header)
 
     def page(number: int) -> bytes:
         stream.seek((number - 1) * size)
@@ -111,14 +115,18 @@ def read_side_file(entry: Entry) -> Items:
 
 def _read_live(entry: Entry) -> Items:
     if entry.path:
+        size, header = entry.path.stat().st_size, entry.head()
         connection = connect(entry.path)
     else:
         data = entry.whole()
+        size, header = len(data), Head(data[:100])
         connection = sqlite3.connect(":memory:")
         connection.deserialize(data[:18] + b"\1\1" + data[20:])  # A database in memory cannot be in WAL mode.
         _prepared(connection)
     with closing(connection):
         yield from _read_tables(connection, entry)
+    if size and size % _page_size(header):  # SQLite fills a last page up with zeros, or ignores it, in silence.
+        raise CannotRead("it is cut short, or has bytes after its last page")
 
 
 def read_sqlite(entry: Entry) -> Items:

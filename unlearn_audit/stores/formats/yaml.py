@@ -1,6 +1,5 @@
 """YAML: a document a record, with every value as it was written. What does not parse is searched as text."""
 
-import base64
 import re
 from collections.abc import Iterator
 
@@ -11,6 +10,7 @@ from unlearn_audit.stores.formats.heads import Head, Rank, has_suffix
 from unlearn_audit.stores.formats.nested import Event, cut_into_records, read_cut
 from unlearn_audit.stores.formats.text import LONGEST_LINE, read_prose, read_text, text_blocks
 from unlearn_audit.stores.places import Items
+from unlearn_audit.stores.transfer_encodings import from_padded_base64
 
 RANK = Rank.GUESS
 
@@ -41,7 +41,7 @@ class _Source:
         self._pass_over(start, end)
         if event.anchor or event.tag or event.style in ("|", ">"):
             self.asides += re.findall(r"#.*|[&!]\S+", self._text[start:end].partition("\n")[0])
-        return base64.b64decode(event.value) if event.tag == "tag:yaml.org,2002:binary" else event.value
+        return from_padded_base64(event.value) if event.tag == "tag:yaml.org,2002:binary" else event.value
 
     def events(self) -> Iterator[Event]:
         wants_key: list[bool | None] = [None]

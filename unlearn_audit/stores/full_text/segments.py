@@ -1,7 +1,8 @@
 """The postings in the segments of SQLite's FTS3, FTS4 and FTS5.
 
 SQLite's own vocabulary tables leave out a deleted row's postings, which stay in an older segment until it is merged.
-The layouts are those that the headers of SQLite's fts3.c and fts5_index.c describe.
+The layouts are those that the headers of SQLite's fts3.c and fts5_index.c describe. A segment has no checksum,
+and a wrong length would hide all that follows it. So each length must fit, and the terms must rise.
 """
 
 from collections.abc import Iterable, Iterator
@@ -49,6 +50,13 @@ def _signed(row: int) -> int:
     return (row + 2**63) % 2**64 - 2**63
 
 
+def _next_term(last: bytes, shared: int, rest: bytes) -> bytes:
+    term = last[:shared] + rest
+    if shared > len(last) or term <= last:
+        raise ValueError("a term is out of order")
+    return term
+
+
 def _places(numbers: Iterator[int]) -> list[int]:
     """Both versions write each position as 2 more than its distance from the last. FTS3 ends them with a zero."""
     places, place = [], 0
@@ -93,6 +101,8 @@ class _Leaves5:
     def read(self, page: bytes) -> Iterator[Posting]:
         first_row, end = int.from_bytes(page[:2]), int.from_bytes(page[2:4])
         bounds = [*accumulate(_varints5(page[end:])), end]
+        if end > len(page) or any(stop <= at for at, stop in pairwise([3, *bounds])):
+            raise ValueError("the terms do not fit their page")
         if self._missing:
             rest = page[4 : first_row or bounds[0]][: self._missing]
             self._positions += rest
@@ -103,7 +113,9 @@ class _Leaves5:
         for at, stop in pairwise(bounds):
             shared, at = (0, at) if at == bounds[0] else _varint5(page, at)
             size, at = _varint5(page, at)
-            self._term, self._missing = self._term[:shared] + page[at : at + size], 0
+            if self._missing or at + size > stop:
+                raise ValueError("a length runs into the next term")
+            self._term = _next_term(self._term, shared, page[at : at + size])
             yield from self._rows(page[at + size : stop])
 
 
@@ -123,15 +135,20 @@ def _varints3(data: bytes) -> Iterator[int]:
 
 def fts3_postings(nodes: Iterable[bytes], descending: bool) -> Iterator[Posting]:
     """Of one segment. A node starts with its height, which for a leaf is zero and stands for no shared prefix."""
-    for node in (node for node in nodes if node and not node[0]):
-        term, at = b"", 0
+    term = b""
+    for node in filter(None, nodes):
+        if node[0]:
+            raise ValueError("this is no leaf")
+        at = 0
         while at < len(node):
             shared, at = _varint3(node, at)
             size, at = _varint3(node, at)
-            term = term[:shared] + node[at : at + size]
+            term = _next_term(term, shared, node[at : at + size])
             size, at = _varint3(node, at + size)
             numbers, row = _varints3(node[at : at + size]), None
             at += size
+            if node[at - 1 : at] != b"\0":
+                raise ValueError("a term's rows do not end where they should")
             for step in numbers:
                 row = step if row is None else row + (-step if descending else step)
                 yield Posting(term, _signed(row), _places(numbers))
