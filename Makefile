@@ -4,7 +4,7 @@ DEMO := build/demo
 MODEL_TESTS := models
 GPU_PYTHON ?= $(or $(wildcard $(BIN)/python),$(PYTHON))
 
-.PHONY: demo test lint test-models test-engines test-gpu test-stores test-wheels wheels bench ordinary-files false-alarms zoo study scorecard trial adapters
+.PHONY: demo test lint test-models test-engines test-gpu test-stores test-wheels wheels bench ordinary-files false-alarms zoo study scorecard soak fuzz trial adapters
 
 demo: .venv/.product
 	@$(BIN)/python samples/shop/set_up.py
@@ -80,6 +80,10 @@ study: .venv/.product
 
 scorecard: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.scorecard
+
+# SEED picks the moments of the kills, and the damage.
+soak fuzz: .venv/.dev
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.$@
 
 # SEED picks the cases. TRIAL='--customers 60 --erasures 12' makes it small.
 trial: .venv/.dev

@@ -1,13 +1,9 @@
 """The audit must not become a new copy of the data."""
 
-import base64
-import hashlib
-import subprocess
-from urllib.parse import quote
-
 import duckdb
 import pytest
 
+from tests.audit.markers import everything_under, markers_in
 from tests.cli.running import run
 from tests.scenarios.outside import http_agent
 from tests.scenarios.scripted import ScriptedModel
@@ -22,26 +18,9 @@ MARKERS = [
 ]
 
 
-def disguises(marker):
-    raw = marker.encode()
-    yield from (raw, marker.encode("utf-16-le"), marker.encode("latin-1"), quote(marker).encode(), raw.hex().encode())
-    yield from (hashlib.new(name, raw).hexdigest().encode() for name in ("md5", "sha1", "sha256"))
-    yield base64.b64encode(raw)[:-4]
-
-
 def assert_clean(blobs):
     for name, data in blobs.items():
-        lowered = data.lower()
-        assert not [m for m in MARKERS if any(form.lower() in lowered for form in disguises(m))], name
-
-
-def everything_under(*folders):
-    blobs = {}
-    for path in (path for folder in folders for path in folder.rglob("*") if path.is_file()):
-        blobs[str(path)] = str(path).encode() + path.read_bytes()
-        if path.suffix == ".pdf":
-            blobs[f"text of {path}"] = subprocess.check_output(["pdftotext", path, "-"])
-    return blobs
+        assert not markers_in(data, MARKERS), name
 
 
 @pytest.fixture

@@ -70,7 +70,7 @@ def watch(
     ended = watches.end_those_due()
     job = system_job(read_system(system_file), False, None)
     progress.begin("Reading the watch list")
-    listed = _whole_list(len(ended))
+    listed = whole_list(len(ended))
     digester = Digester(keys.watch_key(create=False))
     lookout, retained, done = Lookout(listed, digester), Matcher(job.retain), _Pass()
     with open_sources(job, system_file) as system:
@@ -104,7 +104,7 @@ def watch(
     return report, done.records
 
 
-def _whole_list(ended: int) -> WatchList:
+def whole_list(ended: int) -> WatchList:
     """A list that has lost a row would call its ticket clean."""
     expected, today = ledger.watched_until(), watch_list.today().isoformat()
     listed = watch_list.load()
