@@ -28,6 +28,8 @@ from unlearn_audit.stores.survey import Survey
 
 _MOST_PASSES = 3 * MOST_HOPS
 """Over one store. Only a store that changes all the time needs more than a few."""
+_A_FEW = 0.7
+"""Of all subjects. A search for more than these is made for all, since the audit can then use it."""
 
 
 @dataclass(frozen=True)
@@ -81,13 +83,14 @@ class _Walk:
         self._case, self._stores, self._progress, self._keep = case, stores, progress, keep
         self._learning = Learning(leads)
         self._walks = {name: _StoreWalk(name, store, shelf) for name, store in stores.items()}
-        self._evidence = Evidence(with_leads(case, leads))
+        self._known = with_leads(case, leads)
+        self._evidence: Evidence | None = None
 
     def through(self, names: Iterable[str]) -> None:
         walks = [self._walks[name] for name in names]
         while behind := [each for each in walks if not each.is_current and each.passes < _MOST_PASSES]:
             quickest = min(behind, key=lambda each: (each.store.may_be_vast, each.seconds))
-            quickest.search(self._evidence, self._learning, self._progress)
+            quickest.search(self._evidence_for(quickest), self._learning, self._progress)
             self._take_in()
 
     def follow_namesakes(self, besides: Collection[tuple[str, ...]]) -> set[tuple[str, ...]]:
@@ -119,15 +122,30 @@ class _Walk:
         trails = tuple(leads.as_trail() for leads in self._learning.leads)
         self._keep(trails)
         searches = {each.name: each.outcome for each in walks if each.is_current and each.outcome}
-        return Followed(self._evidence.case.model_copy(update={"trails": trails}), searches)
+        return Followed(self._known.model_copy(update={"trails": trails}), searches)
+
+    def _evidence_for(self, walk: "_StoreWalk") -> Evidence:
+        """Of many subjects, a few have long trails. The others' records need not be gone through again for them."""
+        known = self._known
+        behind = [index for index, subject in enumerate(known.forget) if not walk.has_sought(subject)]
+        if walk.store.may_be_vast or len(behind) > _A_FEW * len(known.forget):
+            self._evidence = self._evidence or Evidence(known)
+            return self._evidence
+        few = {part: tuple(getattr(known, part)[index] for index in behind) for part in ("forget", "trails")}
+        return Evidence(known.model_copy(update=few))
 
     def _take_in(self) -> None:
-        grown = with_leads(self._case, self._learning.leads)
-        if grown.forget != self._evidence.case.forget:
-            self._keep(grown.trails)
-            self._evidence = Evidence(grown)
+        known, leads = self._known, self._learning.leads
+        trails, subjects = tuple(each.as_trail() for each in leads), list(known.forget)
+        changed = [index for index, trail in enumerate(trails) if trail != known.trails[index]]
+        for index, subject in zip(changed, with_leads(known, [leads[index] for index in changed]).forget, strict=True):
+            subjects[index] = subject
+        self._known = known.model_copy(update={"forget": tuple(subjects), "trails": trails})
+        if self._known.forget != known.forget:
+            self._keep(trails)
+            self._evidence = None
             for each in self._walks.values():
-                each.compare(grown.forget)
+                each.compare(subjects)
 
 
 class _StoreWalk:
@@ -137,27 +155,32 @@ class _StoreWalk:
         self.name, self.store, self._shelf = name, store, shelf
         self.outcome: StoreSearch | None = None
         self.is_current, self.passes, self.seconds = False, 0, 0.0
-        self._sought: Sequence[Subject] = ()
+        self._sought: dict[str, Subject] = {}
         self._tables: Collection[str] = ()
+        self._read_at: str | None = None
 
     def search(self, evidence: Evidence, learning: Learning, progress: Progress) -> None:
         progress.begin(f"Searching {self.name}{' for what was learned' * bool(self.passes)}", 1)
-        read_at = self.outcome.began if self.outcome and self.store.held else None
         # What a vast store's parts gave is kept for a run that resumes, which needs their survey too.
         survey = Survey() if self.store.may_be_vast or not self.passes else None
-        started, probe = time.monotonic(), store_search(self.name, "start")
+        started, probe, was_held = time.monotonic(), store_search(self.name, "start"), bool(self.store.held)
         found = search(evidence, self.store, probe, progress, survey, partial(learning.read, evidence), self._shelf)
-        self.outcome = found.model_copy(update={"began": read_at or found.began})
+        self._read_at = self._read_at if was_held else found.began
+        is_for_all = len(evidence.case.forget) == len(learning.leads)
+        self.outcome = found.model_copy(update={"began": self._read_at}) if is_for_all else None
         self.is_current, self.passes, self.seconds = True, self.passes + 1, time.monotonic() - started
         if survey:
             learning.surveys[self.name], self._tables = survey, {"", *survey.tables}
-        self._sought = evidence.case.forget
+        self._sought |= {subject.id: subject for subject in evidence.case.forget}
         learning.conclude(self.name, evidence.people.retained)
 
     def compare(self, subjects: Sequence[Subject]) -> None:
+        self.is_current = bool(self.passes) and all(map(self.has_sought, subjects))
+
+    def has_sought(self, subject: Subject) -> bool:
         """What was learned of another store's tables is no reason to read this one again."""
-        pairs = zip(self._sought, subjects, strict=False)
-        self.is_current = bool(self.passes) and all(a == b or self._here(a) == self._here(b) for a, b in pairs)
+        then = self._sought.get(subject.id)
+        return then is subject or (then is not None and self._here(then) == self._here(subject))
 
     def _here(self, subject: Subject) -> Subject:
         def here(key: Key) -> Key:

@@ -6,7 +6,7 @@
 import re
 from collections import defaultdict
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import phonenumbers
@@ -68,6 +68,7 @@ def _without_extras(value: str) -> str:
     return number.partition(".")[0] if _STORED_FLOAT.fullmatch(number) else number
 
 
+@lru_cache(maxsize=8192)
 def phone_parts(value: str) -> tuple[str, str]:
     """The country code, empty if the value does not give one, and the national number without its trunk prefix."""
     number = _without_extras(value)

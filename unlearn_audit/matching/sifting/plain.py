@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from ahocorasick_rs import BytesAhoCorasick, Implementation
@@ -15,6 +16,9 @@ from unlearn_audit.matching.syntaxes import rewrites
 from unlearn_audit.matching.views import MAX_LAYERS
 
 _LARGEST_DFA = 50_000  # bytes of keys; a DFA is twice as fast, but slow to build and up to 256 bytes for each
+_USUAL_REACH = 256
+"""Longer than nearly any key, so that sieves with other keys can use the same skeletons."""
+_MOST_REMEMBERED, _BYTES_A_TEXT = 96 * 2**20, 100
 
 
 class PlainSieve:
@@ -24,45 +28,76 @@ class PlainSieve:
         small = sum(map(len, patterns)) <= _LARGEST_DFA and all(map(bytes.isascii, patterns))
         kind = Implementation.DFA if small else Implementation.ContiguousNFA
         self._automaton = BytesAhoCorasick(patterns, implementation=kind)
-        self._longest = max(map(len, patterns), default=1)
+        self._reach = max([_USUAL_REACH, *map(len, patterns)])
 
-    def sift(self, texts: Sequence[str], layers: int = MAX_LAYERS) -> set[int]:
-        """Takes the steps of `views.views`, many texts at a time."""
-        skeletons: list[tuple[int, bytes]] = []
-        inner: list[tuple[int, str]] = []
-        for first, group in groups(texts):
-            encoded = [text.encode(errors="replace") for text in group]
-            batch = BETWEEN_TEXTS.join(encoded)
-            skeletons += [(first, joined) for joined in self._skeletons(batch)]
-            if layers:
-                ends = list(accumulate(len(data) + 1 for data in encoded))
-                inner += [(first + bisect_right(ends, start), content) for start, _, _, content in blobs(batch)]
-                inner += [
-                    (index, rewritten) for index, text in enumerate(group, first) for _, rewritten in rewrites(text)
-                ]
+    def sift(self, texts: Sequence[str]) -> set[int]:
         # All in one go, so that the automaton too stays in the cache.
-        found = {index for first, joined in skeletons for index in self._holding_a_key(joined, first)}
-        if inner:
-            found.update(inner[i][0] for i in self.sift([text for _, text in inner], layers - 1))
-        return found
+        stretches = _RECENT.stretches(tuple(texts), self._reach)
+        return {each.owners[index] for each in stretches for index in self._holding_a_key(each.skeletons)}
 
-    def _holding_a_key(self, skeletons: bytes, index: int) -> Iterator[int]:
-        counted = 0
+    def _holding_a_key(self, skeletons: bytes) -> Iterator[int]:
+        index = counted = 0
         for _, start, _ in self._automaton.find_matches_as_indexes(skeletons):
             index += skeletons.count(BETWEEN_TEXTS, counted, start)
             counted = start
             yield index
 
-    def _skeletons(self, batch: bytes) -> Iterator[bytes]:
-        """Those of the texts as they are; and with ü as ue, but only as far from an umlaut as a key can reach."""
-        pieces = _split_at_non_ascii(batch.translate(LOWER, SEPARATORS))
-        folded = [(_fold_short if len(run) < 64 else _fold)(run) for run in pieces[1::2]]
-        pieces[1::2] = [plain for plain, _ in folded]
+
+class _Stretch(NamedTuple):
+    skeletons: bytes
+    owners: Sequence[int]
+    """For each skeleton, the index of the text that it is a reading of."""
+
+
+class _RecentStretches:
+    """An audit sifts the same records many times, for other keys. Nearly all of that work needs no key."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[tuple[str, ...], int], list[_Stretch]] = {}
+        self._size = 0
+
+    def stretches(self, texts: tuple[str, ...], reach: int) -> list[_Stretch]:
+        found = self._known.get((texts, reach))
+        if found is None:
+            found = list(_stretches(texts, range(len(texts)), reach, MAX_LAYERS))
+            size = sum(len(text) + _BYTES_A_TEXT for text in texts) + sum(len(each.skeletons) for each in found)
+            if self._size + size > _MOST_REMEMBERED:
+                self._known, self._size = {}, 0
+            if size <= _MOST_REMEMBERED:
+                self._known[texts, reach] = found
+                self._size += size
+        return found
+
+
+_RECENT = _RecentStretches()
+
+
+def _stretches(texts: Sequence[str], owners: Sequence[int], reach: int, layers: int) -> Iterator[_Stretch]:
+    """Takes the steps of `views.views`, many texts at a time."""
+    inner: list[tuple[int, str]] = []
+    for first, group in groups(texts):
+        own = owners[first : first + len(group)]
+        encoded = [text.encode(errors="replace") for text in group]
+        batch = BETWEEN_TEXTS.join(encoded)
+        yield from (_Stretch(joined, own) for joined in _skeletons(batch, reach))
+        if layers:
+            ends = list(accumulate(len(data) + 1 for data in encoded))
+            inner += [(own[bisect_right(ends, start)], content) for start, _, _, content in blobs(batch)]
+            inner += [(index, again) for index, text in zip(own, group, strict=True) for _, again in rewrites(text)]
+    if inner:
+        yield from _stretches([text for _, text in inner], [index for index, _ in inner], reach, layers - 1)
+
+
+def _skeletons(batch: bytes, reach: int) -> Iterator[bytes]:
+    """Those of the texts as they are; and with ü as ue, but only as far from an umlaut as a key can reach."""
+    pieces = _split_at_non_ascii(batch.translate(LOWER, SEPARATORS))
+    folded = [(_fold_short if len(run) < 64 else _fold)(run) for run in pieces[1::2]]
+    pieces[1::2] = [plain for plain, _ in folded]
+    yield b"".join(pieces)
+    if any(plain != written_out for plain, written_out in folded):
+        pieces[1::2] = [written_out for _, written_out in folded]
+        pieces[::2] = [_ends(piece, reach) for piece in pieces[::2]]
         yield b"".join(pieces)
-        if any(plain != written_out for plain, written_out in folded):
-            pieces[1::2] = [written_out for _, written_out in folded]
-            pieces[::2] = [_ends(piece, self._longest) for piece in pieces[::2]]
-            yield b"".join(pieces)
 
 
 def _split_at_non_ascii(data: bytes) -> list[bytes]:
