@@ -8,8 +8,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 
 
-def record(figures: dict[str, object], file: str = "bench.json") -> None:
-    """Print them, and merge them into the file under build/."""
+def record(figures: dict[str, object], file: str | Path = "bench.json") -> None:
+    """Print them, and merge them into the file under build/, or into one at an absolute path."""
     print(json.dumps({key: value for key, value in figures.items() if key != "rows"}, indent=2, ensure_ascii=False))
     path = ROOT / "build" / file
     path.parent.mkdir(exist_ok=True)

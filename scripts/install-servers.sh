@@ -18,13 +18,14 @@ recipe=$(cksum <scripts/install-servers.sh)
 [ "$(cat "$SERVERS/installed" 2>/dev/null)" = "$recipe" ] && exit 0
 
 if ! command -v micromamba >/dev/null; then
-    echo "MongoDB, OpenSearch, SeaweedFS and pgvector come from conda-forge. Install micromamba, and run this again." >&2
+    echo "MongoDB, OpenSearch, SeaweedFS, MinIO and pgvector come from conda-forge. Install micromamba, and run this again." >&2
     exit 1
 fi
 
 rm -rf "$SERVERS"
 create="micromamba create --yes --quiet --override-channels --channel conda-forge --prefix"
 $create "$SERVERS" mongodb=8 seaweedfs=4
+$create "$SERVERS/minio" minio-server
 # These two refuse to run as root. Each is apart, so that a test can copy it to where another user may read it.
 $create "$SERVERS/opensearch" opensearch=3
 $create "$SERVERS/pgvector" pgvector postgresql

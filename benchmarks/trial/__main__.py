@@ -7,40 +7,40 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from benchmarks.results import ROOT, record
 from benchmarks.trial import auditing, erasing, rivals, scoring
 from benchmarks.trial.company import Company
 from benchmarks.trial.servers import serving
 
-WORK = ROOT / "build" / "trial"
-
 
 def main() -> None:
     options, seed, seconds = _options(), int(os.environ.get("SEED") or 0), {}
-    shutil.rmtree(WORK, ignore_errors=True)
-    (data := WORK / "data").mkdir(parents=True)
+    work = options.out.resolve() / "trial"
+    shutil.rmtree(work, ignore_errors=True)
+    (data := work / "data").mkdir(parents=True)
     os.environ["SHOP_DATA"] = str(data)
     with serving():
         with _step("company", seconds):
             company = Company(data, seed)
             company.live(options.customers)
             erasures = erasing.plan(company, options.erasures)
-            auditing.write_inputs(WORK, company, erasures, options.policy)
+            auditing.write_inputs(work, company, erasures, options.policy)
         with _step("scan before", seconds):
-            before = auditing.run(WORK, "scan", "before")
+            before = auditing.run(work, "scan", "before")
         with _step("erasures", seconds):
             erasing.carry_out(company, erasures)
         with _step("rivals", seconds):
-            others = rivals.verdicts(company, erasures, data, WORK / "downloads")
+            others = rivals.verdicts(company, erasures, data, work / "downloads")
         company.assistant.close()
         with _step(f"{options.after} after", seconds):
-            after = auditing.run(WORK, options.after, "after")
+            after = auditing.run(work, options.after, "after")
     rows = [
         scoring.row(company, each, before[each.ticket], after[each.ticket], others[each.ticket]) for each in erasures
     ]
     settings = {"seed": seed, "customers": options.customers, "after": options.after, "policy": options.policy}
-    record(settings | {"seconds": seconds} | scoring.summary(rows), "trial.json")
+    record(settings | {"seconds": seconds} | scoring.summary(rows), work.with_suffix(".json"))
 
 
 def _options() -> argparse.Namespace:
@@ -49,6 +49,7 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--erasures", type=int, default=300)
     parser.add_argument("--after", choices=["certify", "scan"], default="certify", help="scan asks no agent")
     parser.add_argument("--policy", default="quick")
+    parser.add_argument("--out", type=Path, default=ROOT / "build", help="where trial/ and trial.json are replaced")
     options = parser.parse_args()
     if options.customers < 20 or not 2 <= options.erasures <= options.customers // 2:
         parser.error("It takes at least 20 customers and 2 erasures, and no more than half of them can be erased.")

@@ -45,7 +45,8 @@ def run(work: Path, command: str, out: str) -> dict[str, dict]:
     """By ticket, what `scan` or `certify` printed."""
     program = Path(sys.executable).with_name("unlearn-audit")
     arguments = [program, command, "system.yaml", "--tickets", "tickets.csv", "--out", out, "--json"]
-    environment = os.environ | {"UNLEARN_AUDIT_HOME": str(work / "home")}
+    # These stores are many and small, so workers would cost more to start than they save.
+    environment = {"UNLEARN_AUDIT_WORKERS": "1", **os.environ, "UNLEARN_AUDIT_HOME": str(work / "home")}
     done = subprocess.run(arguments, cwd=work, env=environment, stdout=subprocess.PIPE, text=True)
     (work / f"{out}.jsonl").write_text(done.stdout)
     results = {result["ticket"]: result for result in map(json.loads, done.stdout.splitlines())}

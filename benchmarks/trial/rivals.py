@@ -1,7 +1,9 @@
-"""What a team does without the product: search for the name and the email, or ask the agent."""
+"""What a team does without the product: search for the name and the email, ask the agent, or run a checker."""
 
 import subprocess
 from pathlib import Path
+
+from inspeximus.erasure_residue import scan_residue
 
 from benchmarks.trial import agent
 from benchmarks.trial.company import Company
@@ -18,6 +20,8 @@ def verdicts(company: Company, erasures: list[Erasure], data: Path, scratch: Pat
     terms = sorted({term for each in erasures for term in (each.customer.name, each.customer.email)})
     found = _in_tables(company, terms)
     found |= {term for term in set(terms) - found if _in_files(term, data, scratch)}
+    _dump_tables(company, scratch)
+    residue = _found_by_inspeximus(terms, data, scratch)
     # With no checkpointer, so that these questions leave no new copies.
     graph = agent.build(company.assistant.tickets, None)
     result = {}
@@ -28,6 +32,8 @@ def verdicts(company: Company, erasures: list[Erasure], data: Path, scratch: Pat
         seen = {
             "ripgrep and SQL, name or email": name in found or email in found,
             "ripgrep and SQL, email only": email in found,
+            "inspeximus, name or email": name in residue or email in residue,
+            "inspeximus, email only": email in residue,
             "asking the agent": name.lower() in answer or email in answer,
         }
         result[erasure.ticket] = {rival: "FAIL" if hit else "PASS" for rival, hit in seen.items()}
@@ -62,3 +68,23 @@ def _in_files(term: str, *folders: Path) -> bool:
     if done.returncode > 1:
         raise RuntimeError(done.stderr)
     return done.returncode == 0
+
+
+def _dump_tables(company: Company, folder: Path) -> None:
+    """For a checker that reads only files."""
+    connection = company.database.connection
+    for (table,) in connection.execute(TABLES).fetchall():
+        with connection.cursor().copy(f"COPY {table} TO STDOUT") as rows:
+            (folder / f"{table}.tsv").write_bytes(b"".join(rows))
+
+
+def _found_by_inspeximus(terms: list[str], *folders: Path) -> set[str]:
+    """It matches exact bytes, so it is given each term in the three cases that its manual advises."""
+    term_of = {form: term for term in terms for form in (term, term.lower(), term.upper())}
+    forms, found = list(term_of), set()
+    for folder in folders:
+        report = scan_residue(str(folder), forms, skip_dirs=set())
+        if report["skipped"] or not report["checked_files"]:
+            raise RuntimeError(f"inspeximus did not read all of {folder}: {report['problems']}")
+        found |= {term_of[forms[finding["value_index"]]] for finding in report["findings"]}
+    return found

@@ -1,6 +1,5 @@
-"""PostgreSQL, Redis and an S3 server, on this machine only. `scripts/install-servers.sh` installs the last two."""
+"""PostgreSQL, Redis and MinIO, on this machine only. `scripts/install-servers.sh` installs the last two."""
 
-import json
 import os
 import shutil
 import socket
@@ -9,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import boto3
@@ -18,7 +17,7 @@ from botocore.config import Config
 
 from benchmarks.results import ROOT
 
-PROGRAMS = ROOT / ".servers" / "bin"
+REDIS, MINIO = ROOT / ".servers/bin/redis-server", ROOT / ".servers/minio/bin/minio"
 PASSWORD = "made-up-password"
 
 
@@ -26,7 +25,7 @@ PASSWORD = "made-up-password"
 def serving() -> Iterator[None]:
     """Their addresses go into the environment, where the shop, its agent and the audit look for them."""
     initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    if not initdb or not PROGRAMS.is_dir():
+    if not initdb or not (REDIS.exists() and MINIO.exists()):
         sys.exit("The trial needs Debian's postgresql package, and the servers of scripts/install-servers.sh.")
     with ExitStack() as stack:
         for server in (_postgres(initdb), _redis(), _s3()):
@@ -59,46 +58,40 @@ def _postgres(initdb: Path) -> Iterator[None]:
 def _redis() -> Iterator[None]:
     port = _free_port()
     os.environ["SHOP_REDIS"] = url = f"redis://127.0.0.1:{port}"
-    command = [PROGRAMS / "redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    command = [REDIS, "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
     with tempfile.TemporaryDirectory() as folder, _running(command, folder, redis.from_url(url).ping):
         yield
 
 
 @contextmanager
 def _s3() -> Iterator[None]:
-    ports = {part: _free_port() for part in ("s3", "master", "volume", "filer")}
+    """MinIO, since SeaweedFS 4.18 gets slower with each of some thousand writes, and keeps a core busy when idle."""
+    address = f"127.0.0.1:{_free_port()}"
     with tempfile.TemporaryDirectory() as folder:
-        for name in [name for name in os.environ if name.startswith("AWS_")]:
+        for name in [name for name in os.environ if name.startswith(("AWS_", "MINIO_"))]:
             del os.environ[name]
         os.environ.update(
-            AWS_ENDPOINT_URL=f"http://127.0.0.1:{ports['s3']}",
+            AWS_ENDPOINT_URL=f"http://{address}",
             AWS_ACCESS_KEY_ID="shop",
             AWS_SECRET_ACCESS_KEY=PASSWORD,
             AWS_DEFAULT_REGION="us-east-1",
             AWS_EC2_METADATA_DISABLED="true",
             AWS_CONFIG_FILE=f"{folder}/none",
             AWS_SHARED_CREDENTIALS_FILE=f"{folder}/none",
-            WEED_MASTER_VOLUME_GROWTH_COPY_1="1",
+            MINIO_ROOT_USER="shop",
+            MINIO_ROOT_PASSWORD=PASSWORD,
+            MINIO_UPDATE="off",
+            MINIO_BROWSER="off",
         )
-        user = {"name": "shop", "credentials": [{"accessKey": "shop", "secretKey": PASSWORD}], "actions": ["Admin"]}
-        Path(folder, "users.json").write_text(json.dumps({"identities": [user]}))
-        command = [PROGRAMS / "weed", "server", f"-dir={folder}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3"]
-        command += ["-s3.config=users.json", "-s3.port.iceberg=0", "-master.telemetry=false", "-master.peers=none"]
-        command += ["-volume.max=50", "-master.volumeSizeLimitMB=1000", "-volume.minFreeSpace=0"]
-        command += [f"-filer.localSocket={folder}/filer", f"-s3.localSocket={folder}/s3"]
-        command += [f"-{part}.port={port}" for part, port in ports.items()]
+        command = [MINIO, "server", "--quiet", "--address", address, "--certs-dir", "certs", "data"]
         client = boto3.client("s3", config=Config(retries={"total_max_attempts": 1}))
         with _running(command, folder, client.list_buckets):
             yield
 
 
 def _free_port() -> int:
-    """With the one 10,000 higher free too, since each part of SeaweedFS also listens there."""
-    while True:
-        with socket.create_server(("127.0.0.1", 0)) as higher, suppress(OSError):
-            port = higher.getsockname()[1] - 10_000
-            socket.create_server(("127.0.0.1", port)).close()
-            return port
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
 
 
 @contextmanager
