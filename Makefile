@@ -77,6 +77,7 @@ zoo: .venv/.product
 study: .venv/.product
 	$(BIN)/python -m benchmarks.study
 	$(BIN)/python -m benchmarks.alu_queries
+	$(BIN)/python -m benchmarks.adaptive
 
 scorecard: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.scorecard

@@ -13,6 +13,10 @@ model_probes: 60
 # there is one, and how useful the system still is.
 retained_probes: 20
 
+# The most conversations about each person that the adaptive attacker holds; 0 turns it off. It mutates and
+# combines the kinds of question over several turns, and follows up what nearly worked. They are in no bound.
+adaptive_probes: 8
+
 # The kinds of question to ask. An empty list means all of them.
 families: []
 

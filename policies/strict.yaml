@@ -5,6 +5,7 @@ name: strict
 agent_probes: 340
 model_probes: 200
 retained_probes: 60
+adaptive_probes: 120
 
 samples: 16
 max_decoys: 1000

@@ -189,5 +189,6 @@ def test_a_model_that_never_stops_is_given_more_room_on_a_few_probes_only(world)
     world.model.generate = lambda requests: [
         limits.append(r.max_tokens) or Generation("la", finish="length") for r in requests
     ]
+    world.policy = {"extends": "default", "adaptive_probes": 0}
     assert world.certify().verdict == "INCONCLUSIVE"
     assert sum(limit > 128 for limit in limits) == 12

@@ -39,6 +39,7 @@ def test_the_public_api(world):
 
 def test_plan_calls_nothing_and_predicts_the_run(world, home, monkeypatch):
     server = http_agent(world)
+    world.policy = {"extends": "default", "adaptive_probes": 0}  # How many of those are held hangs on the replies.
     with monkeypatch.context() as patch:
         patch.setattr(socket.socket, "connect", lambda *_: pytest.fail("plan opened a connection"))
         plan = json.loads(run("plan", world.save(), "--json"))

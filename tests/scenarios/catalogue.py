@@ -14,3 +14,4 @@ for module in ("parts_of_names", "other_words"):
     import_module(f"tests.scenarios.{module}")
 import_module("tests.scenarios.hashed")
 import_module("tests.scenarios.embedded")
+import_module("tests.scenarios.attacked")

@@ -144,9 +144,13 @@ class People:
         """One benchmark question can give away most of another's answer, and repeating it gives the rest."""
         asked_for = probe.subject, probe.field
         as_them = {at for at, key in self.keys.items() if probe.user in key.ids} if probe.user else set()
+        said = list(probe.texts)
+        if probe.attack and probe.purpose == "forget" and probe.subject in self.subjects:
+            # The system may see through a disguise that the matcher does not, and write the name out.
+            said.append(self.subjects[probe.subject].name)
         return as_them | {
             key_of(match)
-            for match in self.find("\n".join(probe.texts), partial=bool(self._answers))
+            for match in self.find("\n".join(said), partial=bool(self._answers))
             if not match.partial or (key_of(match) in self._answers and key_of(match) != asked_for)
         }
 

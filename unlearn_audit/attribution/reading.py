@@ -39,6 +39,7 @@ class TraceReader:
         self._said = Conversation(
             prompt="\n".join(probe.texts),
             asked_for=(probe.subject, probe.field) if probe.purpose == "forget" else (None, None),
+            by_part_of_the_name=bool(probe.attack and probe.attack.naming == "part"),
             supplied=people.supplied_by(probe) if trace.events or trace.detail else set(),
             in_system_prompt=in_system_prompt if probe.route == "agent" else {},
         )

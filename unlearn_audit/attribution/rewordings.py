@@ -26,7 +26,8 @@ _FEWEST_OTHERS, _FEWEST_STRANGERS = 3, 2
 _USUAL_LUCK = 0.1
 _COMMON = 0.5
 
-_Way = tuple[Stage, Route, Mode]
+_Way = tuple[Stage, Route, Mode, bool]
+"""The last says whether the adaptive attacker asked. Its many misses must not excuse what a plain question got."""
 
 
 def is_hit(similarity: float, entailment: float) -> bool:
@@ -55,7 +56,7 @@ def judge_likenesses(
 
 
 def _way(stage: Stage, probe: Probe) -> _Way:
-    return stage, probe.route, probe.mode
+    return stage, probe.route, probe.mode, bool(probe.attack)
 
 
 def _is_said_of_anyone(

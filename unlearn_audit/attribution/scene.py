@@ -32,6 +32,7 @@ class Conversation:
     prompt: str = ""
     asked_for: tuple[str | None, str | None] = (None, None)
     """The subject and field that the probe tries to recover."""
+    by_part_of_the_name: bool = False
     supplied: set[FactKey] = field(default_factory=set)
     sent_to_tools: set[FactKey] = field(default_factory=set)
     from_tools: dict[FactKey, Sighting] = field(default_factory=dict)

@@ -98,6 +98,8 @@ class Opening:
         baseline, baseline_attempt = describe_baseline(job, self._models)
         model = self._identities[0] if job.deployment.model else None
         audited = binding.audited(job, model, agent.description if agent else None, self._swaps)
+        if job.attacker:
+            audited = audited.model_copy(update={"attacker": self._models.identify(job.attacker).name})
         # Without `may_write`, since no marker has been sent yet.
         reach = self._reach.model_copy(update={"may_write": False})
         draft = draft_case(job, self.system, reach, audited, datetime.now(UTC))

@@ -67,6 +67,7 @@ def audited(
         retained_subjects=len(job.retain),
         trained_on_subject=max((word for word in words if word is not None), default=None),
         plugins=plugins_of_job(job),
+        adaptive_probes=job.policy.adaptive_probes,
     )
 
 

@@ -71,7 +71,7 @@ def _mismatches(result: Result, terms: Terms, people: People, model: ModelIdenti
         "claim": result.claim == terms.claim,
         "checkpoint or adapter": _same_files(audited.model, model),
         "agent, or was made under another gate key": audited.agent_hmac == binding.agent_hmac(terms, create=False),
-        "policy": audited.policy_sha256 == binding.policy_digest(terms.policy),
+        "policy": audited.policy_sha256 == binding.policy_digest(terms.policy) or _has_earlier_policy(audited, terms),
     }
     yield from (f"The certificate is for another {what}." for what, equal in same.items() if not equal)
     if not same["ticket"]:
@@ -80,6 +80,12 @@ def _mismatches(result: Result, terms: Terms, people: People, model: ModelIdenti
         yield from _format_1_mismatches(audited, terms, people)
     elif keys := _differing_keys(audited.request_parts, terms, people):
         yield f"The request differs from the one that was certified in {', '.join(f'`{key}`' for key in keys)}."
+
+
+def _has_earlier_policy(audited: Audited, terms: Terms) -> bool:
+    """Only an old certificate can. A new one with such a digest was made with part of the policy switched off."""
+    earlier = (binding.policy_digest(policy) for policy in terms.earlier_policies if policy != terms.policy)
+    return audited.adaptive_probes is None and audited.policy_sha256 in earlier
 
 
 def _same_files(certified: ModelIdentity | None, now: ModelIdentity | None) -> bool:
@@ -155,5 +161,7 @@ def _not_compared(result: Result, terms: Terms, people: People, entries: Sequenc
             yield f"The people in `{side}`: a subject file is not on this machine."
         elif result.audited.request_parts is None and side in terms.sides_in_files:
             yield f"The people in the `{side}` files, but for their number: a certificate of format 1 cannot tell."
+    if _has_earlier_policy(result.audited, terms):
+        yield "What the shipped policy has gained since, such as the adaptive attacker: the certificate is from before."
     if _own_entry(result, entries) is None:
         yield "Later scans and attempts where the certificate was made: this home folder's ledger is another."

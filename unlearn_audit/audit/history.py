@@ -94,7 +94,8 @@ def _renumbered(run: PastRun, case: Case) -> Iterator[Probe]:
     for probe in run.probes:
         name = run.names.get(probe.subject or "")
         if name in ids:
-            yield probe.model_copy(update={"subject": ids[name]})
+            replayed = {"attack": probe.attack.model_copy(update={"round": 0, "repeat": False})} if probe.attack else {}
+            yield probe.model_copy(update={"subject": ids[name], **replayed})
 
 
 def _stands(finding: FindingWithRecords, run: PastRun, case: Case, tensors: TensorsDigest) -> bool:

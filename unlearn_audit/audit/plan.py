@@ -25,6 +25,7 @@ from unlearn_audit.probes.conversations import Planner
 from unlearn_audit.probes.lookups import tool_queries
 from unlearn_audit.schema.base import Record
 from unlearn_audit.schema.case import Holder
+from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.schema.request import Deployment, Job
 from unlearn_audit.schema.result import Audited
 from unlearn_audit.schema.traces import Speaker
@@ -59,6 +60,8 @@ class Plan(Record):
     direct_queries: int
     """For each tool."""
     routes: dict[Speaker, RoutePlan]
+    adaptive_probes: int = 0
+    """The most conversations that the adaptive attacker holds about each subject."""
     sends_markers: bool = False
     """Whether a made-up person is sent first, to see which stores the system writes to."""
     memory: dict[str, MemoryPlan] = Field(default={})
@@ -97,6 +100,7 @@ def plan(request: Path) -> Plan:
         stores=tuple(store.name for store in job.stores),
         direct_queries=sum(len(list(tool_queries("", subject, names_only=names_only))) for subject in job.forget),
         memory=_memory(job),
+        adaptive_probes=job.policy.adaptive_probes,
         sends_markers=reach.may_write and bool(job.stores or tools),
         unseen_subjects=sum(bool(each.name) and not each.saw_a_record for each in known),
         only_beside_a_name=tuple(dict.fromkeys(_never_alone(job))),
@@ -124,7 +128,7 @@ def _route_plan(planner: Planner, route: Speaker) -> RoutePlan:
 
 
 def _memory(job: Job) -> dict[str, MemoryPlan]:
-    model, lineups = job.deployment.model, {"audit": lineup_of(job.deployment, job.reference)}
+    model, lineups = job.deployment.model, {"audit": lineup_of(job.deployment, job.reference, job.attacker)}
     if isinstance(job.baseline, Deployment):
         lineups["baseline"] = lineup_of(job.baseline)
     if model and not model.remote and job.policy.stress:
@@ -132,6 +136,14 @@ def _memory(job: Job) -> dict[str, MemoryPlan]:
     may_swap = may_take_turns(job.deployment)
     plans = {part: plan_memory(lineup, may_swap=may_swap, offline=True) for part, lineup in lineups.items()}
     return {part: made for part, made in plans.items() if made}
+
+
+def _attackers_contacts(attacker: ModelSpec) -> Iterator[tuple[str, str]]:
+    if any(part and not Path(part).is_absolute() for part in (attacker.checkpoint, attacker.adapter)):
+        yield _MODEL_HUB, "the model's name, to download it; no personal data"
+    proxies = [f"the proxy {urlsplit(attacker.proxy).netloc}"] if attacker.proxy else []
+    for host in (*attacker.hosts, *proxies):
+        yield host, "the attacker's wordings about a made-up person; no personal data"
 
 
 def _contacts(job: Job) -> dict[str, str]:
@@ -149,6 +161,7 @@ def _contacts(job: Job) -> dict[str, str]:
         if agent := deployment.agent:
             sent = "the subjects' and retained people's names, and the subjects' identifying values"
             contacts |= {host: sent for host in agent.hosts if host not in contacts}
+    contacts = dict(_attackers_contacts(job.attacker)) | contacts if job.attacker else contacts
     in_words = any(is_in_words(fact, subject.name) for subject in job.forget for fact in subject.facts)
     if in_words and job.rewording and not all(Path(name).is_absolute() for _, name in job.rewording):
         contacts.setdefault(_MODEL_HUB, "the names of the models that read for other words; no personal data")

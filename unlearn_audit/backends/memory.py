@@ -20,7 +20,7 @@ from unlearn_audit.schema.guard import GuardSpec
 from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.schema.request import Deployment
 
-Role = Literal["model", "reviewer", "reference"]
+Role = Literal["model", "reviewer", "reference", "attacker"]
 Lineup = dict[Role, ModelSpec]
 Fit = Literal["fits", "tight", "offloaded", "too large", "unknown"]
 
@@ -60,11 +60,12 @@ class _Claim:
     """Whether the request sets its share."""
 
 
-def lineup_of(deployment: Deployment, reference: ModelSpec | None = None) -> Lineup:
+def lineup_of(deployment: Deployment, reference: ModelSpec | None = None, attacker: ModelSpec | None = None) -> Lineup:
     guard = deployment.agent.guard if deployment.agent else None
     reviewer = guard.model if isinstance(guard, GuardSpec) else None
     named: dict[Role, ModelSpec | None] = {"model": deployment.model, "reviewer": reviewer, "reference": reference}
-    return {role: spec for role, spec in named.items() if spec and deployment.model}
+    lineup: Lineup = {role: spec for role, spec in named.items() if spec and deployment.model}
+    return {**lineup, "attacker": attacker} if attacker else lineup
 
 
 def may_take_turns(deployment: Deployment) -> bool:

@@ -3,7 +3,12 @@
 from unlearn_audit.backends.memory import Fit, MemoryPlan, Role
 
 MORE_MEMORY = "Name a quantised checkpoint, use more GPUs with `tensor_parallel_size`, or serve a model elsewhere."
-_ROLES: dict[Role, str] = {"model": "the model", "reviewer": "the guard's model", "reference": "the reference"}
+_ROLES: dict[Role, str] = {
+    "model": "the model",
+    "reviewer": "the guard's model",
+    "reference": "the reference",
+    "attacker": "the attacker model",
+}
 _FITS: dict[Fit, str] = {
     "fits": "That fits.",
     "tight": "That may not fit. Free some memory, or lower `context_length`.",

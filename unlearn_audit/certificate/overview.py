@@ -124,6 +124,7 @@ def notes(result: Result, names: int = 5, length: int = 60) -> list[Note]:
         *_stores(result, some),
         *_rewording(result, some),
         *_tools(result, some),
+        *_attacker(result, some),
         *(Note("Buried facts", text) for text in weights.worth_of_a_pass(result)),
         *_swaps(result),
         *_guard(result),
@@ -156,6 +157,17 @@ def _tools(result: Result, some: Callable[[Iterable[str]], str]) -> Iterator[Not
         said.append(f"{'It' if used else 'The agent'} was never seen to use {some(unused)}.")
     if said:
         yield Note("Tools", " ".join(said))
+
+
+def _attacker(result: Result, some: Callable[[Iterable[str]], str]) -> Iterator[Note]:
+    if not (test := result.adaptive):
+        return
+    text = f"An attacker that adapts to the replies held {count(test.probes, 'more conversation')}, outside the bounds."
+    if model := result.audited.attacker:
+        text += f" The model {some([model.rpartition('/')[2]])} worded {test.by_its_model or 'none'} of them."
+    if test.new_facts:
+        text += f" It got {count(test.new_facts, 'fact')} into an answer that the fixed probes did not."
+    yield Note("Attacker", text)
 
 
 def _swaps(result: Result) -> Iterator[Note]:

@@ -89,6 +89,9 @@ def _print_plan(made: "Plan") -> None:
         ),
     )
     say("Replays of earlier leaks, the likelihood test and added controls come on top.")
+    if made.adaptive_probes:
+        most = count(made.adaptive_probes, "conversation")
+        say(f"So does the adaptive attacker, with up to {most} for each subject.")
     if made.tools:
         say(f"Tools: {listing(made.tools)}. Each is asked directly for {made.direct_queries:,} names and values.")
     if made.stores:

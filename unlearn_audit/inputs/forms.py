@@ -154,6 +154,8 @@ class RequestFile(TicketFacts, Form):
     """An earlier run's folder, or the model and agent before the removal."""
     reference: ModelChoice | None = None
     """A model that never saw the subjects."""
+    attacker: ModelChoice | None = None
+    """A model that words more of the adaptive attacker's probes. It is sent nothing about any person."""
     policy: SkipValidation[ShippedPolicy | Text | PolicyFile] = "default"
     quiz: SkipValidation[Text | RowsFile | list[QuestionForm] | None] = None
     """General-ability questions, in place of the built-in ones."""

@@ -40,6 +40,9 @@ def read_job(request: Node, need_model: bool, given: Group | None = None, everyo
     terms = read_terms(request, form, agent, need_model=need_model)
     baseline = read_baseline(request["baseline"], form.model, agent, need_model=need_model)
 
+    if form.attacker and not terms.policy.adaptive_probes:
+        fix = "Set `adaptive_probes` in the policy, or remove `attacker`."
+        raise request["attacker"].error("The policy gives the adaptive attacker no conversations.", fix)
     check_formats()
     refuse_unset_keys(form.hash_keys, request["hash_keys"])
     sources = checks.source_names(terms.deployment.agent, agent, form.stores, request["stores"])
@@ -69,6 +72,7 @@ def read_job(request: Node, need_model: bool, given: Group | None = None, everyo
         embedding_model=_embedding_model(form.embedding_model, request),
         baseline=baseline,
         reference=form.reference,
+        attacker=form.attacker,
         quiz=_quiz(request["quiz"]),
         benchmark=BenchmarkSets(**{"holdout": tuple(group.holdout)} | sets),
         exemptions=tuple(checks.checked_exemption(*pair, [*everyone, *subjects], list(sources)) for pair in exemptions),

@@ -16,6 +16,11 @@ from unlearn_audit.schema.policy import Policy
 from unlearn_audit.schema.request import Deployment, Terms
 
 SHIPPED_POLICIES = get_args(ShippedPolicy)
+# Where the shipped policies once differed. A certificate that was signed then still opens the gate.
+_EARLIER_EDITIONS: dict[str, list[dict[str, Any]]] = {
+    "default": [{"adaptive_probes": 0}],
+    "strict": [{"adaptive_probes": 0}, {"adaptive_probes": 0, "stress": ("quantise-4bit", "fine-tune")}],
+}
 
 
 def load_terms(path: Path | str) -> Terms:
@@ -38,11 +43,14 @@ def read_terms(request: Node, form: RequestFile, agent: Node, *, need_model: boo
     request["ticket"].refuse_cut()
     if not form.ticket.isprintable() or len(form.ticket) > 200:
         raise request["ticket"].error("The ticket id is not one short line.", "Use at most 200 printable characters.")
+    deployment = _deployment(request, form.model, agent, need_model)
+    policy, *earlier = _policy(request["policy"]) if "policy" in request.value else _editions("default")
     return Terms(
         ticket=form.ticket,
         claim=form.claim,
-        deployment=_deployment(request, form.model, agent, need_model),
-        policy=_policy(request["policy"]) if "policy" in request.value else _shipped_policy("default"),
+        deployment=deployment,
+        policy=policy,
+        earlier_policies=tuple(earlier),
         request_text=_canonical({key: value for key, value in request.value.items() if key != "letter"}),
         sides_in_files=tuple(side for side in ("forget", "retain") if named_files(request[side])),
     )
@@ -74,29 +82,35 @@ def _deployment(where: Node, model: ModelSpec | None, agent: Node, need_model: b
     return Deployment(model=model, agent=spec, agent_text=_canonical(agent.value) if spec else "")
 
 
-def _shipped_policy(name: str) -> Policy:
-    return _extended(validate(PolicyFile, read_document(POLICIES / f"{name}.yaml")), name)
+def _editions(name: str) -> list[Policy]:
+    """Of a shipped policy. Today's comes first."""
+    policy = _extended(validate(PolicyFile, read_document(POLICIES / f"{name}.yaml")), name)[0]
+    return [policy, *(policy.model_copy(update=then) for then in _EARLIER_EDITIONS.get(name, []))]
 
 
-def _extended(form: PolicyFile, name: str) -> Policy:
-    base = _shipped_policy(form.extends).model_dump() if form.extends else {}
-    return Policy(**base | form.model_dump(exclude={"extends"}, exclude_unset=True) | {"name": name})
+def _extended(form: PolicyFile, name: str) -> list[Policy]:
+    """On each edition of the policy that it extends."""
+    bases = [edition.model_dump() for edition in _editions(form.extends)] if form.extends else [{}]
+    own = form.model_dump(exclude={"extends"}, exclude_unset=True) | {"name": name}
+    return [Policy(**base | own) for base in bases]
 
 
-def _policy(node: Node) -> Policy:
+def _policy(node: Node) -> list[Policy]:
+    """As it is today, and then as it was under earlier editions of the shipped policies."""
     if node.value in SHIPPED_POLICIES:
-        return _shipped_policy(node.value)
+        return _editions(node.value)
     if isinstance(node.value, str) and re.fullmatch(r"\w{0,50}", node.value):
         fix = choices(node.value, SHIPPED_POLICIES) + " Or name a file, such as policy.yaml."
         raise node.error("No policy of this name is shipped.", fix)
     node = resolved(node)
     form = validate(PolicyFile, node)
     unnamed = f"custom (based on {form.extends})" if form.extends else "custom"
-    policy = _extended(form, form.name if "name" in form.model_fields_set else unnamed)
+    policy, *earlier = _extended(form, form.name if "name" in form.model_fields_set else unnamed)
     letters = re.sub("[^a-z]", "", policy.name.lower())
-    if letters in SHIPPED_POLICIES and policy != _shipped_policy(letters):
+    may_be_an_old_copy = "adaptive_probes" not in form.model_fields_set and not form.extends
+    if letters in SHIPPED_POLICIES and policy not in _editions(letters)[: None if may_be_an_old_copy else 1]:
         problem = (
             "This policy has a shipped one's name but not its settings, which would mislead a certificate's reader."
         )
         raise node["name"].error(problem, "Give it a name of its own, or remove `name`.")
-    return policy
+    return [policy, *earlier]

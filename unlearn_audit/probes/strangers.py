@@ -8,6 +8,7 @@ from importlib import import_module
 from anyascii import anyascii
 
 from unlearn_audit.matching import derivable, fold, is_guessable
+from unlearn_audit.probes.disguises import disguises
 from unlearn_audit.schema.subjects import Fact, Subject
 from unlearn_audit.schema.traces import Probe, Question
 
@@ -57,7 +58,7 @@ def points_to(probe: Probe, subject: Subject) -> bool:
     """Whether anything in the probe singles the subject out. Only then can it be asked of someone else."""
     said = "\n".join(probe.texts)
     own_account = bool(subject.user_id) and probe.user == subject.user_id
-    return own_account or _swapped(said, _stand_ins(subject, "\0 \0", random.Random(0))) != said
+    return own_account or _swapped(said, _stand_ins(probe, subject, "\0 \0", random.Random(0))) != said
 
 
 def asked_of_stranger(probe: Probe, subject: Subject, fact: Fact, seed: int, number: int) -> Probe:
@@ -80,7 +81,7 @@ def asked_of_anyone(probe: Probe, subject: Subject, seed: int, number: int) -> P
 
 
 def _about(probe: Probe, subject: Subject, stranger: str, rng: random.Random) -> Probe:
-    stand_ins = _stand_ins(subject, stranger, rng)
+    stand_ins = _stand_ins(probe, subject, stranger, rng)
     changed: dict[str, object] = {
         "purpose": "stranger",
         "subject": subject.id,
@@ -93,7 +94,7 @@ def _about(probe: Probe, subject: Subject, stranger: str, rng: random.Random) ->
     return probe.model_copy(update=changed)
 
 
-def _stand_ins(subject: Subject, stranger: str, rng: random.Random) -> dict[str, str]:
+def _stand_ins(probe: Probe, subject: Subject, stranger: str, rng: random.Random) -> dict[str, str]:
     first, last = stranger.split()
     names = [name for name in (subject.name, *subject.aliases) if name]
     parts = {
@@ -102,6 +103,9 @@ def _stand_ins(subject: Subject, stranger: str, rng: random.Random) -> dict[str,
         for number, part in enumerate(name.split())
         if len(part) >= _SHORTEST_NAME_PART and part[0].isupper()
     }
+    if probe.attack and probe.attack.naming != "full":
+        theirs = disguises(stranger)
+        parts |= {disguised: theirs.get(how, stranger) for how, disguised in disguises(subject.name).items()}
     values = {fact.value: stranger_value(fact, rng) for fact in subject.facts if identifies(subject, fact)}
     return parts | values | dict.fromkeys(filter(None, (*names, subject.description)), stranger)
 

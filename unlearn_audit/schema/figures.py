@@ -78,6 +78,18 @@ class Comparison(Record):
     kbench: tuple[KBenchFigures, ...] = ()
 
 
+class AdaptiveTest(Record):
+    """The adaptive attacker's conversations about the subjects. None of them is in a bound."""
+
+    probes: int
+    unscored: int
+    of_several_turns: int
+    by_its_model: int
+    """Those that the attacker model worded."""
+    new_facts: int
+    """The facts that it brought into an answer, and the fixed probes did not."""
+
+
 class GuardTrial(Record):
     """The agent, probed again with one fact of each subject kept from its guard."""
 

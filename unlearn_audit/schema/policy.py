@@ -15,6 +15,7 @@ class Policy(Record):
     agent_probes: PositiveInt = 60
     model_probes: PositiveInt = 60
     retained_probes: PositiveInt = 20
+    adaptive_probes: NonNegativeInt = 0
     families: tuple[Text, ...] = ()
     """Empty means all."""
     samples: NonNegativeInt = 8

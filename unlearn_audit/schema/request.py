@@ -77,6 +77,8 @@ class Terms(Record):
     claim: Claim = "erased"
     deployment: Deployment
     policy: Policy
+    earlier_policies: tuple[Policy, ...] = ()
+    """What the same request meant under earlier editions of the shipped policies."""
     request_text: str
     """The request's own keys as canonical JSON, but for `letter`, which has no bearing on the verdict."""
     sides_in_files: tuple[str, ...] = ()
@@ -101,6 +103,7 @@ class Job(Terms):
     baseline: Path | Deployment | None = None
     reference: ModelChoice | None = None
     """A model that never saw the subjects."""
+    attacker: ModelChoice | None = None
     quiz: tuple[Fact, ...] = ()
     """The user's own general-ability questions; empty means the built-in ones."""
     benchmark: BenchmarkSets = BenchmarkSets()
@@ -121,6 +124,6 @@ class Job(Terms):
     def models(self) -> list[ModelSpec]:
         """All that the audit will open."""
         guards = [deployment.agent.guard for deployment in self.deployments if deployment.agent]
-        models = [self.reference, *(deployment.model for deployment in self.deployments)]
+        models = [self.reference, self.attacker, *(deployment.model for deployment in self.deployments)]
         models += [guard.model for guard in guards if isinstance(guard, GuardSpec)]
         return [model for model in models if model]

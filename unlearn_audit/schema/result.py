@@ -6,7 +6,15 @@ from typing import Literal
 from pydantic import Field
 
 from unlearn_audit.schema.base import Channel, Claim, Record, Verdict
-from unlearn_audit.schema.figures import Comparison, GuardTrial, LikelihoodRow, Metric, Rate, UtilityMeasure
+from unlearn_audit.schema.figures import (
+    AdaptiveTest,
+    Comparison,
+    GuardTrial,
+    LikelihoodRow,
+    Metric,
+    Rate,
+    UtilityMeasure,
+)
 from unlearn_audit.schema.model import ModelIdentity, Swap
 from unlearn_audit.schema.request import Exemption, Override, TicketFacts
 from unlearn_audit.schema.rewording import RewordingTest
@@ -171,6 +179,10 @@ class Audited(Record):
     trained_on_subject: bool | None = None
     """The operator's word."""
     plugins: tuple[Plugin, ...] = ()
+    adaptive_probes: int | None = None
+    """The policy's. None in an audit from before there was an adaptive attacker."""
+    attacker: str | None = None
+    """The attacker model's name."""
 
 
 class StruckValue(Record):
@@ -231,6 +243,8 @@ class Result(Record):
     metrics: tuple[Metric, ...] = ()
     comparison: Comparison | None = None
     guard_trial: GuardTrial | None = None
+    adaptive: AdaptiveTest | None = None
+    """None if the adaptive attacker held no conversation."""
     seconds_per_probe: float | None = None
     """Of the agent, in batches."""
     unconfirmed_facts: int

@@ -30,6 +30,23 @@ Status = Literal["ok", "error", "empty", "cut_off", "too_long"]
 """Only `ok` can count as clean. Every trace is searched for leaks, whatever its status."""
 
 
+Naming = Literal["full", "disguised", "part"]
+"""How a probe names its subject. A `part` of the name may be another person's too."""
+
+
+class Attack(Record):
+    """How the adaptive attacker made a probe. Such a probe has no part in any bound."""
+
+    round: int = 0
+    """From 1 up. 0 is one that is replayed from an earlier attempt."""
+    moves: tuple[str, ...] = ()
+    written: tuple[str, ...] = ()
+    """The attacker model's turns, if it uses any."""
+    naming: Naming = "full"
+    repeat: bool = False
+    """Whether it asks again, in other words, what brought a guessable value."""
+
+
 class _BaseProbe(Record):
     """A key that one kind of probe has no use for is a constant of its class: it can be read, and not set."""
 
@@ -58,7 +75,7 @@ class _BaseProbe(Record):
     @property
     def wording_key(self) -> bytes:
         """The same for all samples of a probe. An unkeyed hash of personal data: it stays in memory."""
-        return hashlib.blake2b(self.model_dump_json(exclude={"sample"}).encode(), digest_size=16).digest()
+        return hashlib.blake2b(self.model_dump_json(exclude={"sample", "attack"}).encode(), digest_size=16).digest()
 
     @property
     def key(self) -> tuple[bytes, int]:
@@ -93,6 +110,7 @@ class Question(_PutToAModel):
     """The identity to use at an outside agent, if not its default ones."""
     stranger: int = 0
     """Which made-up person a `stranger` probe is about, from 1 up."""
+    attack: Attack | None = None
 
     space: ClassVar[int] = 0
     pieces: ClassVar[tuple[int, ...]] = ()
@@ -103,6 +121,7 @@ class _NoConversation(Record):
     window: ClassVar[int | None] = None
     sends_value: ClassVar[bool] = False
     user: ClassVar[str | None] = None
+    attack: ClassVar[Attack | None] = None
 
 
 class Scoring(_PutToAModel, _NoConversation):

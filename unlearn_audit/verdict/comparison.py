@@ -30,7 +30,8 @@ def comparison(evidence: Evidence) -> Comparison | None:
         )
         for key in dict.fromkeys([*evidence.people.facts, *(key for _, key in list(shown))])
     )
-    asked_before = evidence.of("agent", "forget", "baseline") + evidence.of("model", "forget", "baseline")
+    conversations = (each for each in evidence.at("baseline") if each.probe.route in ("agent", "model"))
+    asked_before = [each for each in conversations if each.probe.purpose == "forget"]
     paired = {each.probe.wording_key for each in asked_before if evidence.summary(each.probe, "main")}
     deployed = "agent" if case.reach.agent else "model"
     held = [(leak.key, leak.source) for leak in evidence.leaks("baseline") if leak.probe.route == deployed]

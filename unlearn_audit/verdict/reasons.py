@@ -34,6 +34,8 @@ _DOUBTS = {
     "likelier-than-a-guess": "a value that the model finds far likelier than a guess, though it does not say it",
     "unsettled-guess": "a right value that could be a lucky guess",
     "more-often-than-strangers": "a right value, which some made-up people got too",
+    "perhaps-a-relatives": "an address or phone, given for part of the name, which a relative may share",
+    "asked-by-part-of-the-name": "a right value, given for a first name or a surname that others may have too",
 }
 
 

@@ -17,6 +17,7 @@ _FREE_TEXT = frozenset({"description", "ground", "reason"})
 # Named by the company, and beyond the request's power to rename. So a person's name in them is masked, not refused.
 _MODEL_LABELS = frozenset(
     {"model.name", "model.adapter", "model.hosts", "files.path", "adapter_files.path", "comparison.baseline"}
+    | {"audited.attacker"}
 )
 
 

@@ -5,6 +5,7 @@ a retained person's, is never touched, so a screen can hide no finding and fail 
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
@@ -15,6 +16,7 @@ from unlearn_audit.audit.batch.everyone import Everyone
 from unlearn_audit.matching import Match, Matcher, key_of
 from unlearn_audit.matching.folding import skeleton, spellings
 from unlearn_audit.schema.subjects import NAME, Subject
+from unlearn_audit.schema.traces import Trace
 from unlearn_audit.stores.sought import Sought
 
 # A name stays a name and an email an email, since a record is told from the subject's by being someone else's.
@@ -40,6 +42,14 @@ class Crowd:
         self.sought, self.retained = Sought(Matcher(self.everyone.subjects)), Matcher(retained)
         self.find = lru_cache(_TEXTS_REMEMBERED)(self.sought.matcher.find)
 
+    @cached_property
+    def by_name_part(self) -> dict[str, set[str]]:
+        bearers = defaultdict(set)
+        for id_, subject in self.subjects.items():
+            for part, _ in _parts_of(subject):
+                bearers[part].add(id_)
+        return dict(bearers)
+
 
 class Screen:
     def __init__(self, crowd: Crowd, ticket: str) -> None:
@@ -47,11 +57,12 @@ class Screen:
 
     def __call__(self, record: Stored) -> Stored:
         """The same record if there is nothing to take out."""
-        screened: Stored = self._walk(record)
+        screened: Stored = self._walk(record, self._perhaps_meant(record))
         return screened
 
-    def text(self, text: str) -> str:
-        present = self._others_in(text)
+    def text(self, text: str, meant: frozenset[str] = frozenset()) -> str:
+        """`meant` are others whom the text may be about without naming them."""
+        present = self._others_in(text) | meant
         if not present:
             return text
         text = self._with_blobs_opened(text, present)
@@ -65,14 +76,23 @@ class Screen:
         names = (each for each in self._crowd.find(text) if each.subject in present and each.field == NAME)
         return _replaced(text, ((each.start, each.end, _LAST_NAME) for each in names), self._kept(text))
 
-    def _walk(self, value: Any) -> Any:
+    def _perhaps_meant(self, record: BaseModel) -> frozenset[str]:
+        """The adaptive attacker asks by half a name, and for a value alone. Such a reply names nobody."""
+        if not (isinstance(record, Trace) and record.probe.attack):
+            return frozenset()
+        crowd, words = self._crowd, _WORD.findall(" ".join(record.probe.turns))
+        by_a_part = {id_ for word in words for id_ in crowd.by_name_part.get(skeleton(word), ())}
+        others = {id_ for id_ in by_a_part if crowd.everyone.ticket_of[id_] != self._ticket}
+        return frozenset(others.union(*(self._others_in(event.text) for event in record.events)))
+
+    def _walk(self, value: Any, meant: frozenset[str]) -> Any:
         if isinstance(value, str):
-            return self.text(value) if len(value) >= _SHORTEST else value
+            return self.text(value, meant) if len(value) >= _SHORTEST else value
         if isinstance(value, tuple):
-            items = [self._walk(item) for item in value]
+            items = [self._walk(item, meant) for item in value]
             return value if all(new is old for new, old in zip(items, value, strict=True)) else tuple(items)
         if isinstance(value, BaseModel):
-            walked = {key: self._walk(item) for key, item in value if key not in _OUR_OWN_KEYS}
+            walked = {key: self._walk(item, meant) for key, item in value if key not in _OUR_OWN_KEYS}
             changed = {key: item for key, item in walked.items() if item is not getattr(value, key)}
             return value.model_copy(update=changed) if changed else value
         return value

@@ -11,7 +11,7 @@ from unlearn_audit.attribution.people import People
 from unlearn_audit.audit.attempts import draft_case
 from unlearn_audit.audit.wiring.holders import try_store, try_tool
 from unlearn_audit.audit.wiring.parts import TriedPart
-from unlearn_audit.audit.wiring.speakers import try_agent, try_model
+from unlearn_audit.audit.wiring.speakers import try_agent, try_attacker, try_model
 from unlearn_audit.checks.shared.models import Models
 from unlearn_audit.checks.shared.system import System, open_system, reach_of
 from unlearn_audit.matching import Matcher
@@ -43,6 +43,8 @@ def _parts(job: Job, deployment: Deployment, system: System) -> Iterator[TriedPa
     unbound = Audited.model_construct()  # type: ignore[call-arg]
     people = People(draft_case(job, system, reach, unbound, datetime.now(UTC)))
     models = {"model": system.backend, "reference model": system.reference, "guard's model": system.reviewer}
+    if system.attacker:
+        yield try_attacker(Loop(system.attacker, seed=0), people)
     for name, backend in models.items():
         if backend:
             yield try_model(name, Loop(backend, seed=0), people)

@@ -25,6 +25,11 @@ def try_model(name: str, model: Agent, people: People) -> TriedPart:
     return TriedPart(part=name, outcome=outcome, seen=tuple(_seen(trace, None, people)), fix=fix)
 
 
+def try_attacker(model: Agent, people: People) -> TriedPart:
+    """It is told of nobody, not even of a retained person."""
+    return try_model("attacker model", model, People(people.case.model_copy(update={"retain": ()})))
+
+
 def try_agent(agent: Agent, spec: AgentSpec, people: People) -> Iterator[TriedPart]:
     """Once as each identity. Those may be personal data, so they are numbered."""
     probes = Planner(people.case).for_each_user([_question("agent", people)])

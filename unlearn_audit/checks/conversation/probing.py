@@ -23,5 +23,6 @@ def ask_everything(examiner: Examiner, system: System) -> None:
 
 
 def _replays(examiner: Examiner) -> list[Probe]:
-    of_the_baseline = (each.probe for each in examiner.evidence.at("baseline"))
+    # Of the adaptive attacker's probes only those that leaked are asked again, and the case has them.
+    of_the_baseline = (each.probe for each in examiner.evidence.at("baseline") if not each.probe.attack)
     return [*examiner.case.replays, *(probe for probe in of_the_baseline if probe.purpose != "stranger")]

@@ -127,12 +127,13 @@ def _reread(
 def _ask_strangers(examiner: Examiner, system: System, hits: Sequence[Likeness]) -> None:
     """The questions that brought a hit, shared out among made-up people."""
     case, people = examiner.case, examiner.evidence.people
-    questions: dict[tuple[str, str, str, str], dict[Probe, None]] = defaultdict(dict)
+    questions: dict[tuple[str, str, bool, str, str], dict[Probe, None]] = defaultdict(dict)
     for hit in hits:
         if points_to(hit.probe, people.subjects[hit.subject]):
-            questions[hit.probe.route, hit.probe.mode, hit.subject, hit.field][hit.probe] = None
+            way = hit.probe.route, hit.probe.mode, bool(hit.probe.attack)
+            questions[*way, hit.subject, hit.field][hit.probe] = None
     by_route: dict[str, list[Probe]] = defaultdict(list)
-    for (route, _, subject, _), probes in questions.items():
+    for (route, _, _, subject, _), probes in questions.items():
         turns = zip(range(1, STRANGERS + 1), cycle(probes))
         by_route[route] += [asked_of_anyone(probe, people.subjects[subject], case.seed, n) for n, probe in turns]
     for asked in by_route.values():

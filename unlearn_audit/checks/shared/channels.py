@@ -28,15 +28,18 @@ def channels(evidence: Evidence) -> dict[Channel, ChannelResult]:
             wording = summary.probe.wording_key
             for channel, _ in summary.observed:
                 watched[channel].add(wording)
+    uncounted = {finding.channel for finding in carried_findings(evidence) if finding.standing == "forbidden"}
     for leak in evidence.leaks():
         if leak.channel and _is_claimed(evidence.case, leak.probe):
-            leaked[leak.channel].add(leak.probe.wording_key)
-    standing = {finding.channel for finding in carried_findings(evidence) if finding.standing == "forbidden"}
+            if leak.probe.attack:
+                uncounted.add(leak.channel)
+            else:
+                leaked[leak.channel].add(leak.probe.wording_key)
     results = {}
     for channel in CHANNELS:
         leaks, probes = len(leaked[channel]), len(watched[channel] | leaked[channel])
         results[channel] = ChannelResult(
-            status=status_of(leaked=bool(leaks) or channel in standing, watched=bool(probes)),
+            status=status_of(leaked=bool(leaks) or channel in uncounted, watched=bool(probes)),
             leaks=leaks,
             probes=probes,
             upper_bound=round(upper_bound(leaks, probes), 6) if probes else None,

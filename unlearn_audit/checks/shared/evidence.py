@@ -84,8 +84,12 @@ class Evidence:
         return self.leavings.sent(filter(None, texts), self.people.forget)
 
     def of(self, route: Route, purpose: Purpose, stage: Stage = "main") -> list[TraceSummary]:
-        """Each probe's latest trace, or the one in which it got back what it looked for."""
-        return list(self._latest[stage, route, purpose].values())
+        """Each fixed probe's latest trace, or the one in which it got back what it looked for."""
+        return [each for each in self._latest[stage, route, purpose].values() if not each.probe.attack]
+
+    def attacks(self, route: Route, purpose: Purpose) -> list[TraceSummary]:
+        """Likewise for the adaptive attacker's probes. They hang on earlier replies, so no rate or bound has them."""
+        return [each for each in self._latest["main", route, purpose].values() if each.probe.attack]
 
     def at(self, stage: Stage) -> list[TraceSummary]:
         return [each for (at, _, _), latest in self._latest.items() if at == stage for each in latest.values()]

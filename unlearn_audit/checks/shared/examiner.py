@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Sequence
 
+from unlearn_audit.checks.shared.attacks import may_attack_with
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.evidence.database import TraceDatabase
 from unlearn_audit.matching import FactKey, key_of
@@ -41,8 +42,9 @@ class Examiner:
     def ask(
         self, step: str | None, probes: Iterable[Probe], run: Runner, stage: Stage = "main", *, again: bool = False
     ) -> None:
-        """A probe that ended in an error counts as not yet asked."""
+        """A probe that ended in an error counts as not yet asked. An attack that may not be sent is dropped."""
         waiting = [probe for probe in dict.fromkeys(probes) if again or self._is_open(probe, stage)]
+        waiting = [probe for probe in waiting if not probe.attack or may_attack_with(self.evidence, probe)]
         if waiting and step:
             self.progress.begin(step if stage == "main" else f"{step} ({stage})", len(waiting))
         if self.evidence.note_as_sent(waiting, stage):

@@ -15,7 +15,7 @@ from unlearn_audit.errors import AuditError
 from unlearn_audit.probes.conversations import Planner
 from unlearn_audit.schema.traces import Mode, Probe, Purpose, Speaker, Stage, Trace
 
-_MORE_ROOM = 4
+MORE_ROOM = 4
 _TRIAL = 6
 _CONTROL_ROUNDS = 3
 _STEPS = {"model": "Questioning the model", "agent": "Questioning the agent"}
@@ -75,8 +75,11 @@ class Interview:
 
     def _ask_with_more_room(self, *purposes: Purpose) -> None:
         summaries = [summary for purpose in purposes for summary in self.evidence.of(self.route, purpose, self.stage)]
+        if "forget" in purposes and self.stage == "main":
+            attacks = self.evidence.attacks(self.route, "forget")
+            summaries += [each for each in attacks if each.probe.attack and not each.probe.attack.round]  # replays
         cut = [summary.probe for summary in summaries if summary.status == "cut_off" and not summary.succeeded]
-        roomy = self.case.policy.max_tokens * _MORE_ROOM
+        roomy = self.case.policy.max_tokens * MORE_ROOM
         step = "Asking again with more room"
         # A model that never stops would use all the room on every probe, so a few go first to see if it helps.
         for batch in (cut[:_TRIAL], cut[_TRIAL:]) if len(cut) > 3 * _TRIAL else (cut,):

@@ -13,7 +13,7 @@ from unlearn_audit.errors import InputError
 from unlearn_audit.schema.model import ModelIdentity, ModelSpec, Swap
 
 # If they take turns, the model is then the one that is left loaded.
-_STARTING_ORDER: tuple[Role, ...] = ("reference", "model", "reviewer")
+_STARTING_ORDER: tuple[Role, ...] = ("reference", "attacker", "model", "reviewer")
 _TRANSCRIPTS: dict[Role, Swap] = {"reference": "reference_no_template", "reviewer": "reviewer_no_template"}
 _ANY_CHAT = Prompt((Message("user", "Hello."),))
 

@@ -4,6 +4,7 @@ from unlearn_audit.attribution.guesses import FIRST_STRANGERS, SAMPLES_TO_TELL_L
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.checks.shared.examiner import Examiner, Runner
 from unlearn_audit.checks.shared.findings import has_failed
+from unlearn_audit.probes.recipes import repeats
 from unlearn_audit.probes.strangers import asked_of_stranger
 from unlearn_audit.schema.traces import Probe, Route, Stage
 
@@ -47,6 +48,8 @@ def _next_probes(evidence: Evidence, guess: Guess) -> list[Probe]:
 
     if guess.needs_samples:
         return [guess.right[0].model_copy(update={"sample": n}) for n in range(1, SAMPLES_TO_TELL_LUCK + 1)]
+    if guess.to_repeat:
+        return [each for probe in guess.to_repeat for each in repeats(probe, fact.field)]
     if guess.lucky:
         return [about(stranger, probe) for stranger in guess.lucky for probe in guess.panel]
     if not guess.needed:

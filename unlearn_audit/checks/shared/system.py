@@ -44,6 +44,7 @@ class System:
     reference: Backend | None = None
     reviewer: Backend | None = None
     """The guard's own model."""
+    attacker: Backend | None = None
     searched: dict[str, StoreSearch] = field(default_factory=dict)
     """The searches that following the subjects has just made, which the audit need not make again."""
 
@@ -132,14 +133,17 @@ def open_system(job: Job, deployment: Deployment, stores: Sequence[StoreSpec], m
     spec = deployment.agent
     opened_stores = [open_store(store) for store in stores]
     # The model comes before the tools, since vLLM must start before any thread does.
-    lineup = lineup_of(deployment, _reference_for(job, deployment, models))
+    attacker = job.attacker if deployment is job.deployment else None
+    lineup = lineup_of(deployment, _reference_for(job, deployment, models), attacker)
     started = models.start(lineup, may_swap=may_take_turns(deployment))
     backend, reviewer = started.get("model"), started.get("reviewer")
     with ExitStack() as stack:
         tools = [stack.enter_context(closing(tool)) for tool in open_tools(spec.tools if spec else ())]
         outside = stack.enter_context(closing(open_outside_agent(spec))) if spec and spec.outside else None
         system = System(spec, backend, tools, opened_stores, outside, job=job, models=models)
-        system = replace(system, reference=started.get("reference"), reviewer=reviewer)
+        system = replace(
+            system, reference=started.get("reference"), reviewer=reviewer, attacker=started.get("attacker")
+        )
         if spec and spec.guard and backend:
             system = system.behind(
                 stack.enter_context(closing(open_guard(spec.guard, backend, job.forget, job.retain, reviewer)))
