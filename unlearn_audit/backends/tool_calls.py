@@ -43,7 +43,7 @@ _PYTHON_NAME = re.compile(r"[\s,]*([\w.-]+)\(")
 # Some templates leave the quote in O'Brien unescaped, so a string ends only at a quote that ends a value.
 _PYTHON_PART = re.compile(
     r"""(?P<quote>["'])(?P<text>(?:\\.|[^\\])*?)(?P=quote)(?=\s*[,:)\]}])"""
-    r"|(?P<key>[\w.-]+)\s*=|\b(?P<constant>True|False|None)\b|(?P<end>\))",
+    r"|(?<![\w.-])(?P<key>[\w.-]+)\s*=|\b(?P<constant>True|False|None)\b|(?P<end>\))",
     re.DOTALL,
 )
 _CONSTANTS = {"True": "true", "False": "false", "None": "null"}
