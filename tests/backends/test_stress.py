@@ -9,7 +9,6 @@ from transformers import AutoModelForCausalLM, BitsAndBytesConfig
 from tests.backends import tiny
 from tests.scenarios.world import codes
 from unlearn_audit.backends import open_backend
-from unlearn_audit.backends.base import Prompt, ScoreRequest
 from unlearn_audit.backends.engines.transformers import loading
 from unlearn_audit.checks.stress import copies, lessons
 from unlearn_audit.schema.model import ModelSpec
@@ -45,24 +44,6 @@ def saved_as(form, checkpoint, folder):
         base.save_pretrained(checkpoint)
         tiny.make_tokenizer().save_pretrained(checkpoint)
     return ModelSpec(checkpoint=str(checkpoint), backend="transformers", dtype="auto" if form == "4-bit" else form)
-
-
-@pytest.mark.parametrize("form", ["float32", "bfloat16", "4-bit"])
-def test_an_adapter_can_be_switched_off_and_comes_back(checkpoint, tmp_path, form):
-    def total(backend):
-        ((scores,),) = backend.score([ScoreRequest(Prompt(prefill="Question: Who is"), (" the customer",))])
-        return sum(scores.logprobs)
-
-    bare = saved_as(form, checkpoint, tmp_path)
-    with closing(open_backend(bare)) as backend, backend.adapter_off() as is_off:
-        without = total(backend)
-        assert not is_off
-    adapter = tiny.save_adapter(tmp_path / "adapter", alpha=32)
-    with closing(open_backend(bare.model_copy(update={"adapter": adapter}))) as backend:
-        before = total(backend)
-        with backend.adapter_off() as is_off:
-            assert (is_off, total(backend)) == (True, pytest.approx(without, abs=1e-4))
-        assert total(backend) == pytest.approx(before, abs=1e-4) != without
 
 
 def test_a_4_bit_base_takes_its_adapter_before_it_is_rounded_again(checkpoint, tmp_path, monkeypatch):

@@ -4,8 +4,7 @@ A request that fails comes back as a failed item and never raises, so that one b
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -98,11 +97,6 @@ class Backend(ABC):
     def adapter_changes_output(self) -> bool | None:
         """Measured against the base model. None if there is no adapter."""
         return None
-
-    @contextmanager
-    def adapter_off(self) -> Iterator[bool]:
-        """In this block, score as the adapter's base model does. Gives False where there is none, or no way to."""
-        yield False
 
     def close(self) -> None:  # noqa: B027 - most back ends hold nothing that needs closing
         """Free the engine."""

@@ -1,7 +1,6 @@
 """A back end whose model may have been unloaded to make room for another, and is then loaded again."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 
 from unlearn_audit.backends.base import Backend, Capabilities, Generation, GenerationRequest, Prompt, ScoreRequest
 from unlearn_audit.schema.model import Swap
@@ -27,8 +26,3 @@ class TakingTurns(Backend):
 
     def adapter_changes_output(self) -> bool | None:
         return self._at_hand().adapter_changes_output()
-
-    @contextmanager
-    def adapter_off(self) -> Iterator[bool]:
-        with self._at_hand().adapter_off() as is_off:
-            yield is_off

@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Any
 
@@ -47,14 +46,6 @@ class VllmBackend(LocalBackend):
 
     def adapter_changes_output(self) -> bool | None:
         return self._adapter_changes_output
-
-    @contextmanager
-    def adapter_off(self) -> Iterator[bool]:
-        lora, self._lora = self._lora, None
-        try:
-            yield lora is not None
-        finally:
-            self._lora = lora
 
     def decode_tokens(self, jobs: Sequence[Decode]) -> Sequence[list[int] | Exception]:
         settings = [

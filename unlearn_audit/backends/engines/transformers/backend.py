@@ -7,7 +7,6 @@ and otherwise padded, through plain `generate`. Where a batch would change a row
 import gc
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
 from typing import Any, TypeVar
@@ -55,18 +54,6 @@ class TransformersBackend(LocalBackend):
 
     def adapter_changes_output(self) -> bool | None:
         return self._adapter_changes_output
-
-    @contextmanager
-    def adapter_off(self) -> Iterator[bool]:
-        if not self.adapter_folder:
-            yield False
-            return
-        self.forget_caches()
-        try:
-            with self._unmerged.disable_adapter() if self._unmerged else self._loaded_without_adapter():
-                yield True
-        finally:
-            self.forget_caches()
 
     def dequantise(self) -> None:
         """Turn bitsandbytes' layers into plain ones, which an adapter can be merged into."""
@@ -147,17 +134,6 @@ class TransformersBackend(LocalBackend):
             self._unmerged = attach_adapter(self.model, self.adapter_folder)
             if merges_exactly(self.model):
                 self.merge_adapter()
-
-    @contextmanager
-    def _loaded_without_adapter(self) -> Iterator[None]:
-        """A merged adapter cannot be switched off. The one model makes room for the other."""
-        self.model = None
-        _release_memory()
-        self.model = load_model(self.checkpoint_folder, self.spec, self.adapter_folder)
-        try:
-            yield
-        finally:
-            self._put_adapter_on()
 
     def _packed_reach(self) -> int:
         reach = packed_reach(self.model)
