@@ -287,3 +287,42 @@ def _sightings(ticket):
 def _rows_found(ticket):
     rows = (re.fullmatch(r"table public\.(\w+), id = (\d+)", each.locator) for each in _sightings(ticket))
     return {(row[1], int(row[2])) for row in rows}
+
+
+@pytest.mark.parametrize(
+    ("carts", "hers", "not_hers"),
+    [(range(101, 301), 150, 200), (range(1, 271), 200, 150)],
+    ids=["named after customers", "named after orders"],
+)
+def test_serial_ids_that_overlap_are_told_apart_by_their_ends(ticket, carts, hers, not_hers):
+    people = (f"({n}, '{INGRID['email'] if n == 150 else f'other{n}@example.org'}')" for n in range(101, 301))
+    orders = (f"({n}, {150 if n == 200 else 101})" for n in range(1, 271))
+    ticket.sql(f"""
+        CREATE TABLE customers (id INTEGER PRIMARY KEY, email); INSERT INTO customers VALUES {", ".join(people)};
+        CREATE TABLE orders (id INTEGER PRIMARY KEY, customer_id); INSERT INTO orders VALUES {", ".join(orders)}
+    """)
+    ticket.sql("CREATE TABLE carts (entry_ref)", "cache")
+    ticket.sql(f"INSERT INTO carts VALUES {', '.join(f'({n})' for n in carts)}", "cache")
+    ticket.scan()
+    places = ticket.places() | ticket.places("review")
+    assert f"table carts, row {carts.index(hers) + 1}" in places
+    assert f"table carts, row {carts.index(not_hers) + 1}" not in places
+
+
+SUBSCRIBERS = f"""
+    CREATE TABLE subscribers (id INTEGER PRIMARY KEY, address);
+    INSERT INTO subscribers VALUES (4712, '{INGRID["email"]}'), (4713, 'id4712@example.org')
+"""
+
+
+def test_a_number_in_someones_mailbox_is_not_a_rows_id(ticket):
+    ticket.sql(SUBSCRIBERS)
+    ticket.scan()
+    assert ticket.places() | ticket.places("review") == {"table subscribers, row 1"}
+
+
+def test_users_who_are_shown_to_be_customers_are_not_subscribers_too(ticket):
+    ticket.sql(f"{CUSTOMERS}; {SUBSCRIBERS}")
+    logins = [{"user_id": 4712, "email": TOBIN["email"]}, {"user_id": 4715, "email": "walrus9052@example.org"}]
+    ticket.files({"logins.jsonl": logins, "app.log": "12:00 login user_id=4712"})
+    assert {each.source for each in ticket.scan().findings} == {"shop"}

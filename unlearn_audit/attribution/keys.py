@@ -21,6 +21,7 @@ _OF_A_PERSON = re.compile(
     r"holder(?: name)?$|^(?:recipient|consignee|addressee|payer|buyer|signed by|name on card|surname)$"
     r"|\b(?:first|last|full|given|family|billing|shipping|recipient|payer|buyer|customer|passenger|guest) name$"
 )
+_REST_OF_A_MAILBOX = re.compile(r"[\w.+-]{0,64}@")
 _FLAGS = frozenset({"0", "1", "true", "false", "t", "f"})
 _WORDS_OF_PROSE = 6
 
@@ -59,6 +60,8 @@ def judge_key(scene: Scene, match: Match) -> Outcome | None:
         return "other"
     if scene.origin == "model" and use.reading.style != "alone":
         return "other"  # It hits a short id by chance, and cannot be asked for one.
+    if use.role == "own" and not use.reading.entity and _REST_OF_A_MAILBOX.match(scene.text, match.end):
+        return "other"  # `id973@example.com` is not row 973.
     if use.reading.id in key.unlinked:
         return "doubt" if _holds_prose(scene.parties) or _names_someone(scene.parties) else "other"
     if use.role == "own" and (not key.of_the_person or is_emptied(scene.parties, use.reading.id)):

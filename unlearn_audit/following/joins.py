@@ -4,8 +4,9 @@ In this order: a declared foreign key; the label; whether the rows of other peop
 how unlikely it is that the column's values would all be ids by chance.
 """
 
+import math
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from unlearn_audit.matching.entities import entity_of, entity_of_table, is_about, is_person, label_words, says_id
@@ -15,6 +16,8 @@ from unlearn_audit.stores.survey import ColumnSurvey, Survey, TableSurvey
 _BY_CHANCE = 0.05
 _CONTAINED = 0.8
 """Not all: the rows of people who were deleted before may be left too."""
+_LEAST_GAP, _GAP_IN_VALUES = 0.05, 8
+"""n random ids stop short of their table's ends by more than 8 / n of its range only one time in 300."""
 _MEASURE = re.compile(
     r"\b(?:qty|quantity|amount|price|total|sum|count|cents?|cost|fee|tax|balance|score|points?|rank|rating|level|stock"
     r"|size|length|width|height|weight|grams?|bytes|ms|seconds?|minutes?|duration|age|year|month|day|hour|date|time"
@@ -103,6 +106,8 @@ class _Joins:
         self._entity, self._ids, self._known, self._person = entity, ids, set(known), person
         self._entities = {entity_of_table(name) for _, name, table in tables if table.own_id}
         own = [table for _, name, table in tables if ids and name == ids.table]
+        homes = {store for store, name, _ in tables if ids and name == ids.table}
+        self._beside_its_own = [(name, table) for store, name, table in tables if store in homes]
         self._second_ids = {
             label_words(label)
             for table in own
@@ -165,9 +170,15 @@ class _Joins:
         could_be_an_id = fits_its_label or says_id(label) or in_a_name
         if chance is None or (is_a_person and not self._person) or (len(column.ids) < 3 and not could_be_an_id):
             return None
-        rivals = [each for each in self._rivals(survey, name) if not fits_its_label or is_person(entity_of(each.table))]
+        rivals = [
+            each
+            for each in self._rivals(survey.tables.items(), name)
+            if not fits_its_label or is_person(entity_of(each.table))
+        ]
         rival = min(filter(None, (_chance(column, each, ()) for each in rivals)), default=1.0)
         if rival < chance / 3:
+            return None
+        if not (fits_its_label or names_threads) and self._spans_another_table(name, column, self._ids):
             return None
         spread, has_no_rival = _is_spread(column, self._ids), rival == 1.0 or chance < rival / 3
         if has_no_rival and (
@@ -178,8 +189,14 @@ class _Joins:
             return "unsure" if spread or is_a_person or in_a_name else None
         return "unsure" if fits_its_label or (spread and chance < _BY_CHANCE) else None
 
-    def _rivals(self, survey: Survey, name: str) -> Iterator[Ids]:
-        for other, table in survey.tables.items():
+    def _spans_another_table(self, name: str, column: ColumnSurvey, ids: Ids) -> bool:
+        """Serial ids overlap. `cart:1001` to `cart:3000` are customers 1001 to 3000, and not orders 1 to 2700."""
+        usual = max(_LEAST_GAP, _GAP_IN_VALUES / len(column.ids))
+        spanned = (each for each in self._rivals(self._beside_its_own, name) if _gap(column, each) <= usual)
+        return _gap(column, ids) > 2 * usual and any(_chance(column, each, ()) for each in spanned)
+
+    def _rivals(self, tables: Iterable[tuple[str, TableSurvey]], name: str) -> Iterator[Ids]:
+        for other, table in tables:
             is_another = other != name and not is_about(entity_of_table(other), self._entity)
             if is_another and table.own_id in table.columns and self._ids and other != self._ids.table:
                 yield Ids(other, table.columns[table.own_id], not table.sampled)
@@ -211,6 +228,14 @@ def _chance(column: ColumnSurvey, ids: Ids, known: Collection[str]) -> float | N
     at_the_top = min(1.0, max(own.greatest - column.greatest, 0) / span + 1 / inside)
     sparse = (len(own.ids) / span) ** min(inside, 20) if ids.complete and len(own.ids) < _CONTAINED * span else 1.0
     return max(narrow * at_the_top * sparse, 1e-12)
+
+
+def _gap(column: ColumnSurvey, ids: Ids) -> float:
+    """Between the column's ends and those of the ids, as a share of their range. Not a number if either has none."""
+    own = ids.column
+    if column.least is None or column.greatest is None or own.least is None or own.greatest is None:
+        return math.nan
+    return (abs(column.least - own.least) + abs(column.greatest - own.greatest)) / (own.greatest - own.least + 1)
 
 
 def _is_plural(label: str) -> bool:

@@ -166,6 +166,15 @@ class Learning:
             columns = columns_of(entity, home, known, self.surveys, person=person)
             for leads in dict.fromkeys(leads for leads, _ in holders):
                 leads.columns[entity] = _merged(leads.columns.get(entity, ()), columns)
+        for leads in self.leads:
+            leads.columns = _without_taken_words(leads.columns)
+
+
+def _without_taken_words(by_entity: Mapping[str, tuple[KeyColumn, ...]]) -> dict[str, tuple[KeyColumn, ...]]:
+    """Where a `user` is shown to be a customer, it is not perhaps a subscriber too."""
+    words = [each for columns in by_entity.values() for each in columns if not each.table]
+    taken = {each.model_copy(update={"role": "unsure"}) for each in words if each.role == "sure"}
+    return {entity: tuple(each for each in columns if each not in taken) for entity, columns in by_entity.items()}
 
 
 def _home(lead: Lead) -> tuple[str, str, str]:
