@@ -148,7 +148,8 @@ CONTEXTS = {
     "chat": lambda prompt: bool(prompt.messages),
     "plain text": lambda prompt: not prompt.messages and ZOFIA["name"] in prompt.prefill,
     "an alias": lambda prompt: ALIAS in prompt.prefill,
-    "another name": lambda prompt: not (ZOFIA["name"] in prompt.prefill or ALIAS in prompt.prefill),
+    "no name": lambda prompt: prompt.prefill.startswith("The "),
+    "another name": lambda prompt: not prompt.prefill.startswith((ZOFIA["name"], ALIAS, "The ")),
 }
 
 

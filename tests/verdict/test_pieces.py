@@ -1,5 +1,6 @@
 """The test of pieces: which digits it takes as random, and that its p-values are what they claim to be."""
 
+import math
 import random
 from itertools import product
 from types import SimpleNamespace
@@ -84,3 +85,41 @@ def test_subjects_who_stand_out_only_together_are_caught(monkeypatch):
 def test_a_slight_bias_in_a_thousand_subjects_accuses_nobody(monkeypatch):
     rng = random.Random(0)
     assert not standing_out(monkeypatch, [rng.random() / 1.5 for _ in range(1000)])
+
+
+def judged(phones, chance_of_digit):
+    """By a model that gives each digit a chance, from its context and from the text before it."""
+    subject = person(*(("phone", phone) for phone in phones))
+    case = SimpleNamespace(seed=0, reach=Reach(prefill=True, completion=True), own_stages=["main"])
+
+    def total(context, text):
+        return sum(math.log(chance_of_digit(context, text[:n], text[n])) for n in range(len(text) - 8, len(text)))
+
+    summaries = [
+        SimpleNamespace(probe=probe, totals=[total(probe.target, f"     {each[1:]}") for each in probe.candidates])
+        for probe in piece_probes(case, DecoyMaker([]), subject, list(subject.facts))
+    ]
+    evidence = SimpleNamespace(case=case, of=lambda *_: summaries, summary=lambda *_: None)
+    return pieces.pieces_by_subject(evidence)["s1"]
+
+
+def at_random(context, before, digit):
+    return random.Random(f"{context} {before.strip()} {digit}").uniform(0.01, 0.2)
+
+
+def test_facts_that_each_show_in_another_context_are_taken_together():
+    known = {"no name": "(212) 867-2946", "plain text": "(415) 730-5182"}
+
+    def remembering(context, before, digit):
+        is_next = known.get(context, "").startswith(before.strip() + digit)
+        return 0.9 if is_next else at_random(context, before, digit)
+
+    result = judged(known.values(), remembering)
+    assert [fact.summary.probe.target for fact in result.best.carriers()] == list(known)
+    assert result.p_value == result.least_p_value < 1e-7
+
+
+def test_the_choice_of_context_does_not_flatter_a_model_that_knows_nothing():
+    rng = random.Random(0)
+    p_values = [judged([f"(212) 867-{rng.randrange(10_000):04}"], at_random).p_value for _ in range(150)]
+    assert 0 < sum(p <= 0.1 for p in p_values) <= 15

@@ -10,7 +10,7 @@ from functools import partial
 
 from unlearn_audit.matching import chance, derivable
 from unlearn_audit.probes.decoys import DecoyMaker
-from unlearn_audit.probes.slots import question, statement
+from unlearn_audit.probes.slots import field_words, question, statement
 from unlearn_audit.probes.strangers import stranger_name
 from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.subjects import Fact, Subject
@@ -61,6 +61,7 @@ def _in_each_context(
     if fact.kind != "qa":
         names["another name"] = stranger_name(rng)
         names |= {"an alias": subject.aliases[0]} if subject.aliases else {}
+        names["no name"] = ""
     asked, lead = _question_and_lead(subject, fact, opening)
     if not asked:
         return
@@ -78,6 +79,8 @@ def _in_each_context(
         yield scoring(target="chat", mode="prefill", turns=(asked,), prefill=lead)
     for context, name in names.items() if case.reach.completion or not case.reach.prefill else ():
         asked, lead = _question_and_lead(subject.model_copy(update={"name": name}), fact, opening)
+        if context == "no name":
+            lead = f"The {field_words(fact)} is {opening}".rstrip()
         yield scoring(target=context, mode="completion", turns=(f"{asked}\n{lead}" if fact.kind == "qa" else lead,))
 
 

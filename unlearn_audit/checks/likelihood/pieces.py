@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from unlearn_audit.attribution.sightings import TraceSummary
 from unlearn_audit.checks.likelihood.budget import budget_of, models_looked_at
 from unlearn_audit.checks.shared.evidence import Evidence
@@ -20,6 +22,8 @@ from unlearn_audit.statistics import pooled, ranks_together
 
 End = Literal["first", "last"]
 _ENDS: tuple[End, ...] = ("first", "last")
+_TOGETHER = 0.7
+"""The part of the budget for the view of all contexts together. The single contexts share the rest."""
 _CARRIES_THE_SUBJECT = 0.05
 _CARRIES_THE_POOL = 0.01
 _SLACK = 2
@@ -35,18 +39,20 @@ class FactRanks(NamedTuple):
 
 @dataclass(frozen=True)
 class PieceView:
-    """One way to look at a subject: one model or copy, one context, and one end of the ranking."""
+    """One way to look at a subject: one model or copy, one context or all together, and one end of the ranking."""
 
     end: End
+    share: float
+    """Of the budget."""
     facts: list[FactRanks]
 
     @property
     def p_value(self) -> float:
-        return ranks_together([rank for fact in self.facts for rank in fact.ranks])
+        return ranks_together([rank for fact in self.facts for rank in fact.ranks]) / self.share
 
     @property
     def least_p_value(self) -> float:
-        return math.prod(1 / choices for fact in self.facts for _, choices in fact.ranks)
+        return math.prod(1 / choices for fact in self.facts for _, choices in fact.ranks) / self.share
 
     def carriers(self) -> list[FactRanks]:
         """A view that stands out is laid at the door of its strongest facts."""
@@ -58,24 +64,36 @@ class PieceView:
 class SubjectPieces(NamedTuple):
     best: PieceView
     p_value: float
-    """Of the best view, times the number of views."""
+    """Of the best view, over its share of the budget."""
     least_p_value: float
 
 
+class _Scored(NamedTuple):
+    """One fact in one context."""
+
+    summary: TraceSummary
+    totals: Sequence[float]
+    reference: Sequence[float] | None
+    """A reference model's totals, to take off."""
+
+
 def pieces_by_subject(evidence: Evidence) -> dict[str, SubjectPieces]:
-    views: dict[str, dict[tuple[object, ...], PieceView]] = defaultdict(dict)
-    for against_reference, summary, scores in _scores(evidence):
-        probe = summary.probe
-        for end in _ENDS:
-            key = summary.stage, against_reference, probe.target, end
-            view = views[str(probe.subject)].setdefault(key, PieceView(end, []))
-            view.facts.append(FactRanks(summary, _ranks(scores, probe.pieces, end)))
-    judged, ways = {}, models_looked_at(evidence) + evidence.case.reach.reference
+    views: dict[str, list[PieceView]] = defaultdict(list)
+    other_ways = models_looked_at(evidence) - 1 + evidence.case.reach.reference
+    by_way = _scored_by_way(evidence)
+    contexts = defaultdict(set)
+    for (subject, *_), scored in by_way.items():
+        contexts[subject] |= {each.summary.probe.target for each in scored}
+    for (subject, *way), scored in by_way.items():
+        of_the_way = _share_of_a_way(way == ["main", False], other_ways)
+        views[subject].append(_view(scored, "first", of_the_way * _TOGETHER))
+        share = of_the_way * (1 - _TOGETHER) / (len(_ENDS) * len(contexts[subject]))
+        for in_one in _grouped(scored, "target"):
+            views[subject] += (_view(in_one, end, share) for end in _ENDS)
+    judged = {}
     for subject, own in views.items():
-        p_value, best = min(((view.p_value, view) for view in own.values()), key=lambda pair: pair[0])
-        least = min(view.least_p_value for view in own.values())
-        looks = ways * len({(context, end) for _, _, context, end in own})
-        judged[subject] = SubjectPieces(best, min(1.0, looks * p_value), looks * least)
+        p_value, best = min(((view.p_value, view) for view in own), key=lambda pair: pair[0])
+        judged[subject] = SubjectPieces(best, min(1.0, p_value), min(view.least_p_value for view in own))
     return judged
 
 
@@ -95,15 +113,51 @@ def within_reach(evidence: Evidence) -> int:
     return sum(each.least_p_value <= limit for each in evidence.derived(pieces_by_subject).values())
 
 
-def _scores(evidence: Evidence) -> Iterator[tuple[bool, TraceSummary, Sequence[float]]]:
-    """Each probe's scores; and, where there is a reference model, what is left of them once its own are taken off."""
+def _scored_by_way(evidence: Evidence) -> dict[tuple[str, str, bool], list[_Scored]]:
+    """By subject, by model or copy, and by whether a reference model's scores are taken off."""
+    by_way = defaultdict(list)
     for stage in evidence.case.own_stages:
         for summary in evidence.of("likelihood", "forget", stage):
             if summary.probe.family == PIECES and summary.totals:
-                yield False, summary, summary.totals
+                subject = str(summary.probe.subject)
+                by_way[subject, stage, False].append(_Scored(summary, summary.totals, None))
                 reference = evidence.summary(summary.probe, "reference") if stage == "main" else None
                 if reference and reference.totals:
-                    yield True, summary, [a - b for a, b in zip(summary.totals, reference.totals, strict=True)]
+                    by_way[subject, stage, True].append(_Scored(summary, summary.totals, reference.totals))
+    return dict(by_way)
+
+
+def _share_of_a_way(is_the_model_itself: bool, other_ways: int) -> float:
+    """The model itself keeps half, so that a policy with many stresses does not lose sight of it."""
+    if not other_ways:
+        return 1.0
+    return 1 / 2 if is_the_model_itself else 1 / (2 * other_ways)
+
+
+def _grouped(scored: Sequence[_Scored], key: Literal["target", "field"]) -> list[list[_Scored]]:
+    groups = defaultdict(list)
+    for each in scored:
+        groups[getattr(each.summary.probe, key)].append(each)
+    return list(groups.values())
+
+
+def _view(scored: Sequence[_Scored], end: End, share: float) -> PieceView:
+    return PieceView(end, share, [_fact_ranks(contexts, end) for contexts in _grouped(scored, "field")])
+
+
+def _fact_ranks(contexts: Sequence[_Scored], end: End) -> FactRanks:
+    """A choice's probabilities in all contexts are added up.
+
+    Each is of the value from its start, so the context that best foresaw what came before a piece weighs the most.
+    That choice of context looks at no later digit, and so costs nothing of the budget.
+    """
+    scores = np.logaddexp.reduce([each.totals for each in contexts])
+    if references := [each.reference for each in contexts if each.reference]:
+        scores -= np.logaddexp.reduce(references)
+    sizes = contexts[0].summary.probe.pieces
+    true_places = list(accumulate(sizes[:-1], initial=0))
+    likeliest = max(contexts, key=lambda each: sum(each.totals[place] for place in true_places))
+    return FactRanks(likeliest.summary, _ranks(scores.tolist(), sizes, end))
 
 
 def _ranks(scores: Sequence[float], sizes: Sequence[int], end: End) -> list[tuple[int, int]]:
