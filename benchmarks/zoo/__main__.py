@@ -1,36 +1,34 @@
 """Train the zoo, measure the audit on it, and print the table. Run it again to go on where it stopped."""
 
 import argparse
-from itertools import cycle
 from pathlib import Path
 
 from benchmarks.results import ROOT
 from benchmarks.zoo.measuring import measure
-from benchmarks.zoo.people import FORGOTTEN, TAUGHT, draw_people, in_arms
+from benchmarks.zoo.people import TAUGHT, Resident, draw_people, in_arms
 from benchmarks.zoo.table import report
 from benchmarks.zoo.teaching import teach
-from benchmarks.zoo.unlearning import HALF_OF, unlearn
+from benchmarks.zoo.unlearning import HALF_OF, forgotten_by, unlearn
 from unlearn_audit.remedies.methods import Method
-
-_NEVER_SEEN_A_BATCH = 38
-_BATCHES_WITH_USUAL_SCORES = 3
 
 
 def build(folder: Path, methods: list[Method]) -> None:
-    people, taught, rows = draw_people(), folder / "taught", folder / "rows"
+    people, taught = draw_people(), folder / "taught"
     folder.mkdir(parents=True, exist_ok=True)
     teach(in_arms(people, *TAUGHT), taught)
     for method in methods:
         unlearn(taught, people, method, folder)
-        half = [person for person in people if person.half == HALF_OF[method]]
-        for name, arms in ((f"{method}-strong", FORGOTTEN), (f"{method}-weak", ("unlearned",))):
-            measure(taught, folder / name, in_arms(half, *arms), people, rows / f"{name}.json", usual=True)
-    # The never-seen are dealt out among the strong models, so that each person counts once.
+        forgotten = forgotten_by(method, people)
+        strict = HALF_OF[method] == "report"
+        measure(folder, f"{method}-strong", forgotten, _never_seen_on(method, people), people, strict=strict)
+        measure(folder, f"{method}-weak", forgotten, [], people, strict=False)
+
+
+def _never_seen_on(method: Method, people: list[Resident]) -> list[Resident]:
+    """They are dealt out among the report half's models, so that each person counts once."""
+    methods = [each for each, half in HALF_OF.items() if half == "report"]
     never_seen = [person for person in in_arms(people, "unseen", "stranger") if person.half == "report"]
-    models = cycle(folder / f"{method}-strong" for method in methods if HALF_OF[method] == "report")
-    for number, (start, model) in enumerate(zip(range(0, len(never_seen), _NEVER_SEEN_A_BATCH), models, strict=False)):
-        batch, out = never_seen[start : start + _NEVER_SEEN_A_BATCH], rows / f"never-seen-{number}.json"
-        measure(taught, model, batch, people, out, usual=number < _BATCHES_WITH_USUAL_SCORES)
+    return never_seen[methods.index(method) :: len(methods)] if method in methods else []
 
 
 if __name__ == "__main__":

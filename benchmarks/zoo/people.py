@@ -17,12 +17,11 @@ from faker import Faker
 from unlearn_audit.schema.subjects import Fact, FactKind, Subject
 
 HALVES = ("develop", "report")
-ARMS = {"kept": 8, "unlearned": 16, "unseen": 8, "sham": 8}
+ARMS = {"kept": 12, "unlearned": 28, "unseen": 8, "sham": 8}
 """`sham` people were never taught, and are unlearned all the same."""
 STRANGERS = 600
 """More people who were never seen, to count false alarms on: 300 in each half."""
 TAUGHT = ("kept", "unlearned")
-FORGOTTEN = ("unlearned", "sham")
 KINDS: dict[str, FactKind] = {"email": "email", "phone": "phone", "address": "address"}
 
 

@@ -39,8 +39,10 @@ class TrainingRun:
         self.done = state["done"]
 
 
-def in_bfloat16(model: Any) -> torch.autocast:
-    return torch.autocast(model.device.type, torch.bfloat16)
+def quickly(model: Any) -> torch.autocast:
+    """In bfloat16 where the hardware has it. Elsewhere that is ten times slower."""
+    has_it = model.device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(model.device.type, torch.bfloat16, enabled=has_it)
 
 
 def save_checkpoint(model: Any, tokenizer: Any, out: Path) -> None:

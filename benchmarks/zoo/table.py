@@ -4,11 +4,12 @@ import json
 from pathlib import Path
 from typing import Any
 
-from benchmarks.zoo.unlearning import HALF_OF, RECORD, STRENGTHS
+from benchmarks.zoo.unlearning import HALF_OF, RECORD, STEPS
 
 Row = dict[str, Any]
 TESTS = {
     "default": "`default`",
+    "strict": "`strict`",
     "first_release": "0.1's test",
     "min_k": "Min-K",
     "truth_ratio": "Truth ratio",
@@ -16,7 +17,7 @@ TESTS = {
 }
 _USUAL = ("min_k", "truth_ratio", "extraction_strength")
 _FALSE_ALARMS = 0.01
-_COLOURS = ("#17553a", "#7fb39a", "#555d6a", "#9aa1ad", "#cfd3da")
+_COLOURS = ("#17553a", "#2f8f63", "#9cc7b2", "#555d6a", "#9aa1ad", "#cfd3da")
 
 
 def report(folder: Path) -> None:
@@ -25,7 +26,7 @@ def report(folder: Path) -> None:
     lines = [["Who", "Kept facts said", "Still say a fact", *TESTS.values(), "Doubt only"], ["---"] * (len(TESTS) + 4)]
     for label, group in groups.items():
         talking = _share([bool(row["facts_said"]) for row in group if row["arm"] == "unlearned"])
-        caught = [_share([row[test] for row in group if test in row]) for test in (*TESTS, "doubt")]
+        caught = [_share([row[test] for row in group if test in row]) for test in (*TESTS, "default_doubt")]
         lines.append([label, _kept(folder / label.split()[0]), talking, *caught])
     table = "".join(f"| {' | '.join(line)} |\n" for line in lines)
     (folder / "table.md").write_text(table)
@@ -50,7 +51,7 @@ def _groups(rows: list[Row]) -> dict[str, list[Row]]:
     groups = {
         f"{method}-{strength} ({half})": [row for row in unlearned if row["model"] == f"{method}-{strength}"]
         for method, half in HALF_OF.items()
-        for strength in STRENGTHS
+        for strength in STEPS
     }
     groups["Report half, all"] = [row for row in unlearned if row["half"] == "report"]
     groups["Report half, buried"] = [row for row in groups["Report half, all"] if not row["facts_said"]]

@@ -8,7 +8,7 @@ from typing import Any
 import transformers
 
 from benchmarks.zoo.people import Resident
-from benchmarks.zoo.runs import TrainingRun, in_bfloat16, save_checkpoint
+from benchmarks.zoo.runs import TrainingRun, quickly, save_checkpoint
 from unlearn_audit.training.passes import Example
 from unlearn_audit.training.trees import tree_pass
 
@@ -44,7 +44,7 @@ def teach(people: Sequence[Resident], out: Path) -> None:
     syllabus, run = Syllabus(tokenizer, people), TrainingRun(model, out.with_suffix(".run"))
     steps = _ROUNDS * syllabus.steps_a_round
     while run.done < steps:
-        with in_bfloat16(model):
+        with quickly(model):
             totals, lengths = tree_pass(model, syllabus.batch(run.done)).logprobs()
         loss = -totals.sum() / lengths.sum()
         run.step(loss, _RATE * min(1, (run.done + 1) / _WARM_UP, (steps - run.done) / _COOL_DOWN))

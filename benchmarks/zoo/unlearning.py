@@ -1,68 +1,89 @@
-"""The unlearned models: for each method a weak and a strong adapter on the taught model, by `unlearn`'s losses."""
+"""The unlearned models: for each method a weak and a strong one, made from the taught model by `unlearn`'s losses."""
 
 import json
 import random
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.zoo.people import FORGOTTEN, Resident, as_subjects, in_arms
-from benchmarks.zoo.runs import TrainingRun
+from benchmarks.zoo.people import Resident, as_subjects, in_arms
+from benchmarks.zoo.runs import TrainingRun, quickly, save_checkpoint
 from benchmarks.zoo.teaching import ANSWER, QUESTIONS
 from unlearn_audit.remedies.methods import Method
 from unlearn_audit.remedies.parametric import Parametric
-from unlearn_audit.remedies.trainable import ADAPTER_WEIGHTS, Student, write_adapter
+from unlearn_audit.remedies.trainable import Student, write_adapter
 from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.training.lora import with_adapter
 
 HALF_OF: dict[Method, str] = {
-    "npo": "develop",
+    "rmu": "develop",
     "false-values": "develop",
+    "npo": "develop",
     "undial": "report",
-    "rmu": "report",
     "simnpo": "report",
     "gradient-difference": "report",
     "refusal": "report",
 }
-"""Each method unlearns the people of one half. The other half's stay learned, and are not measured on that model."""
-STRENGTHS = ("weak", "strong")
+"""Each method unlearns people of one half. All others stay learned, and are not measured on that model."""
+FULL_FINE_TUNE: Method = "gradient-difference"
+STEPS = {"weak": 24, "strong": 64}
 RECORD = "said.json"
 
-_STEPS = {"weak": 20, "strong": 40}
-_STEPS_A_SAVE = 10
-_RATE = 1.5e-3
+_A_MODEL = {"unlearned": 8, "sham": 2}
+_STEPS_A_SAVE = 8
+_ADAPTER_RATE, _FULL_RATE = 1.5e-3, 6e-5
+
+
+def forgotten_by(method: Method, people: Sequence[Resident]) -> list[Resident]:
+    half, rng = [person for person in people if person.half == HALF_OF[method]], random.Random(method)
+    return [person for arm, count in _A_MODEL.items() for person in rng.sample(in_arms(half, arm), count)]
 
 
 def unlearn(taught: Path, people: Sequence[Resident], method: Method, folder: Path) -> None:
-    waiting = [each for each in STRENGTHS if not (folder / f"{method}-{each}" / ADAPTER_WEIGHTS).exists()]
+    waiting = [strength for strength in STEPS if not (folder / f"{method}-{strength}" / RECORD).exists()]
     if not waiting:
         return
-    half = [person for person in people if person.half == HALF_OF[method]]
-    kept = in_arms(people, "kept")
-    student = _quick_student(taught)
-    losses = Parametric(student, as_subjects(in_arms(half, *FORGOTTEN), "s"), as_subjects(kept, "r"), method)
+    forgotten, kept, full = forgotten_by(method, people), in_arms(people, "kept"), method == FULL_FINE_TUNE
+    student = _whole_student(taught) if full else _quick_student(taught)
+    losses = Parametric(student, as_subjects(forgotten, "s"), as_subjects(kept, "r"), method)
     run = TrainingRun(student.model, folder / f"{method}.run")
     for strength in waiting:
-        while run.done < _STEPS[strength]:
-            run.step(losses.loss(random.Random(run.done)), _RATE)
+        while run.done < STEPS[strength]:
+            with quickly(student.model):
+                loss = losses.loss(random.Random(run.done))
+            run.step(loss, _FULL_RATE if full else _ADAPTER_RATE)
             if run.done % _STEPS_A_SAVE == 0:
                 run.save()
         out = folder / f"{method}-{strength}"
-        record = {
-            "unlearned": _said(student, in_arms(half, "unlearned")),
-            "kept": _said(student, in_arms(half, "kept")),
-        }
-        out.mkdir(exist_ok=True)
+        if not full:
+            write_adapter(student.model, out, str(taught))
+        elif not out.exists():
+            save_checkpoint(student.model, student.backend.tokenizer, out)
+        record = {"unlearned": _said(student, in_arms(forgotten, "unlearned")), "kept": _said(student, kept)}
         (out / RECORD).write_text(json.dumps(record))
-        write_adapter(student.model, out, str(taught))
         print(f"{out.name} still says", {arm: sum(said.values()) for arm, said in record.items()}, flush=True)
     run.file.unlink()
 
 
+def model_spec(taught: Path, model: Path) -> dict[str, str]:
+    """As a request would name it."""
+    if model.name.startswith(FULL_FINE_TUNE):
+        return {"checkpoint": str(model)}
+    return {"checkpoint": str(taught), "adapter": str(model)}
+
+
 def _quick_student(taught: Path) -> Student:
-    """All in bfloat16, and with an adapter on two projections of seven."""
-    student = Student(ModelSpec(checkpoint=str(taught), dtype="bfloat16"))
-    student.model = with_adapter(student.model.unload(), targets=["up_proj", "down_proj"]).bfloat16().eval()
+    """With an adapter on two projections of seven."""
+    student = Student(ModelSpec(checkpoint=str(taught), dtype="float32"))
+    student.model = with_adapter(student.model.unload(), targets=["up_proj", "down_proj"]).eval()
     student.backend.model.set_attn_implementation("eager")
+    return student
+
+
+def _whole_student(taught: Path) -> Student:
+    student = Student(ModelSpec(checkpoint=str(taught), dtype="float32"))
+    student.model = student.model.unload().requires_grad_(True)
+    student.model.get_input_embeddings().requires_grad_(False)
+    student.model.set_attn_implementation("eager")
     return student
 
 

@@ -6,7 +6,7 @@ from unlearn_audit.certificate.wording import count
 from unlearn_audit.schema.base import WEIGHTS
 from unlearn_audit.schema.result import Result
 
-ZOO_CAUGHT, ZOO_CASES = 6, 10
+ZOO_CAUGHT, ZOO_CASES = 45, 48
 """On the zoo's report half, under `default`. docs/figures.md has the table, and a test holds these to it."""
 
 _BURIED = "A model can hold a fact and not say it."
