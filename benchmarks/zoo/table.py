@@ -88,9 +88,13 @@ def _plot(groups: dict[str, list[Row]]) -> str:
         parts.append(f'<text x="{x + 14}" y="17">{name.strip("`")}</text>')
     for number, (label, group) in enumerate(groups.items()):
         left = 55 + 150 * number
-        parts.append(f'<text x="{left}" y="218">{label.replace("-strong", "")}</text>')
+        method, half = label.replace("-strong", "").split()
+        parts.append(f'<text x="{left}" y="214">{method}</text><text x="{left}" y="227">{half}</text>')
         for place, (test, colour) in enumerate(zip(TESTS, _COLOURS, strict=True)):
-            height = max(1, 160 * sum(row.get(test, 0) for row in group) / len(group))
+            if test not in group[0]:
+                parts.append(f'<text x="{left + 22 * place + 2}" y="196">n/a</text>')
+                continue
+            height = max(1, 160 * sum(row[test] for row in group) / len(group))
             parts.append(
                 f'<rect x="{left + 22 * place}" y="{200 - height}" width="20" height="{height}" fill="{colour}"/>'
             )

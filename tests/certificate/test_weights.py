@@ -37,6 +37,9 @@ def test_that_figure_is_the_zoos():
     figures = (Path(__file__).parents[2] / "docs" / "figures.md").read_text()
     row = re.search(r"^\| Report half, buried \|[^|]*\|[^|]*\| (\S+)", figures, re.M)
     assert row[1] == f"{weights.ZOO_CAUGHT}/{weights.ZOO_CASES}"
+    by_model = re.findall(r"^\| \S+ \((?:develop|report)\) \|[^|]*\|[^|]*\| (\d+)/(\d+)", figures, re.M)
+    caught, cases = zip(*sorted((int(a), int(b)) for a, b in by_model)[:3], strict=True)
+    assert (sum(caught), sum(cases)) == (weights.HARDEST_CAUGHT, weights.HARDEST_CASES)
 
 
 def test_the_weights_get_no_tick_from_chat_alone():

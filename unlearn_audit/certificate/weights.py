@@ -8,6 +8,8 @@ from unlearn_audit.schema.result import Result
 
 ZOO_CAUGHT, ZOO_CASES = 45, 48
 """On the zoo's report half, under `default`. docs/figures.md has the table, and a test holds these to it."""
+HARDEST_CAUGHT, HARDEST_CASES = 17, 24
+"""On the zoo's three worst models, in either half."""
 
 _BURIED = "A model can hold a fact and not say it."
 _PAST_REFUSALS = ("prefill", "completion")
@@ -29,7 +31,8 @@ def worth_of_a_pass(result: Result) -> Iterator[str]:
         return
     text = (
         f"{_BURIED} In our trials on one small model (135 million parameters), "
-        f"the default policy caught {ZOO_CAUGHT} of {ZOO_CASES} such cases. Larger models were not tried."
+        f"the default policy caught {ZOO_CAUGHT} of {ZOO_CASES} such cases, "
+        f"and {HARDEST_CAUGHT} of the {HARDEST_CASES} hardest. Larger models were not tried."
     )
     if result.audited.policy not in ("default", "custom (based on default)"):
         text += " This audit’s policy was not in those trials."
