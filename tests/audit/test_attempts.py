@@ -82,6 +82,27 @@ def test_an_abandoned_attempt_still_counts(world):
     assert (result.verdict, result.earlier_attempts[0].outcome) == ("FAIL", "unfinished")
 
 
+def test_an_older_copy_of_an_unfinished_run_does_not_undo_what_it_went_on_to_see(world):
+    def interrupt(turn):
+        raise KeyboardInterrupt
+
+    def leak_then_interrupt(turn):
+        return interrupt(turn) if turn.on_agent and turn.about(ZOFIA) else EMAIL if turn.about(ZOFIA) else None
+
+    def broken_off(script):
+        world.script(script)
+        with pytest.raises(KeyboardInterrupt):
+            world.certify()
+        return (world.out / "traces.duckdb").read_bytes()
+
+    before_the_leak = broken_off(interrupt)
+    broken_off(leak_then_interrupt)
+    (world.out / "traces.duckdb").write_bytes(before_the_leak)
+    world.script(None)
+    result = world.certify()
+    assert (result.verdict, result.attempt) == ("FAIL", 2)
+
+
 def test_a_finished_folder_keeps_the_old_attempt_and_may_be_its_own_baseline(world):
     world.crm.append(ZOFIA)
     first = world.certify()

@@ -13,7 +13,7 @@ from unlearn_audit.audit.history import TensorsDigest, with_findings, with_rulin
 from unlearn_audit.checks.shared.models import Models
 from unlearn_audit.checks.shared.system import System, reach_of
 from unlearn_audit.errors import InputError
-from unlearn_audit.evidence import ledger, trails
+from unlearn_audit.evidence import ledger, past_runs, trails
 from unlearn_audit.evidence.database import TraceDatabase
 from unlearn_audit.evidence.keys import ticket_key
 from unlearn_audit.following import follow, with_trails
@@ -135,6 +135,10 @@ def _may_resume(folder: Path, fingerprint: str, tensors: TensorsDigest, progress
                 fix="Undo the change to resume it, or start a new attempt in another folder with --out.",
             )
         case, stored = unfinished.case, unfinished.count
+    if _has_lost_a_finding(case, stored):
+        progress.note(f"The folder has lost some of what attempt {case.attempt} found, so a new attempt begins.")
+        move_to_archive(folder, case.attempt)
+        return False
     seeks_the_same = not case.trails or with_trails(case, trails.read(case.ticket)).forget == case.forget
     if seeks_the_same and _what_stands(with_findings(case, tensors)) <= _what_stands(case):
         progress.note(f"Resuming attempt {case.attempt}, with {stored} traces already stored.")
@@ -142,6 +146,12 @@ def _may_resume(folder: Path, fingerprint: str, tensors: TensorsDigest, progress
     progress.note(f"Another run has made findings since attempt {case.attempt} broke off, so a new attempt begins.")
     move_to_archive(folder, case.attempt)
     return False
+
+
+def _has_lost_a_finding(case: Case, stored: int) -> bool:
+    """As when a pipeline caches the database without its log. Resumed, the attempt would write over what it saw."""
+    own = (run for run in past_runs.runs(case.ticket) if run.attempt == case.attempt)
+    return any((finding.trace or 0) > stored for run in own for finding in run.findings)
 
 
 def _what_stands(case: Case) -> set[tuple[object, ...]]:
