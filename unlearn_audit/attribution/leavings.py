@@ -22,7 +22,7 @@ _FEWEST_LETTERS = 8
 _REPLY_START = 12
 _MOST_COMPANY_MENTIONS = 5000
 # After the audit's words a log has a delimiter or its next label. More prose is someone else's.
-_NO_MORE_PROSE = re.compile(r"[^\w\n]*(?:\n|\Z)|[.?!:)' ]*(?:[\t\"|\\<>\[\]{}(=;]|->|,\S|\w+[:=])")
+_NO_MORE_PROSE = re.compile(r"(?:[^\w\n]|_)*(?:\n|\Z)|[.?!:)'_ ]*(?:[\t\"|\\<>\[\]{}(=;]|->|,\S|\w+[:=])")
 
 
 class _Mention(NamedTuple):
