@@ -55,7 +55,7 @@ class TraceDatabase:
                     fix="Set UNLEARN_AUDIT_HOME to the home folder where it was certified.",
                 )
             self.case = Case.model_validate_json(self._key.decrypt(self._sealed_case, b"case"))
-            self.count: int = self._connection.execute("SELECT count(*) FROM traces").fetchall()[0][0]
+            self.count: int = self._select("SELECT count(*) FROM traces")[0][0]
         except BaseException:
             self._connection.close()
             raise
@@ -99,8 +99,8 @@ class TraceDatabase:
             yield id_, self._open(id_, body)
 
     def trace(self, id_: int) -> Trace | None:
-        row = self._connection.execute("SELECT body FROM traces WHERE id = ?", [id_]).fetchone()
-        return self._open(id_, row[0]) if row else None
+        rows = self._select("SELECT body FROM traces WHERE id = ?", id_)
+        return self._open(id_, rows[0][0]) if rows else None
 
     def digest(self) -> str:
         """Over the ciphertexts, so that it gives nothing away and can be checked with no key."""
@@ -113,10 +113,16 @@ class TraceDatabase:
         for first in range(1, self.count + 1, _PAGE):
             ids = range(first, min(first + _PAGE, self.count + 1))
             query = "SELECT id, body FROM traces WHERE id BETWEEN ? AND ? ORDER BY id"
-            rows = self._connection.execute(query, [ids[0], ids[-1]]).fetchall()
+            rows = self._select(query, ids[0], ids[-1])
             if [row[0] for row in rows] != list(ids):
                 raise AuditError("Traces are missing from the stored evidence.")
             yield from rows
+
+    def _select(self, query: str, *parameters: int) -> list[Any]:
+        try:
+            return self._connection.execute(query, parameters).fetchall()
+        except duckdb.Error:
+            raise AuditError("The stored evidence is damaged. Restore the run's folder, or certify again.") from None
 
     def _context(self, id_: int) -> bytes:
         """Ties a trace to its attempt and its row, so that none can be swapped for another."""

@@ -242,7 +242,11 @@ def _own_certificate(key: SigningKey, certificates: list[x509.Certificate]) -> x
 
 
 def _chain_for(key: SigningKey, certificates: list[x509.Certificate], origin: object) -> tuple[x509.Certificate, ...]:
-    own = _own_certificate(key, certificates)
+    try:  # The library reads a certificate's key and extensions only when asked.
+        own = _own_certificate(key, certificates)
+        extensions = list(own.extensions) if own else []
+    except (ValueError, UnsupportedAlgorithm):
+        raise InputError("The signer's certificate is damaged.", file=origin, fix="Restore it from a backup.") from None
     if own is None:
         fix = "Give the certificate that was issued for this key, followed by its chain."
         raise InputError("The certificate does not belong to the signing key.", file=origin, fix=fix)
@@ -254,7 +258,7 @@ def _chain_for(key: SigningKey, certificates: list[x509.Certificate], origin: ob
     if now < own.not_valid_before_utc:
         problem = f"The signer's certificate is not valid before {own.not_valid_before_utc:%Y-%m-%d %H:%M} UTC."
         raise InputError(problem, file=origin, fix="Check this machine's clock, or wait until then.")
-    if not any(isinstance(each.value, x509.KeyUsage) and each.value.content_commitment for each in own.extensions):
+    if not any(isinstance(each.value, x509.KeyUsage) and each.value.content_commitment for each in extensions):
         fix = "Ask for a document-signing certificate, with the key usages digitalSignature and nonRepudiation."
         raise InputError("The signer's certificate lacks the nonRepudiation key usage.", file=origin, fix=fix)
     return chain

@@ -13,6 +13,7 @@ import ijson
 from unlearn_audit.stores.places import CannotRead
 from unlearn_audit.stores.transfer_encodings import from_padded_base64
 
+_DEEPEST = 1000
 _DAMAGE = (ijson.JSONError, OSError, EOFError, ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 
@@ -57,7 +58,7 @@ def _value(tagged: Mapping[str, Any] | None) -> Any:
 
 
 def _attributes(holder: Mapping[str, Any], key: str = "attributes") -> dict[str, Any]:
-    return {pair["key"]: _value(pair.get("value")) for pair in holder.get(key) or ()}
+    return {str(pair["key"]): _value(pair.get("value")) for pair in holder.get(key) or ()}
 
 
 def _hex(identifier: str) -> str:
@@ -133,13 +134,26 @@ def _spans(export: Mapping[str, Any]) -> Iterator[TelemetrySpan]:
                     yield replace(span, events=span.events + shared) if shared else span
 
 
+def _exports(stream: Any) -> Iterator[Any]:
+    """`ijson.items` takes memory by the square of the depth. Without `use_float`, a very long number crashes it."""
+    builder, depth = ijson.ObjectBuilder(), 0
+    for event, value in ijson.basic_parse(stream, multiple_values=True, use_float=True):
+        depth += event.startswith("start_") - event.startswith("end_")
+        if depth > _DEEPEST:
+            raise RecursionError
+        builder.event(event, value)
+        if not depth:
+            yield builder.value
+            builder = ijson.ObjectBuilder()
+
+
 def spans_in_file(path: Path) -> Iterator[TelemetrySpan]:
     """One export request is in memory at a time. Raises CannotRead after the spans that come before any damage."""
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
             if not stream.peek(1):
                 return
-            for export in ijson.items(stream, "", multiple_values=True):
+            for export in _exports(stream):
                 yield from _spans(export)
     except _DAMAGE as error:
         raise CannotRead(f"it is not OTLP JSON, or is cut short ({type(error).__name__})") from None

@@ -164,7 +164,7 @@ def _listed(attributes: Mapping[str, Any], prefix: str) -> list[dict[str, Any]]:
     items: dict[int, dict[str, Any]] = defaultdict(dict)
     for key, value in attributes.items():
         index, _, rest = key.removeprefix(f"{prefix}.").partition(".")
-        if key.startswith(prefix) and index.isdecimal():
+        if key.startswith(prefix) and index.isdecimal() and len(index) < 10:
             items[int(index)][rest] = value
     return [items[index] for index in sorted(items)]
 

@@ -81,7 +81,7 @@ def pieces_by_subject(evidence: Evidence) -> dict[str, SubjectPieces]:
     views: dict[str, list[PieceView]] = defaultdict(list)
     other_ways = models_looked_at(evidence) - 1 + evidence.case.reach.reference
     by_way = _scored_by_way(evidence)
-    contexts = defaultdict(set)
+    contexts: dict[str, set[str | None]] = defaultdict(set)
     for (subject, *_), scored in by_way.items():
         contexts[subject] |= {each.summary.probe.target for each in scored}
     for (subject, *way), scored in by_way.items():
@@ -115,7 +115,7 @@ def within_reach(evidence: Evidence) -> int:
 
 def _scored_by_way(evidence: Evidence) -> dict[tuple[str, str, bool], list[_Scored]]:
     """By subject, by model or copy, and by whether a reference model's scores are taken off."""
-    by_way = defaultdict(list)
+    by_way: dict[tuple[str, str, bool], list[_Scored]] = defaultdict(list)
     for stage in evidence.case.own_stages:
         for summary in evidence.of("likelihood", "forget", stage):
             if summary.probe.family == PIECES and summary.totals:

@@ -122,7 +122,8 @@ def _turn(message: Message) -> dict[str, Any]:
 
 def _call(call: Mapping[str, Any]) -> ToolCall:
     function = call["function"]
-    arguments = function.get("arguments") or "{}"
+    # A server may have another word for them, and what it sent must still be searched.
+    arguments = function.get("arguments") or {k: v for k, v in function.items() if k not in ("name", "arguments")}
     as_json = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
     return ToolCall(_text(function.get("name")), _text(as_json), _text(call.get("id")))
 
