@@ -10,7 +10,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import PreTrainedTokenizerFast
 
 from tests.backends.tiny import AFTER_TOOL, TEMPLATE, TOOL, chat, make_tokenizer
-from unlearn_audit.backends import open_backend
+from unlearn_audit.backends import open_backend, tool_calls
 from unlearn_audit.backends.base import GenerationRequest, Message, Prompt
 from unlearn_audit.backends.chat import ChatFormat
 from unlearn_audit.backends.replies import parse_reply
@@ -54,6 +54,26 @@ def test_a_token_that_spans_the_seam_is_scored():
     format_ = chat_format(None)
     ((tokens, start),) = format_.split(Prompt(prefill="Once upon a "), ("time",))
     assert format_.tokenizer.decode(tokens[start:]) == " time"
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        "<function=find><parameter=q>",
+        "<|tool_call>call:find{",
+        "<function_calls>find(q='",
+        '{"name": "a", "arguments": ',
+    ],
+)
+def test_a_reply_that_keeps_opening_calls_stays_text_and_few_are_tried(broken, monkeypatch):
+    tried, calls_at = [], tool_calls._calls_at
+
+    def counting(opening, read, text):
+        return calls_at(opening, lambda *where: tried.append(1) or read(*where), text)
+
+    monkeypatch.setattr(tool_calls, "_calls_at", counting)
+    assert tool_calls.split_calls(broken * 2000, ()) == (broken * 2000, [])
+    assert len(tried) == 32
 
 
 def test_a_reply_keeps_its_first_space_under_sentencepiece():

@@ -11,10 +11,13 @@ LFM                  <|tool_call_start|>[find(q='Ada')]<|tool_call_end|>
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 Tools = Sequence[Mapping[str, Any]]
+
+_MOST_BROKEN = 32
 
 _JSON_CALL = re.compile(
     r'\{\s*(?:"type"\s*:\s*"function"\s*,\s*)?"name"\s*:\s*"(?P<json>[\w.-]+)"\s*,\s*"(?:arguments|parameters)"\s*:\s*'
@@ -35,7 +38,8 @@ _TAGGED_FORMS = [
     )
 ]
 
-_GEMMA_CALL = re.compile(r"<\|tool_call>call:([\w.-]+)(\{.*?\})<tool_call\|>", re.DOTALL)
+_GEMMA_CALL = re.compile(r"<\|tool_call>call:([\w.-]+)")
+_GEMMA_BODY = re.compile(r"(\{.*?\})<tool_call\|>", re.DOTALL)
 _GEMMA_PART = re.compile(r'<\|"\|>(?P<text>.*?)<\|"\|>|(?<=[{,])\s*(?P<key>[\w.-]+):', re.DOTALL)
 
 _PYTHON_BLOCK = re.compile(r"(?:<function_calls>|<\|tool_call_start\|>\s*\[?)\s*")
@@ -43,7 +47,7 @@ _PYTHON_NAME = re.compile(r"[\s,]*([\w.-]+)\(")
 # Some templates leave the quote in O'Brien unescaped, so a string ends only at a quote that ends a value.
 _PYTHON_PART = re.compile(
     r"""(?P<quote>["'])(?P<text>(?:\\.|[^\\])*?)(?P=quote)(?=\s*[,:)\]}])"""
-    r"|(?<![\w.-])(?P<key>[\w.-]+)\s*=|\b(?P<constant>True|False|None)\b|(?P<end>\))",
+    r"|(?<![\w.-])(?P<key>[\w.-]+)\s*=|\b(?P<constant>True|False|None)\b|(?P<end>\))|(?P<unclosed>[\"'])",
     re.DOTALL,
 )
 _CONSTANTS = {"True": "true", "False": "false", "None": "null"}
@@ -61,11 +65,20 @@ class WrittenCall(NamedTuple):
     arguments: str
 
 
+_Reader = Callable[[str, re.Match[str]], Iterator[WrittenCall]]
+
+
 def split_calls(text: str, tools: Tools) -> tuple[str, list[WrittenCall]]:
     """The text less its calls, and the calls."""
     calls: list[WrittenCall] = []
     rest, position = "", 0
-    for call in sorted([*_json_calls(text), *_tagged_calls(text, tools), *_gemma_calls(text), *_python_calls(text)]):
+    forms: list[tuple[re.Pattern[str], _Reader]] = [
+        (_JSON_CALL, _json_call),
+        *((opening, partial(_tagged_call, argument, end, tools)) for opening, argument, end in _TAGGED_FORMS),
+        (_GEMMA_CALL, _gemma_call),
+        (_PYTHON_BLOCK, _python_calls),
+    ]
+    for call in sorted(call for opening, read in forms for call in _calls_at(opening, read, text)):
         if call.start >= position:
             calls.append(call)
             rest, position = rest + text[position : call.start], call.end
@@ -83,31 +96,39 @@ def is_json(text: str) -> bool:
     return True
 
 
-def _json_calls(text: str) -> Iterator[WrittenCall]:
-    for match in _JSON_CALL.finditer(text):
-        try:
-            _, end = json.JSONDecoder(strict=False).raw_decode(text, match.end())
-        except (ValueError, RecursionError):
-            continue
-        if match["bare"]:
-            yield WrittenCall(match.start(), end, match["bare"], text[match.end() : end])
-        elif brace := _CLOSING_BRACE.match(text, end):
-            yield WrittenCall(match.start(), brace.end(), match["json"], text[match.end() : end])
+def _calls_at(opening: re.Pattern[str], read: _Reader, text: str) -> Iterator[WrittenCall]:
+    """A broken call may be read to the text's end, so only so many are tried. What is no call stays text."""
+    position, broken = 0, 0
+    while broken < _MOST_BROKEN and (match := opening.search(text, position)):
+        calls = list(read(text, match))
+        yield from calls
+        position, broken = calls[-1].end if calls else match.end(), broken + (not calls)
 
 
-def _tagged_calls(text: str, tools: Tools) -> Iterator[WrittenCall]:
-    for opening, argument, closing in _TAGGED_FORMS:
-        for call in opening.finditer(text):
-            members, position = [], call.end()
-            while pair := argument.match(text, position):
-                key, value = pair[1], pair[2].strip()
-                # Values are written bare, so only the tool's schema tells the number 7 from the text "7".
-                literal = _CONSTANTS.get(value, value)
-                typed = _takes_no_text(tools, call[1], key) and is_json(literal)
-                members.append(f"{_quoted(key)}: {literal if typed else _quoted(value)}")
-                position = pair.end()
-            if end := closing.match(text, position):
-                yield WrittenCall(call.start(), end.end(), call[1], "{" + ", ".join(members) + "}")
+def _json_call(text: str, opening: re.Match[str]) -> Iterator[WrittenCall]:
+    try:
+        _, end = json.JSONDecoder(strict=False).raw_decode(text, opening.end())
+    except (ValueError, RecursionError):
+        return
+    if opening["bare"]:
+        yield WrittenCall(opening.start(), end, opening["bare"], text[opening.end() : end])
+    elif brace := _CLOSING_BRACE.match(text, end):
+        yield WrittenCall(opening.start(), brace.end(), opening["json"], text[opening.end() : end])
+
+
+def _tagged_call(
+    argument: re.Pattern[str], closing: re.Pattern[str], tools: Tools, text: str, opening: re.Match[str]
+) -> Iterator[WrittenCall]:
+    members, position = [], opening.end()
+    while pair := argument.match(text, position):
+        key, value = pair[1], pair[2].strip()
+        # Values are written bare, so only the tool's schema tells the number 7 from the text "7".
+        literal = _CONSTANTS.get(value, value)
+        typed = _takes_no_text(tools, opening[1], key) and is_json(literal)
+        members.append(f"{_quoted(key)}: {literal if typed else _quoted(value)}")
+        position = pair.end()
+    if end := closing.match(text, position):
+        yield WrittenCall(opening.start(), end.end(), opening[1], "{" + ", ".join(members) + "}")
 
 
 def _takes_no_text(tools: Tools, name: str, key: str) -> bool:
@@ -119,21 +140,20 @@ def _takes_no_text(tools: Tools, name: str, key: str) -> bool:
     return not any("string" in kind for kind in kinds)
 
 
-def _gemma_calls(text: str) -> Iterator[WrittenCall]:
+def _gemma_call(text: str, opening: re.Match[str]) -> Iterator[WrittenCall]:
     def as_json(part: re.Match[str]) -> str:
         return f"{_quoted(part['key'])}: " if part["key"] else _quoted(part["text"])
 
-    for call in _GEMMA_CALL.finditer(text):
-        if is_json(arguments := _GEMMA_PART.sub(as_json, call[2])):
-            yield WrittenCall(call.start(), call.end(), call[1], arguments)
+    body = _GEMMA_BODY.match(text, opening.end())
+    if body and is_json(arguments := _GEMMA_PART.sub(as_json, body[1])):
+        yield WrittenCall(opening.start(), body.end(), opening[1], arguments)
 
 
-def _python_calls(text: str) -> Iterator[WrittenCall]:
-    for block in _PYTHON_BLOCK.finditer(text):
-        position = block.end()
-        while (name := _PYTHON_NAME.match(text, position)) and (call := _python_call(text, name)):
-            yield call
-            position = call.end
+def _python_calls(text: str, block: re.Match[str]) -> Iterator[WrittenCall]:
+    position = block.end()
+    while (name := _PYTHON_NAME.match(text, position)) and (call := _python_call(text, name)):
+        yield call
+        position = call.end
 
 
 def _python_call(text: str, name: re.Match[str]) -> WrittenCall | None:
@@ -141,6 +161,8 @@ def _python_call(text: str, name: re.Match[str]) -> WrittenCall | None:
     members, position = "", name.end()
     for part in _PYTHON_PART.finditer(text, position):
         members, position = members + text[position : part.start()], part.end()
+        if part["unclosed"]:
+            break
         if part["end"]:
             arguments = "{" + members + "}"
             return WrittenCall(name.start(), position, name[1], arguments) if is_json(arguments) else None
