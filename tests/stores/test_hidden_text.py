@@ -74,6 +74,8 @@ WRITERS = {
     "chunks.json": lambda *who: json.dumps([openai_chunk(piece) for piece in pieces(*who)], indent=1),
     "debug.log": lambda *who: "".join(f"12:00 DEBUG got {openai_chunk(piece)}\n" for piece in pieces(*who)),
     "recorded.har": lambda *who: json.dumps({"entries": [{"text": events(map(openai_chunk, pieces(*who)))}]}),
+    "body.log": lambda *who: f"12:00 INFO body={json.dumps(events(map(openai_chunk, pieces(*who))))} status=200\n",
+    "repr.log": lambda *who: f"12:00 DEBUG received {events(map(openai_chunk, pieces(*who))).encode()!r}\n",
     "folded.vcf": lambda name, email: (
         b"BEGIN:VCARD\r\n" + folded(f"FN:{name}") + folded(f"EMAIL:{email}") + b"END:VCARD"
     ),

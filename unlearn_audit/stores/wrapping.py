@@ -17,8 +17,10 @@ SHORTEST_FILE = 200
 _FILE_STARTS = ["iVBORw0KGgo", "/9j/4", "/9j/2", "R0lGOD", "SUkqA", "TU0AKg", "UklGR", "JVBERi0", "UEsDB", "H4sI"]
 _FILE_STARTS += ["0M8R4KGx", "U1FMaXRlIGZv"]
 _DATA_URI = ";base64,"
+QUOTED_EVENT = "\\ndata:"
+"""A stream that was written as one string, with its line breaks escaped."""
 _CHUNK_MARKS = ["\ndata:", " data: {", '"delta"', "'delta'", '"done":', '"chunk":', "MessageChunk", '\n0:"']
-_CHUNK_MARKS += ['"textDelta"', '"candidates"', '_delta"', '.chunk"', '"stream"', '"token"']
+_CHUNK_MARKS += ['"textDelta"', '"candidates"', '_delta"', '.chunk"', '"stream"', '"token"', QUOTED_EVENT]
 _OPENINGS = ("{\\rtf", "BEGIN:VCARD", "BEGIN:VCALENDAR", "<!DOCTYPE html", "<!doctype html", "<html", "<?xml")
 
 SIGNS = (*_FILE_STARTS, _DATA_URI, *_CHUNK_MARKS, *_OPENINGS, *SURE_NAMES)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from unlearn_audit.stores.records import Pairs, leaves, parse_json
-from unlearn_audit.stores.wrapping import may_hold_chunks
+from unlearn_audit.stores.wrapping import QUOTED_EVENT, may_hold_chunks
 
 _TEXT_KEYS = frozenset(
     {"content", "text", "delta", "textDelta", "response", "completion", "token", "chunk", "output", "answer", "v", ""}
@@ -15,6 +15,7 @@ _TEXT_KEYS = frozenset(
 _CHUNK_KEYS = frozenset({"delta", "textDelta", "done", "token", "chunk", "candidates", "finish_reason"})
 _STREAM_KEYS = frozenset({"id", "request_id", "message_id", "item_id", "run_id", "index"})
 _EVENT = re.compile(r'(?:^|\s)data: ?|^0:(?=")')
+_ESCAPE = re.compile(r"""\\([rn"'\\])""")
 _LONGEST_CHUNK = 20_000
 _MOST_STREAMS = 1000
 _LONGEST_REPLY = 2**20
@@ -31,6 +32,15 @@ def _parsed(text: str) -> Any:
         return ast.literal_eval(text) if text.startswith("{'") and "\\" not in text.replace("\\n", "") else None
     except (ValueError, SyntaxError, RecursionError, TypeError):
         return None
+
+
+def _lines(text: str) -> Iterator[str]:
+    """With those of a stream that a log quotes whole."""
+    for line in text.splitlines():
+        yield line
+        if line.count(QUOTED_EVENT) > 1:
+            stream = line[line.index("data:") :]
+            yield from _ESCAPE.sub(lambda escape: "\n" if escape[1] in "rn" else escape[1], stream).splitlines()
 
 
 def _says_it_is_a_chunk(key: str, value: Any) -> bool:
@@ -58,7 +68,7 @@ class Replies:
                     self._pieces.setdefault(stream, []).append(value)
 
     def add_lines(self, text: str) -> None:
-        for line in text.splitlines() if may_hold_chunks(f"\n{text}") else ():
+        for line in _lines(text) if may_hold_chunks(f"\n{text}") else ():
             if len(line) > _LONGEST_CHUNK:
                 continue
             if event := _EVENT.search(line):
