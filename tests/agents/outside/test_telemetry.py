@@ -158,6 +158,14 @@ def test_openinference_completions_functions_and_rerankers_are_read(ask):
     assert [text for *_, text in shown(ask(lambda _: [span])[0])[:-1]] == ["one", "crm(two)", "three", "content: four"]
 
 
+def test_a_document_is_read_whatever_its_number(ask):
+    numbers = {"9" * 5000: "last", "10": "second", "9": "first"}
+    span = {f"retrieval.documents.{number}.document.content": text for number, text in numbers.items()}
+    assert [text for *_, text in shown(ask(lambda _: [span])[0])[:-1]] == [
+        f"content: {x}" for x in ("first", "second", "last")
+    ]
+
+
 def test_documents_past_the_sdks_limit_of_128_attributes_are_not_clean(ask):
     span = {f"retrieval.documents.{number}.document.content": f"note {number}" for number in range(129)}
     assert ask(lambda _: [span])[0].status == "cut_off"

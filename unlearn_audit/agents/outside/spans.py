@@ -161,12 +161,13 @@ def _texts(message: Mapping[str, Any]) -> list[Any]:
 
 def _listed(attributes: Mapping[str, Any], prefix: str) -> list[dict[str, Any]]:
     """OpenInference flattens a list of objects to `prefix.0.key`, `prefix.1.key`."""
-    items: dict[int, dict[str, Any]] = defaultdict(dict)
+    items: dict[str, dict[str, Any]] = defaultdict(dict)
     for key, value in attributes.items():
         index, _, rest = key.removeprefix(f"{prefix}.").partition(".")
-        if key.startswith(prefix) and index.isdecimal() and len(index) < 10:
-            items[int(index)][rest] = value
-    return [items[index] for index in sorted(items)]
+        if key.startswith(prefix) and index.isdecimal():
+            items[index][rest] = value
+    # In the order of their numbers, with no limit on their digits.
+    return [items[index] for index in sorted(items, key=lambda index: (len(index), index))]
 
 
 def _tool_message_content(output: Any) -> Any:
