@@ -13,7 +13,7 @@ from tests.stores.papers import OTHER_NAME, logo, needs, saved, scan, search_fil
 from tests.stores.people import FORGET, NAME, found
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.stores import ocr
-from unlearn_audit.stores.ocr.misreadings import doubts_in
+from unlearn_audit.stores.ocr.misreadings import as_seen, doubts_in
 
 
 @pytest.fixture(autouse=True)
@@ -96,6 +96,13 @@ def test_a_name_in_small_print_never_comes_out_clean(tmp_path, size):
 def test_a_near_miss_in_a_scan_is_a_doubt(text, near):
     scanned = Document(text=f"Hello\n{text}\nGoodbye", scanned=True)
     assert [doubt.text for doubt in doubts_in([scanned, Document(text=text)], FORGET)] == [text] * near
+
+
+@pytest.mark.parametrize(
+    ("again", "alike"), [("GOYANGS|", True), ("G0YANGSI,", True), ("GOYANGSU", False), ("GOYANG", False)]
+)
+def test_two_readings_agree_if_they_differ_only_in_signs_that_look_alike(again, alike):
+    assert (as_seen(again) == as_seen("GOYANGSI")) == alike
 
 
 def test_a_logo_is_cleared_and_counted(tmp_path):

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageFilter, ImageOps
 
 from unlearn_audit.stores.ocr import tesseract
+from unlearn_audit.stores.ocr.misreadings import as_seen
 from unlearn_audit.stores.ocr.tesseract import AS_LINES, AS_SCATTERED_WORDS, Word
 from unlearn_audit.stores.ocr.writing import Mask, has_smudged_lines, holds_a_line, lines_of_writing
 from unlearn_audit.stores.places import CannotRead
@@ -114,14 +115,15 @@ class _Progress:
 
     def _is_sure(self, word: Word) -> bool:
         # Tesseract is seldom sure of an address or a number. But it does not make the same nonsense twice.
-        return word.confidence >= _SURE or (len(word.text) > 5 and word.text in self._doubted)
+        seen = as_seen(word.text)
+        return word.confidence >= _SURE or (len(seen) >= 5 and len(word.text) > 5 and seen in self._doubted)
 
     def read(self, way: _Way) -> None:
         words, scale = _read(self._grey, way)
         lines = [list(line) for _, line in groupby(words, key=lambda word: word.line)]
         large = [line for line in lines if max(map(_height, line)) >= _LOWEST_LINE * scale]
         sure = {id(word) for line in large for word in line if self._is_sure(word)}
-        self._doubted.update(word.text for word in words if word.confidence >= 20)
+        self._doubted.update(as_seen(word.text) for word in words if word.confidence >= 20)
         wordlike = [word for word in words if _is_wordlike(word)]
         share = sum(id(word) in sure for word in wordlike) / max(1, len(wordlike))
         self.shares[way.quarter_turns] = max(share, self.shares[way.quarter_turns])

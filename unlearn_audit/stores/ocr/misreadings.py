@@ -28,6 +28,11 @@ def _shape(text: str) -> str:
     return shape
 
 
+def as_seen(word: str) -> str:
+    """The same for two readings of one word that differ only in signs that look alike, such as `I` and `|`."""
+    return "".join(filter(str.isalnum, fold(word).translate(_LOOKALIKES)))
+
+
 def _slips(value: str) -> int:
     """Other people's numbers differ by little, so a number is allowed less than a name."""
     signs = [sign for sign in value if sign.isalnum()]
