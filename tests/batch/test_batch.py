@@ -12,6 +12,7 @@ import yaml
 
 from tests.cli.running import run
 from tests.scenarios.world import LOOKUP, TOBIN, ZOFIA
+from tests.stores.papers import OTHER_NAME, needs, saved, scan, sentences
 from unlearn_audit.audit import folder
 from unlearn_audit.audit.runs import read_result
 from unlearn_audit.evidence import past_runs, trails
@@ -240,3 +241,19 @@ def test_a_large_text_is_read_for_vectors_once_until_it_changes(tmp_path, monkey
     assert len(readings) == 1
     log.write_text(log.read_text() + json.dumps({"embedding": [1 / number for number in range(3, 387)]}))
     assert all(list(holdings(FilesStore("logs", log, None))) for _ in range(2))
+
+
+def test_one_ruling_clears_a_poor_scan_for_every_ticket_and_no_other_doubt(world):
+    needs("tesseract")
+    world.files("notes", {"manual.txt": "That page will move."})
+    (world.folder / "notes/form.png").write_bytes(saved(scan(sentences(3, OTHER_NAME, seed=2)).reduce(6)))
+    tickets = table(world, PEOPLE | {"PRIV-4": {"name": "Will Page", "email": "wren8812@example.org", "phone": ""}})
+    batch(world, "scan", tickets, exits=3)
+    ruling = ["--all", "--not-subject", "--every-ticket", "--reviewer", "Privacy office", "--reason", "A stranger's."]
+    assert "cannot hold for every ticket" in run("review", world.out / "PRIV-4-scan", *ruling, exits=2)
+    assert "4 of the batch's tickets" in run("review", world.out / "PRIV-1-scan", *ruling)
+    results = [
+        json.loads(line) for line in batch(world, "scan", tickets, "--json", exits=3).splitlines() if "{" in line
+    ]
+    doubts = {each["ticket"]: [f["rule"] for f in each["findings"] if f["standing"] == "review"] for each in results}
+    assert doubts == {"PRIV-1": [], "PRIV-2": [], "PRIV-3": [], "PRIV-4": ["ordinary-words"]}

@@ -7,14 +7,17 @@ from pathlib import Path
 
 from unlearn_audit.attribution.people import People
 from unlearn_audit.audit import folder
+from unlearn_audit.audit.batch import overview
 from unlearn_audit.audit.learned import LearnedValue, learned_values
 from unlearn_audit.checks.catalogue import CHECKS
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.errors import InputError
 from unlearn_audit.evidence import ledger, past_runs
 from unlearn_audit.evidence.database import TraceDatabase
+from unlearn_audit.evidence.keys import PurgedError
 from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.history import FindingWithRecords, Ruling, SeenRecord
+from unlearn_audit.stores.ocr import TOO_POOR
 from unlearn_audit.verdict.findings import all_findings
 
 _LONGEST_TEXT = 500
@@ -28,6 +31,11 @@ class Item:
     """`f3.2` is the second record of finding f3."""
     finding: FindingWithRecords
     record: SeenRecord
+
+
+def _is_an_unread_scan(item: Item) -> bool:
+    """Its locator has a digest of the picture, so it means the same for every ticket."""
+    return item.finding.rule == "too-poor-to-read" and TOO_POOR in item.record.locator
 
 
 class Review:
@@ -80,6 +88,30 @@ class Review:
         self._keep([item.record.id for item in items], is_the_subjects, reviewer, reason)
         if is_the_subjects:
             ledger.record_seen(self.case.ticket, None, "forbidden")
+
+    def clear_for_the_batch(self, items: Sequence[Item], *, reviewer: str, reason: str) -> int:
+        """Rules that these scans are of nobody in the run's batch, and says for how many tickets.
+
+        A scan that could not be read is a doubt on every ticket, and one look at it settles them all.
+        """
+        if not all(map(_is_an_unread_scan, items)):
+            fix = "Name only scans that were too poor to read. Any other doubt is about one ticket's subject."
+            raise InputError("This ruling cannot hold for every ticket.", file=self.run, fix=fix)
+        batch = self.run.resolve().parent
+        if not (batch / overview.TABLE).exists():
+            raise InputError("This run is not in a batch's folder.", file=self.run, fix="Leave --every-ticket out.")
+        scans, ruled = {(item.finding.source, item.record.locator) for item in items}, set()
+        for traces in sorted(batch.glob(f"*/{folder.TRACES}")):
+            try:
+                other = Review(traces.parent)
+            except PurgedError:
+                continue
+            doubts = filter(_is_an_unread_scan, other.open_doubts())
+            if same := [item for item in doubts if (item.finding.source, item.record.locator) in scans]:
+                other.rule(same, is_the_subjects=False, reviewer=reviewer, reason=reason)
+                ruled.add(other.case.ticket)
+        self._ruled.update(item.record.id for item in items)
+        return len(ruled)
 
     def rule_on_learned(self, ids: Sequence[str], *, is_the_subjects: bool, reviewer: str, reason: str) -> None:
         """Strikes values out, with all that was learned through them; or has them sought though they are shared."""

@@ -24,6 +24,7 @@ _WARNING = ("Personal data follows. Do not paste it into the ticket.", "yellow")
 @click.option("--list", "only_list", is_flag=True, help="Print the doubts, and rule on none.")
 @click.option("--all", "all_doubts", is_flag=True, help="Rule on every open doubt at once.")
 @click.option("--not-subject/--subject", "not_subject", default=None, help="The ruling. Without one, you are asked.")
+@click.option("--every-ticket", is_flag=True, help="With --not-subject: clear unread scans for the run's whole batch.")
 @click.option("--reviewer", help="Who rules. Certificates print it.")
 @click.option("--reason", help="Why. Certificates print it, so leave personal data out.")
 @options.as_json
@@ -33,6 +34,7 @@ def command(
     only_list: bool,
     all_doubts: bool,
     not_subject: bool | None,
+    every_ticket: bool,
     reviewer: str | None,
     reason: str | None,
     as_json: bool,
@@ -46,23 +48,23 @@ def command(
     from unlearn_audit.audit.review import Review
     from unlearn_audit.cli.terminal import say
 
+    if every_ticket and (not not_subject or any(map(_LEARNED_VALUE.fullmatch, ids))):
+        fix = "Give it with --not-subject, and name scans that were too poor to read."
+        raise InputError("--every-ticket says that a scan is of nobody in the batch.", fix=fix)
     review = Review(run)
     if any(map(_LEARNED_VALUE.fullmatch, ids)):
-        if not_subject is None or not (reviewer and reason):
-            fix = "Add --not-subject to strike it out, or --subject to have it sought, with --reviewer and --reason."
-            raise InputError("A ruling on a learned value needs to say what it is, who made it and why.", fix=fix)
-        review.rule_on_learned(ids, is_the_subjects=not not_subject, reviewer=reviewer, reason=reason)
-        if as_json:
-            click.echo(json.dumps({"format": 1, "doubts": [_as_json(item) for item in review.open_doubts()]}))
-        else:
-            say("Recorded. It takes effect in the next `scan` or `certify`.")
+        _rule_on_learned(review, ids, not_subject, reviewer, reason, as_json)
         return
     items = review.named(ids) if ids else review.open_doubts()
     if not_subject is not None:
         if not ((ids or all_doubts) and reviewer and reason):
             fix = "Name the findings or give --all, and add --reviewer and --reason."
             raise InputError("A ruling needs what it covers, who made it and why.", fix=fix)
-        review.rule(items, is_the_subjects=not not_subject, reviewer=reviewer, reason=reason)
+        if every_ticket:
+            tickets = review.clear_for_the_batch(items, reviewer=reviewer, reason=reason)
+            click.echo(f"Recorded for {tickets:,} of the batch's tickets.", err=True)
+        else:
+            review.rule(items, is_the_subjects=not not_subject, reviewer=reviewer, reason=reason)
     elif only_list and not as_json:
         say(_WARNING)
         for group in _by_finding(items):
@@ -75,6 +77,26 @@ def command(
         click.echo(json.dumps({"format": 1, "doubts": [_as_json(item) for item in listed]}))
     else:
         _say_what_is_next(review)
+
+
+def _rule_on_learned(
+    review: "Review",
+    ids: tuple[str, ...],
+    not_subject: bool | None,
+    reviewer: str | None,
+    reason: str | None,
+    as_json: bool,
+) -> None:
+    from unlearn_audit.cli.terminal import say
+
+    if not_subject is None or not (reviewer and reason):
+        fix = "Add --not-subject to strike it out, or --subject to have it sought, with --reviewer and --reason."
+        raise InputError("A ruling on a learned value needs to say what it is, who made it and why.", fix=fix)
+    review.rule_on_learned(ids, is_the_subjects=not not_subject, reviewer=reviewer, reason=reason)
+    if as_json:
+        click.echo(json.dumps({"format": 1, "doubts": [_as_json(item) for item in review.open_doubts()]}))
+    else:
+        say("Recorded. It takes effect in the next `scan` or `certify`.")
 
 
 def _by_finding(items: "Sequence[Item]") -> "list[list[Item]]":

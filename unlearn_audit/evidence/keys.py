@@ -34,6 +34,10 @@ _NONCE_BYTES = 12
 _VERSION = b"\x01"
 
 
+class PurgedError(InputError):
+    """The ticket's key was destroyed on purpose."""
+
+
 class TicketKey:
     """One ticket's key. Encryption, the HMAC and the public `id` each use a key of their own, derived from it."""
 
@@ -63,7 +67,7 @@ def ticket_key(ticket: str, *, create: bool) -> TicketKey:
     path = folder / "ticket.key"
     with _lock():
         if is_purged(ticket):
-            raise InputError(
+            raise PurgedError(
                 f"Ticket {ticket} was purged: its key is destroyed, so its evidence cannot be read or added to.",
                 fix="Its certificates still verify. To audit the same subject again, open a new ticket.",
             )

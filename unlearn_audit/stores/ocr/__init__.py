@@ -16,6 +16,7 @@ from unlearn_audit.stores.places import Items, Where
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+TOO_POOR = "writing too poor to read"
 _REMEMBERED = 256
 
 
@@ -50,7 +51,7 @@ def read_picture(picture: "Image", where: Where) -> Items:
     if not transcript.complete:
         # A ruling covers a text and its locator, and two such pictures may well have the same text: none.
         which = hashlib.blake2b(picture.tobytes(), digest_size=6).hexdigest()
-        poor = where.at("writing too poor to read", f"writing too poor to read, picture x{which}")
+        poor = where.at(TOO_POOR, f"{TOO_POOR}, picture x{which}")
         yield poor.document(transcript.text).model_copy(update={"legible": False})
     elif not transcript.text:
         yield Cleared(kind="picture with no writing")
