@@ -13,7 +13,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 
 from tests.following.shop import COLUMNS, Shop
 from tests.following.ticket import INGRID, TOBIN, Ticket
-from tests.stores.builders import postgres_server, run_sql
+from tests.stores.builders import mem0_memory, postgres_server, run_sql
 from tests.stores.servers.test_redis import connect, redis_server
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.evidence.database import TraceDatabase
@@ -232,6 +232,33 @@ def test_a_column_of_a_table_too_large_to_read_row_by_row_is_inferred_from_a_sam
 
 
 @pytest.mark.stores
+def test_a_deleted_memory_that_names_nobody_is_a_doubt_in_mem0s_history(ticket):
+    memories = {INGRID["email"]: "Hikes in winter", TOBIN["email"]: f"Writes from {TOBIN['email']}"}
+    history, vectors = mem0_memory(ticket.folder, memories)
+    ticket.store("memory", "qdrant", source=str(vectors))
+    ticket.store("history", "mem0", source=str(history))
+    ticket.scan()
+    ticket.request["stores"] = [each for each in ticket.request["stores"] if each["name"] == "history"]
+    assert [(each.source, each.standing) for each in ticket.scan().findings] == [("history", "review")]
+    ticket.sql(
+        "PRAGMA secure_delete = ON; UPDATE history SET new_memory = NULL WHERE new_memory LIKE 'Hikes%'", "history"
+    )
+    assert not ticket.scan().findings
+
+
+def test_a_thing_with_a_long_id_is_followed_with_no_declared_key(ticket):
+    hers, his = "3f2b8c1e-7a4d-4e9b-b5c6-0d1e2f3a4b5c", "9a8b7c6d-5e4f-4a3b-8c2d-1e0f9a8b7c6d"
+    ticket.sql(f"""{CUSTOMERS};
+        CREATE TABLE trips (id PRIMARY KEY, customer_id);
+        INSERT INTO trips VALUES ('{hers}', 4711), ('{his}', 4712);
+        CREATE TABLE stops (trip_id, place); INSERT INTO stops VALUES ('{hers}', 'clinic'), ('{his}', 'park')
+    """)
+    ticket.scan()
+    ticket.sql(f"{DELETE_HER}; DELETE FROM trips WHERE customer_id = 4711")
+    ticket.scan()
+    assert ticket.places() == {"table 3 (name withheld), row 1"}
+
+
 def test_keys_of_redis_and_the_metadata_of_chroma(ticket):
     import chromadb
 

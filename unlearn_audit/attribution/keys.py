@@ -9,7 +9,7 @@ from unlearn_audit.attribution.sightings import Outcome
 from unlearn_audit.matching import Match, key_of
 from unlearn_audit.matching.entities import label_words
 from unlearn_audit.matching.keys import KeyReading, start_of_list
-from unlearn_audit.schema.subjects import Key
+from unlearn_audit.schema.subjects import INDEX_ENTRY, Key
 from unlearn_audit.stores.split_names import could_be_half
 
 _BEFORE, _AFTER = 80, 12
@@ -22,6 +22,7 @@ _OF_A_PERSON = re.compile(
     r"|\b(?:first|last|full|given|family|billing|shipping|recipient|payer|buyer|customer|passenger|guest) name$"
 )
 _REST_OF_A_MAILBOX = re.compile(r"[\w.+-]{0,64}@")
+_TWO_WORDS = re.compile(r"[^\W\d]{2} \d* ?[^\W\d]{2}|[^\W\x00-\u2e7f]{2}")
 _FLAGS = frozenset({"0", "1", "true", "false", "t", "f"})
 _WORDS_OF_PROSE = 6
 
@@ -58,6 +59,8 @@ def judge_key(scene: Scene, match: Match) -> Outcome | None:
     use = use_of(scene, match)
     if not use or use.role == "unrelated" or (scene.source, use.reading.id) in key.taken:
         return "other"
+    if key.entity == INDEX_ENTRY:
+        return "doubt" if _keeps_words_under(scene, match) else "other"
     if scene.origin == "model" and use.reading.style != "alone":
         return "other"  # It hits a short id by chance, and cannot be asked for one.
     if use.role == "own" and not use.reading.entity and _REST_OF_A_MAILBOX.match(scene.text, match.end):
@@ -122,6 +125,14 @@ def _names_someone(parties: Parties | None) -> bool:
     """It may be the subject's name in a spelling that nothing could foresee, as `YAMADA TARO` is for 山田太郎."""
     fields = (each for each in (parties.fields if parties else ()) if each.value and not is_placeholder(each.value))
     return any(could_be_half(each.value) and _OF_A_PERSON.search(" ".join(label_words(each.label))) for each in fields)
+
+
+def _keeps_words_under(scene: Scene, id_: Match) -> bool:
+    """An index notes the ids of entries that it has deleted. Only a row that has some text too is worth a look."""
+    parties = scene.parties
+    if not (parties and parties.field_at(id_.end - 1)):
+        return False
+    return any(_TWO_WORDS.search(each.value) and not is_placeholder(each.value) for each in parties.fields)
 
 
 def _holds_prose(parties: Parties | None) -> bool:

@@ -70,8 +70,12 @@ class Anchors:
         """Not a `spouse_dob`, and not in a record that only the name or a phone number ties to them."""
         if any(word not in _OF_A_BIRTH_DATE for word in label_words(birth_date.label)):
             return False
-        anchor, sure = self.whose(replace(birth_date, label="value")) or (None, False)
-        return bool(anchor and sure and anchor.found_by != NAME and not anchor.weak)
+        return bool(self.of_the_whole(birth_date))
+
+    def of_the_whole(self, field: RecordField) -> Anchor | None:
+        """What surely makes the object that holds this field the subject's. A name or a phone number does not."""
+        anchor, sure = self.whose(replace(field, label="value")) or (None, False)
+        return anchor if anchor and sure and anchor.found_by != NAME and not anchor.weak else None
 
     def _is_sure(self, match: Match) -> bool:
         ruling = self._rulings[match]

@@ -77,7 +77,7 @@ def _other_words(entity: str, found: Mapping[tuple[str, str], Role], joins: "_Jo
 def is_referred_to(entity: str, table: str, surveys: Mapping[str, Survey]) -> bool:
     others = [other for survey in surveys.values() for name, other in survey.tables.items() if name != table]
     declared = any(table in map(str.lower, other.references.values()) for other in others)
-    return declared or any(is_about(label, entity) for other in others for label in other.columns)
+    return declared or any(is_about(label, entity) for other in others for label in (*other.columns, *other.long_ids))
 
 
 def number_alike(one: TableSurvey | None, other: TableSurvey | None) -> bool | None:

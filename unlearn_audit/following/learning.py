@@ -13,7 +13,7 @@ from unlearn_audit.following.records import Notes, RecordOf
 from unlearn_audit.following.values import Value
 from unlearn_audit.matching import Matcher
 from unlearn_audit.matching.entities import entity_of, entity_of_table, is_about, is_person, says_id
-from unlearn_audit.schema.subjects import NAME, KeyColumn
+from unlearn_audit.schema.subjects import INDEX_ENTRY, NAME, KeyColumn
 from unlearn_audit.schema.trail import Lead
 from unlearn_audit.stores.fields import table_of
 from unlearn_audit.stores.survey import Survey, TableSurvey
@@ -90,7 +90,7 @@ class Learning:
             by_a_shared_name = before == NAME and leads.subject.id in self._with_a_namesake
             if by_a_shared_name and not leads.is_confirmed(candidate.origin):
                 candidate = candidate._replace(sure=False)  # Or a later run would make the namesake's values sure.
-            if candidate.value.kind != "thing's id":
+            if candidate.value.kind != "thing's id" or candidate.value.what == INDEX_ENTRY:
                 leads.adopt(candidate)
             elif candidate.sure:
                 self._unreferred[leads.subject.id][candidate.value] = candidate

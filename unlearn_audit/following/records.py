@@ -16,9 +16,9 @@ from unlearn_audit.matching import Match, key_of
 from unlearn_audit.matching.entities import entity_of, entity_of_table, is_about, is_person, label_words, says_id
 from unlearn_audit.matching.guessing import made_of_name
 from unlearn_audit.schema.history import Ruling
-from unlearn_audit.schema.subjects import NAME
+from unlearn_audit.schema.subjects import INDEX_ENTRY, NAME
 from unlearn_audit.schema.trail import Lead, Provenance
-from unlearn_audit.stores.fields import RecordField, table_of
+from unlearn_audit.stores.fields import RecordField, entry_id, table_of
 
 _ENOUGH_SIGNS = 30
 
@@ -79,6 +79,7 @@ class RecordOf:
             self._notes.leads.saw_a_record = True
             self._offer_values()
             self._offer_names()
+            self._offer_entry_id()
             self._note_birth_date()
         if all(anchor.found_by == NAME and not anchor.confirmed for anchor in self._anchors.all):
             self._note_namesakes()
@@ -120,6 +121,16 @@ class RecordOf:
                 **where, own_row=field is parties.own_id, record=anchor.record, found_by=anchor.found_by
             )
             self._notes.offer(Candidate(value, sure and not in_doubt, origin))
+
+    def _offer_entry_id(self) -> None:
+        """A memory's history keeps its text under this id, with no word of whose it was."""
+        parties = self._parties
+        id_ = entry_id(parties.locator)
+        anchor = self._anchors.of_the_whole(parties.fields[0]) if id_ and not parties.own_id else None
+        if anchor:
+            where = {"store": self._scene.source, "locator": parties.locator, "label": "id"}
+            origin = Provenance(**where, record=anchor.record, found_by=anchor.found_by)
+            self._notes.offer(Candidate(Value("thing's id", INDEX_ENTRY, id_), False, origin))
 
     def _offer_names(self) -> None:
         """An earlier surname, or the halves of the name in another order."""

@@ -46,6 +46,10 @@ KEYED_BY, IN_A_LIST = "{}", "[]"
 """A column's label for ids that are themselves the labels of an object's members; and what ends that of a list."""
 
 
+INDEX_ENTRY = "index entry"
+"""The entity of the ids that a vector or search index gave to a subject's entries."""
+
+
 class KeyColumn(Record):
     """A column that holds a key though its label does not say so, or that does not though its label does."""
 

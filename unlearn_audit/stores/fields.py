@@ -21,6 +21,7 @@ CONTINUED, ADDED = -1, -2
 _CONTAINER = re.compile(r"(?:^|, )(table|collection|index|sheet|file|member|key) ([^,]+)")
 # Shards, partitions and files of one record each are named after their place in the whole.
 _NO_NAME = re.compile(r"(?:part|data|shard|chunk|batch|train|test|sheet)?[\W_]*(?:\d.*)?|.*=.*|[\da-f-]{8,}")
+_ENTRY = re.compile(r"(?:^|, )(?:collection|index) [^,]+, id ((?=[^,]*\d)[\w-]{20,80})(?:,|$)")
 KEY_SPACE = "key"
 """Stands for the table's name in a store of keys and values, and labels each key there."""
 
@@ -84,6 +85,12 @@ def table_of(locator: str) -> str:
     if found and found[0][0] == KEY_SPACE:
         return KEY_SPACE
     return next((name for each in reversed(found) if (name := _bare_name(*each))), "")
+
+
+def entry_id(locator: str) -> str:
+    """An index keeps an entry's id beside its fields. Only a random one is given: it means one entry anywhere."""
+    found = _ENTRY.search(locator)
+    return found[1] if found else ""
 
 
 @lru_cache(maxsize=4096)

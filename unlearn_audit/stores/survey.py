@@ -18,6 +18,7 @@ _IN_FULL, _THEN_ONE_IN = 2000, 32
 """How many of a table's rows are noted in each part, before it goes over to a sample."""
 _MOST_IDS, _MOST_PEOPLE, _MOST_COLUMNS, _MOST_TABLES = 2000, 300, 200, 2000
 _SHORT_ID = re.compile(r"([A-Za-z]{0,4}[-_]?\d{1,9})(?:\.0)?")
+_LONGEST_SHORT_ID = 9
 _IN_A_NAME = re.compile(r"([A-Za-z]{2,})[:/_.#-](\d{1,9})(?![\w.-]*\d)")
 _FILE_OF_AN_ID = re.compile(r"file (?:[^,]*\W)?([A-Za-z]{2,})[/_-](\d{1,9})(?:\.\w+)*")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
@@ -54,6 +55,8 @@ class TableSurvey:
     columns: dict[str, ColumnSurvey] = dataclasses.field(default_factory=dict)
     references: dict[str, str] = dataclasses.field(default_factory=dict)
     """The declared foreign keys: each column's table."""
+    long_ids: set[str] = dataclasses.field(default_factory=set)
+    """The labels of columns whose ids are too long to note, as UUIDs are."""
     own_id: str = ""
     """The label of its rows' own ids."""
     rows: int = 0
@@ -89,6 +92,7 @@ class Survey:
         for name, theirs in other.tables.items():
             ours = self.tables.setdefault(name, TableSurvey())
             ours.references |= theirs.references
+            ours.long_ids |= theirs.long_ids
             ours.own_id = ours.own_id or theirs.own_id
             ours.named_by_ids |= theirs.named_by_ids
             ours.rows += theirs.rows
@@ -131,6 +135,9 @@ def _note_row(table: TableSurvey, name: str, document: Document, *, with_person:
     for field in fields:
         if field.scope in nesting and field.label and not entity_of(field.label):
             continue  # A nested object's `id` is not the row's, and its holder's name says whose it is.
+        is_long_id = len(field.value) > _LONGEST_SHORT_ID and field.label not in table.long_ids and says_id(field.label)
+        if is_long_id and len(table.long_ids) < _MOST_COLUMNS:
+            table.long_ids.add(field.label)
         for label, id_ in ids_in(field):
             if label in table.columns or len(table.columns) < _MOST_COLUMNS:
                 column = table.columns.get(label) or table.columns.setdefault(label, ColumnSurvey())
