@@ -7,6 +7,8 @@ from functools import cached_property
 from ahocorasick_rs import AhoCorasick
 
 from unlearn_audit.matching import FactKey, key_of
+from unlearn_audit.matching.folding import plain
+from unlearn_audit.matching.views import views
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.subjects import NAME
 from unlearn_audit.stores.places import Items
@@ -49,17 +51,25 @@ class Residue:
 
     def not_in(self, beside: Items, live: set[FactKey]) -> Iterator[Document]:
         """`beside` is all that the parts with residue hold. It is read only if some match needs explaining."""
-        found = [document for key in self._found if key not in live for document in self._found[key].values()]
+        unexplained = ((key, each) for key in self._found if key not in live for each in self._found[key].values())
+        found = [(document, self._readings(document.text, key)) for key, document in unexplained]
         if not found:
             return
         # "Ann Lee" may be a piece of a live "Ann Leeds", and "AnnLee" two of a live row's columns.
-        pieces = AhoCorasick({_unspaced(document.text) for document in found})
+        pieces = AhoCorasick({reading for _, readings in found for reading in readings})
         explained: set[str] = set()
         for item in beside:
             if isinstance(item, Document) and not item.residue:
                 explained.update(pieces.find_matches_as_strings(_unspaced(item.text), overlapping=True))
-        yield from (document for document in found if _unspaced(document.text) not in explained)
+        yield from (document for document, readings in found if not readings & explained)
+
+    def _readings(self, shown: str, key: FactKey) -> set[str]:
+        """A message's raw bytes have in base64 what its reader gives in plain."""
+        decoded = (view.text for view in views(shown) if key in map(key_of, self._sought.matcher.find(view.text)))
+        # A live row's surname runs into an email that begins with the first name.
+        run_together = self._sought.values.get(key, ()) if key[1] == NAME and shown.isalpha() else ()
+        return set(map(_unspaced, (shown, *decoded, *run_together)))
 
 
 def _unspaced(text: str) -> str:
-    return text.replace(" ", "")
+    return plain(text).replace(" ", "")
