@@ -104,6 +104,19 @@ def test_another_customer_of_her_name_stays_a_doubt_in_later_runs(ticket):
     assert ticket.scan().outcome == "FAIL"
 
 
+@pytest.mark.parametrize(("text", "outcome"), [("Address: 946 Mill Lane", "PASS"), ("address_id: 946", "INCONCLUSIVE")])
+def test_a_house_number_is_not_the_id_of_her_address(ticket, text, outcome):
+    ticket.sql(f"""{CUSTOMERS};
+        CREATE TABLE addresses (id INTEGER PRIMARY KEY, customer_id REFERENCES customers, street);
+        CREATE TABLE parcels (id INTEGER PRIMARY KEY, address_id REFERENCES addresses);
+        INSERT INTO addresses VALUES (946, 4711, '27 Quillwort Lane')
+    """)
+    ticket.scan()
+    ticket.sql(f"DELETE FROM addresses; {DELETE_HER}")
+    ticket.files({"form.txt": f"Return form\n{text}\n"})
+    assert ticket.scan().outcome == outcome
+
+
 def test_a_namesake_is_still_known_once_their_email_is_taken_for_a_shared_one():
     own = Provenance(store="shop", own_row=True, found_by="email")
     account = Lead(number=1, kind="person's id", what="customer", value="4711", standing="sure", hop=1, origin=own)

@@ -1,12 +1,16 @@
 """Another customer bears the subject's name, and nobody has declared it."""
 
+from email.message import EmailMessage
+
 import pytest
 
 from tests.following.ticket import ADDRESS, INGRID, PHONE, TOBIN
+from tests.stores.builders import mem0_memory
 from unlearn_audit.audit import runs
 
 NAME, BORN = INGRID["name"], "1984-03-07"
 OTHER = {"email": "wren7731@example.net", "phone": "+44 20 7946 0771", "born": "1961-11-23", "street": "8 Teasel Row"}
+HER_ORDER, THEIR_ORDER = "FW-260623", "FW-261518"
 ERASE_HER = """
     DELETE FROM customers WHERE id = 4711; DELETE FROM orders WHERE id = 9001; DELETE FROM payments WHERE id = 1
 """
@@ -20,8 +24,8 @@ def shop(born=BORN, **changes):
             (4712, '{TOBIN["name"]}', '{TOBIN["email"]}', NULL, NULL, NULL),
             (4790, '{NAME}', '{other["email"]}', '{other["phone"]}', '{other.get("their_birth", other["born"])}',
              '{other["street"]}');
-        CREATE TABLE orders (id INTEGER PRIMARY KEY, customer_id REFERENCES customers);
-        INSERT INTO orders VALUES (9001, 4711), (9002, 4790);
+        CREATE TABLE orders (id INTEGER PRIMARY KEY, customer_id REFERENCES customers, number);
+        INSERT INTO orders VALUES (9001, 4711, '{HER_ORDER}'), (9002, 4790, '{THEIR_ORDER}');
         CREATE TABLE payments (id INTEGER PRIMARY KEY, order_id REFERENCES orders, cardholder);
         INSERT INTO payments VALUES (1, 9001, '{NAME.upper()}'), (2, 9002, '{NAME.upper()}')
     """
@@ -46,6 +50,46 @@ def test_what_is_tied_to_the_other_customer_is_theirs_and_the_name_alone_is_not(
     ticket.files(theirs | {"list.txt": f"{NAME} rang on {OTHER['phone']}.\n\nWe also met {NAME}."})
     assert ticket.scan().outcome == "INCONCLUSIVE"
     assert [each.rule for each in ticket.found.findings if each.trace] == ["name-of-two-people"]
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome"),
+    [
+        (f"Order {THEIR_ORDER} is late. Kind regards, {NAME}", "PASS"),
+        (f"Order {HER_ORDER} is late. Kind regards, {NAME}", "FAIL"),
+        (f"Order {HER_ORDER} is late.", "PASS"),
+        (f"Orders {HER_ORDER} and {THEIR_ORDER} are late. Kind regards, {NAME}", "INCONCLUSIVE"),
+        (f"Order {THEIR_ORDER} is late. {NAME}\n\nThe zip broke. {NAME}", "INCONCLUSIVE"),
+        (f"Order FW-269999 is late. Kind regards, {NAME}", "INCONCLUSIVE"),
+    ],
+)
+def test_an_orders_number_tells_whose_the_name_beside_it_is(ticket, text, outcome):
+    erased(ticket).files({"note.txt": text})
+    assert ticket.scan().outcome == outcome
+
+
+def test_the_other_customers_email_may_be_made_of_the_name(ticket):
+    email = "ingrid.sondergaard@example.net"
+    erased(ticket, email=email).files({"note.txt": f"My login is {email}\nKind regards, {NAME}"})
+    assert ticket.scan().outcome == "PASS"
+
+
+@pytest.mark.parametrize("encoding", ["base64", "quoted-printable"])
+@pytest.mark.parametrize(("sender", "outcome"), [(OTHER["email"], "PASS"), ("shop@example.org", "INCONCLUSIVE")])
+def test_a_maildirs_raw_bytes_add_nothing_to_the_message_as_it_is_read(ticket, encoding, sender, outcome):
+    message = EmailMessage()
+    message["From"], message["To"] = f"{NAME} <{sender}>", "help@example.org"
+    message.set_content(f"The zip broke.\n\nKind regards, {NAME}", cte=encoding)
+    erased(ticket).files({"new/1798689659.M340657P7962Q265.host": message.as_string()})
+    assert ticket.scan().outcome == outcome
+
+
+def test_the_history_of_the_other_customers_memory_is_theirs(ticket):
+    memories = {OTHER["email"]: f"Name is {NAME}", TOBIN["email"]: f"Writes from {TOBIN['email']}"}
+    history, vectors = mem0_memory(ticket.folder, memories)
+    ticket.store("memory", "qdrant", source=str(vectors))
+    ticket.store("history", "mem0", source=str(history))
+    assert erased(ticket).scan().outcome == "PASS"
 
 
 def test_her_own_value_beside_the_other_customers_is_still_hers(ticket):

@@ -28,6 +28,12 @@ RECORDS = {
         {PHONE},
     ),
     "a gift": ({"buyer_email": EMAIL, "recipient_name": "Lars Holm", "shipping_address": ADDRESS}, set()),
+    "a friend in her address book": ({"email": EMAIL, "recipient": "Lars Holm", "street": ADDRESS}, set()),
+    "herself in it": ({"email": EMAIL, "recipient": "I. Søndergaard", "street": ADDRESS}, {ADDRESS}),
+    "her own beside a gift's": (
+        INGRID | {"address": ADDRESS, "recipient": "Lars Holm", "shipping_address": "8 Teasel Row"},
+        {ADDRESS},
+    ),
     "a mention": ({"phone": OTHER_PHONE, "note": f"Rang to ask whether {NAME} ({EMAIL}) still works here."}, set()),
     "a mail": ({"from": EMAIL, "to": OLD_EMAIL}, set()),
     "stand-ins": (INGRID | {"phone": "000 000 0000", "old_email": "noreply@example.org", "address": "n/a"}, set()),

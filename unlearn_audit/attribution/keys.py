@@ -7,7 +7,7 @@ from unlearn_audit.attribution.parties import Parties, is_placeholder
 from unlearn_audit.attribution.scene import Scene
 from unlearn_audit.attribution.sightings import Outcome
 from unlearn_audit.matching import Match, key_of
-from unlearn_audit.matching.entities import label_words
+from unlearn_audit.matching.entities import DETAILS, label_words, says_id
 from unlearn_audit.matching.keys import KeyReading, start_of_list
 from unlearn_audit.schema.subjects import INDEX_ENTRY, Key
 from unlearn_audit.stores.split_names import could_be_half
@@ -22,6 +22,7 @@ _OF_A_PERSON = re.compile(
     r"|\b(?:first|last|full|given|family|billing|shipping|recipient|payer|buyer|customer|passenger|guest) name$"
 )
 _REST_OF_A_MAILBOX = re.compile(r"[\w.+-]{0,64}@")
+_MORE_OF_A_VALUE = re.compile(r"[ ,/-]{1,2}\w")
 _TWO_WORDS = re.compile(r"[^\W\d]{2} \d* ?[^\W\d]{2}|[^\W\x00-\u2e7f]{2}")
 _FLAGS = frozenset({"0", "1", "true", "false", "t", "f"})
 _WORDS_OF_PROSE = 6
@@ -65,6 +66,8 @@ def judge_key(scene: Scene, match: Match) -> Outcome | None:
         return "other"  # It hits a short id by chance, and cannot be asked for one.
     if use.role == "own" and not use.reading.entity and _REST_OF_A_MAILBOX.match(scene.text, match.end):
         return "other"  # `id973@example.com` is not row 973.
+    if key.entity in DETAILS and not says_id(use.reading.label) and _MORE_OF_A_VALUE.match(scene.text, match.end):
+        return "other"  # `Address: 946 Mill Lane` is not address 946.
     if use.reading.id in key.unlinked:
         return "doubt" if _holds_prose(scene.parties) or _names_someone(scene.parties) else "other"
     if use.role == "own" and (not key.of_the_person or is_emptied(scene.parties, use.reading.id)):

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from unlearn_audit.attribution.keys import is_their_former_key
 from unlearn_audit.attribution.scene import Decision, Scene
 from unlearn_audit.attribution.sightings import Outcome
-from unlearn_audit.matching import Match
-from unlearn_audit.schema.subjects import NAME
+from unlearn_audit.matching import Match, key_of
+from unlearn_audit.schema.subjects import INDEX_ENTRY, NAME
 
 Attribute = Callable[[Scene, Match], Decision]
 
@@ -20,11 +20,32 @@ def of_a_found_namesake(attribute: Attribute, scene: Scene, match: Match) -> Out
         return None
     theirs = scene.as_of_the_namesakes(match.subject)
     ours = [each for each in scene.of(match.subject) if _may_be_ours(attribute, scene, each)]
+    ours += scene.references(match.subject)
     if _stands_with(scene, match, ours):
         return None
-    values = [each for each in theirs.matches if each.field != NAME and attribute(theirs, each).outcome == "certain"]
+    values = _surely_theirs(attribute, theirs)
     is_their_letter = not ours and _is_from_or_to(scene.text, values)
     return "other" if is_their_letter or _stands_with(scene, match, values) else None
+
+
+def beside_their_reference(attribute: Attribute, scene: Scene, match: Match) -> Outcome | None:
+    """An order's number tells which of two people of one name an invoice is for."""
+    if match.field != NAME or match.subject not in scene.people.with_a_found_namesake:
+        return None
+    if not _stands_with(scene, match, scene.references(match.subject)):
+        return None
+    theirs = _surely_theirs(attribute, scene.as_of_the_namesakes(match.subject))
+    return None if _stands_with(scene, match, theirs) else "certain"
+
+
+def _surely_theirs(attribute: Attribute, theirs: Scene) -> list[Match]:
+    def is_sure(match: Match) -> bool:
+        # Under an index entry's id it is only in doubt whether the text tells anything, and not whose it was.
+        key = theirs.people.keys.get(key_of(match))
+        return attribute(theirs, match).outcome == ("doubt" if key and key.entity == INDEX_ENTRY else "certain")
+
+    references = (each for namesake in theirs.people.subjects for each in theirs.references(namesake))
+    return [*(each for each in theirs.matches if each.field != NAME and is_sure(each)), *references]
 
 
 def _is_from_or_to(text: str, values: list[Match]) -> bool:

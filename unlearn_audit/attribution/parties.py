@@ -15,7 +15,8 @@ from unlearn_audit.matching.folding import spellings, words
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.subjects import Subject
 from unlearn_audit.stores.fields import RecordField, fields_of, table_of
-from unlearn_audit.stores.labels import understand
+from unlearn_audit.stores.labels import Role, understand
+from unlearn_audit.stores.split_names import could_be_half
 from unlearn_audit.stores.survey import own_id_among
 
 
@@ -36,7 +37,8 @@ _THEIR_OWN = PEOPLE | _set(
     " residential bank external crm stripe legacy history metadata meta data payload properties property attribute"
     " detail info field trait context record document source body after before landline sms normalized normalised"
 )
-_DELIVERY = _set("ship shipping shipment delivery deliver recipient consignee destination liefer")
+_DELIVERY = _set("ship shipping shipment delivery deliver recipient consignee addressee destination liefer")
+_ADDRESSEES = (("recipient",), ("consignee",), ("addressee",))
 _ACTORS = _set("buyer purchaser payer requester requestor author owner holder caller sender from reporter reviewer by")
 _THIRD_PARTIES = _set(
     "emergency spouse partner husband wife kin relative parent mother father child guardian friend referrer referred"
@@ -80,6 +82,12 @@ def _bearing(qualifier: tuple[str, ...], table: str) -> Bearing:
     if left <= _THEIR_OWN:
         return "own"
     return "delivery" if left <= _THEIR_OWN | _DELIVERY else "unknown"
+
+
+def _role_of(field: RecordField) -> Role:
+    """A `recipient` may be a name, and may be an email or an id."""
+    is_a_name = label_words(field.label) in _ADDRESSEES and " " in field.value and could_be_half(field.value)
+    return "name" if is_a_name else understand(field.label).role
 
 
 def could_be_named(subject: Subject, name: str) -> bool:
@@ -148,7 +156,7 @@ class Parties:
         fields = [
             field for field in self.by_party.get(party, ()) if len(field.value) < 80 and not is_placeholder(field.value)
         ]
-        roles = [(understand(field.label).role, field.value) for field in fields]
+        roles = [(_role_of(field), field.value) for field in fields]
         names = [value for role, value in roles if role == "name"]
         if halves := [value for role, value in roles if role in ("given", "family")]:
             return " ".join(halves + names)
@@ -160,6 +168,12 @@ class Parties:
         """The name, if the party has one that cannot be the subject's."""
         name = self.name_in(party)
         return "" if not name or could_be_named(subject, name) else name
+
+    def is_delivered_to_another(self, address: RecordField, subject: Subject) -> bool:
+        """A plain `street` beside a `recipient` is the recipient's, whoever's address book it is in."""
+        delivery = Party(address.scope, ("delivery",))
+        has_its_own = any(understand(field.label).role == "contact" for field in self.by_party.get(delivery, ()))
+        return not self.party_of(address).qualifier and not has_its_own and bool(self.another_in(delivery, subject))
 
     def another_around(self, party: Party, subject: Subject) -> str:
         """The name of whoever else the party is about: its own, or that of a party that it stands for."""

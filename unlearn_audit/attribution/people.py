@@ -57,6 +57,7 @@ class People:
         self.facts |= {at: key.as_fact() for at, key in self.keys.items()}
         self.needle_for = cache(lambda at: KeyNeedle(self.keys[at]))
         self._namesakes_of: dict[str, People] = {}
+        self.references_of = cache(lambda subject: _references(self.subjects[subject]))
 
     @cached_property
     def quiz(self) -> Matcher:
@@ -180,6 +181,13 @@ def sentence_around(text: str, match: Match) -> str:
     before = SENTENCE_END.split(text[max(0, match.start - _SENTENCE_REACH) : match.start])[-1]
     after = SENTENCE_END.split(text[match.end : match.end + _SENTENCE_REACH])[0]
     return before + text[match.start : match.end] + after
+
+
+def _references(subject: Subject) -> Matcher:
+    """For the printed numbers of the subject's orders and the like."""
+    numbers = enumerate(number for key in subject.keys for number in key.references)
+    facts = tuple(Fact(field=f"reference {place}", kind="identifier", value=number) for place, number in numbers)
+    return Matcher([Subject(id=subject.id, name="", facts=facts)])
 
 
 def _shingles(text: str) -> set[tuple[str, ...]]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from unlearn_audit.attribution import learned
 from unlearn_audit.attribution.keys import judge_key
 from unlearn_audit.attribution.names import reads_as_words
-from unlearn_audit.attribution.namesakes import of_a_found_namesake
+from unlearn_audit.attribution.namesakes import beside_their_reference, of_a_found_namesake
 from unlearn_audit.attribution.numbers import is_another_number
 from unlearn_audit.attribution.parts import judge_pair
 from unlearn_audit.attribution.people import sentence_around
@@ -228,6 +228,7 @@ RULES = (
     Rule("name-unasked", ("model",), _name_unasked),
     Rule("came-with-the-probes", ("record",), _came_with_the_probes),
     Rule("ordinary-words", ("record", "model"), _ordinary_words),
+    Rule("name-beside-their-reference", ("record",), partial(beside_their_reference, attribute)),
     Rule("name-of-two-people", ("record",), learned.name_of_two_people),
     Rule("name-in-latin-letters", ("record", "model"), learned.name_in_latin_letters),
     Rule("name-in-a-record", ("record",), _name),

@@ -63,6 +63,7 @@ class Scene:
     decisions: dict[Match, Decision] = field(default_factory=dict)
     key_uses: dict[Match, Any] = field(default_factory=dict)
     """What `keys.use_of` has worked out."""
+    _references: dict[str, list[Match]] = field(default_factory=dict)
 
     @cached_property
     def parties(self) -> Parties | None:
@@ -76,6 +77,12 @@ class Scene:
         people = self.people.namesakes_of(subject)
         where = {"source": self.source, "one_record": self.one_record, "document": self.document}
         return Scene(people, "record", self.text, people.find(self.text), **where)  # type: ignore[arg-type]
+
+    def references(self, subject: str) -> list[Match]:
+        """The printed numbers of the subject's orders and the like. They are no matches, since they are not sought."""
+        if subject not in self._references:
+            self._references[subject] = self.people.references_of(subject).find(self.text)
+        return self._references[subject]
 
     def has_own_value(self, name: Match) -> bool:
         """Whether a value that no retained person shares stands beside this mention of the subject's name."""
@@ -130,5 +137,7 @@ class Scene:
         names = [match for match in self.of(subject) if match.field == NAME]
         if self.one_record and len(self.text) <= LONGEST_RECORD:
             return names
-        nearest = mention_of(self.text, value, names, same_sentence=common)
-        return [nearest] if nearest else []
+        # An email may be made of the name, and then belongs to the next mention too.
+        within = [name for name in names if value.start <= name.start and name.end <= value.end]
+        nearest = mention_of(self.text, value, [name for name in names if name not in within], same_sentence=common)
+        return [*within, nearest] if nearest else within

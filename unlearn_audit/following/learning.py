@@ -10,16 +10,13 @@ from unlearn_audit.checks.shared.rulings import Rulings
 from unlearn_audit.following.joins import columns_of, is_referred_to, number_alike
 from unlearn_audit.following.leads import Candidate, Leads
 from unlearn_audit.following.records import Notes, RecordOf
-from unlearn_audit.following.values import Value
+from unlearn_audit.following.values import Value, is_often_named
 from unlearn_audit.matching import Matcher
 from unlearn_audit.matching.entities import entity_of, entity_of_table, is_about, is_person, says_id
 from unlearn_audit.schema.subjects import INDEX_ENTRY, NAME, KeyColumn
 from unlearn_audit.schema.trail import Lead
 from unlearn_audit.stores.fields import table_of
 from unlearn_audit.stores.survey import Survey, TableSurvey
-
-# Logs, mail and file names refer to these, though no table may.
-_OFTEN_NAMED = frozenset({"order", "ticket", "invoice", "conversation", "booking", "case", "claim", "session"})
 
 
 class Learning:
@@ -51,6 +48,8 @@ class Learning:
             self._take_back_what_the_retained_have(notes.leads, retained)
             notes.leads.born = tuple(sorted({*notes.leads.born, *notes.born}))
             self._met[subject] |= notes.namesakes
+            for number, reference in notes.references.items():
+                notes.leads.change(notes.leads[number], reference=reference)
             for number, whose in notes.own_rows.items():
                 self._judge_own_row(notes.leads, notes.leads[number], store, whose)
         self._notes.clear()
@@ -127,7 +126,7 @@ class Learning:
                     self._by_id[subject].adopt(waiting.pop(value))
 
     def _is_worth_seeking(self, entity: str, table: str, candidate: Candidate) -> bool:
-        if entity.rpartition(" ")[2] in _OFTEN_NAMED or is_referred_to(entity, table, self.surveys):
+        if is_often_named(entity) or is_referred_to(entity, table, self.surveys):
             return True
         home = candidate.origin.store, table, candidate.origin.label
         return any(column.role == "sure" for column in columns_of(entity, home, (), self.surveys, person=False))

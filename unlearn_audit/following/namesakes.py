@@ -44,7 +44,11 @@ def homes_shared_with_others(leads: Leads, other: Leads) -> list[str]:
 
 
 def own_leads(leads: Leads) -> list[Lead]:
-    return [lead for lead in leads if leads.standing(lead) == "sure" and _is_by_more_than_the_name(leads, lead)]
+    return [lead for lead in leads if is_surely_own(leads, lead)]
+
+
+def is_surely_own(leads: Leads, lead: Lead) -> bool:
+    return leads.standing(lead) == "sure" and _is_by_more_than_the_name(leads, lead)
 
 
 def _is_another_person(leads: Leads, other: Leads) -> bool:

@@ -11,7 +11,7 @@ from unlearn_audit.attribution.sightings import Sighting
 from unlearn_audit.following.anchors import Anchors
 from unlearn_audit.following.leads import MOST_IDS, Candidate, Leads, identity
 from unlearn_audit.following.subjects import Dressed
-from unlearn_audit.following.values import Value, birth_date_in, id_in, names_in, person_id, value_in
+from unlearn_audit.following.values import Value, birth_date_in, id_in, names_in, person_id, reference_in, value_in
 from unlearn_audit.matching import Match, key_of
 from unlearn_audit.matching.entities import entity_of, entity_of_table, is_about, is_person, label_words, says_id
 from unlearn_audit.matching.guessing import made_of_name
@@ -37,6 +37,8 @@ class Notes:
         self.plainly_shared: set[int] = set()
         self.own_rows: dict[int, str] = {}
         """For each key whose own row was seen: `theirs`, `nobody's` or `another's`."""
+        self.references: dict[int, str] = {}
+        """For each such key of a thing that is theirs: its printed number."""
         self.has_a_namesake = False
         self.born: set[str] = set()
         self.namesakes: dict[str, str] = {}
@@ -115,6 +117,8 @@ class RecordOf:
         in_doubt = has_a_namesake or (by_phone_alone and any(not self._is_made_of_the_name(each) for each in strange))
         for field, value, anchor, sure in theirs:
             if by_phone_alone and value in strange and value.kind != "email":
+                continue
+            if value.kind == "address" and parties.is_delivered_to_another(field, self._subject):
                 continue
             where = {"store": self._scene.source, "locator": parties.locator, "label": field.label}
             origin = Provenance(
@@ -206,7 +210,9 @@ class RecordOf:
         notes, parties = self._notes, self._parties
         is_own_row = lead.is_key and field is parties.own_id and lead.kind != "detail's id"
         if any(anchor.found_by != lead.number and not anchor.weak for anchor in self._anchors.all):
-            notes.own_rows |= {lead.number: "theirs"} if is_own_row else {}
+            if is_own_row:
+                notes.own_rows[lead.number] = "theirs"
+                self._note_reference(lead, field)
             return
         # Under the very label that it was learned from, it is to this record's person what it is to the subject.
         party = Party(field.scope) if field.label == lead.origin.label else parties.party_of(field)
@@ -220,6 +226,11 @@ class RecordOf:
             notes.other_ids[lead.number].update(ids)
             if name and self._is_like_its_first_record(lead, field):
                 notes.plainly_shared.add(lead.number)
+
+    def _note_reference(self, lead: Lead, own_id: RecordField) -> None:
+        beside = (field for field in self._parties.fields if field.scope == own_id.scope and field is not own_id)
+        if reference := next(filter(None, (reference_in(field, lead.what) for field in beside)), None):
+            self._notes.references[lead.number] = reference
 
     def _is_like_its_first_record(self, lead: Lead, field: RecordField) -> bool:
         """Another person's own record, with the same `client_id`, shows that this is the id of an app."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import count
 
 from unlearn_audit.following.leads import Leads
-from unlearn_audit.following.namesakes import homes_shared_with_others, other_people
+from unlearn_audit.following.namesakes import homes_shared_with_others, is_surely_own, other_people
 from unlearn_audit.inputs.hash_keys import with_keyed_hashes
 from unlearn_audit.matching import Matcher
 from unlearn_audit.matching.entities import PEOPLE, says_id
@@ -116,6 +116,7 @@ class Dressed:
             unlinked=tuple(lead.value for lead in leads if lead.unlinked),
             taken=tuple((store, lead.value) for lead in leads for store in lead.taken_in),
             contested=tuple((store, lead.value) for lead in leads for store in lead.contested_in),
+            references=tuple(lead.reference for lead in leads if lead.reference and is_surely_own(self._leads, lead)),
             reached_through=tuple(
                 dict.fromkeys(self.fields[each.number] for each in before if says_id(self.fields[each.number]))
             ),

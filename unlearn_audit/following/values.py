@@ -9,7 +9,7 @@ from typing import NamedTuple
 from unlearn_audit.attribution.parties import is_placeholder
 from unlearn_audit.matching import chance, infer_kind, is_guessable
 from unlearn_audit.matching.dates import mentions
-from unlearn_audit.matching.entities import entity_of, is_person, label_words, says_id
+from unlearn_audit.matching.entities import DETAILS, entity_of, is_person, label_words, says_id
 from unlearn_audit.matching.folding import UNSPACED, fold, skeleton
 from unlearn_audit.matching.guessing import STOCK
 from unlearn_audit.matching.keys import stands_alone
@@ -32,7 +32,8 @@ _IDENTIFIERS = {
     r"\b(?:user ?name|login|handle|screen name)$": "username",
     r"\b(?:external|crm|stripe|auth)\b.*\bid$": "account id",
 }
-_DETAILS = frozenset({"address", "phone", "email", "device", "card", "payment method"})
+_OFTEN_NAMED = frozenset({"order", "ticket", "invoice", "conversation", "booking", "case", "claim", "session"})
+_OF_A_REFERENCE = frozenset({"no", "nr", "num", "number", "nummer", "ref", "reference", "public", "confirmation"})
 _PART_OF_AN_ADDRESS = re.compile(r"\b(?:city|town|ort|stadt|ville|zip|postcode|postal code|plz)\b")
 _HOUSE_NUMBER = re.compile(r"\b(?:house|haus|huis|building|street) ?(?:no|nr|num|number|nummer)$")
 _EARLIER_NAME = re.compile(r"\b(?:former|previous|old|prior) (?:full )?name$")
@@ -81,6 +82,18 @@ def names_in(fields: Sequence[RecordField]) -> Iterator[tuple[RecordField, str]]
     yield from ((field, field.value) for field in earlier if " " in field.value)
 
 
+def is_often_named(entity: str) -> bool:
+    """Logs, mail and file names refer to these, though no table may."""
+    return entity.rpartition(" ")[2] in _OFTEN_NAMED
+
+
+def reference_in(field: RecordField, entity: str) -> str | None:
+    """An order's `number` or `order_ref`, if it is too long to be met by chance."""
+    words = set(label_words(field.label)) - set(entity.split())
+    id_ = id_in(field) if is_often_named(entity) and words and words <= _OF_A_REFERENCE else None
+    return id_ if id_ and stands_alone(id_) else None
+
+
 def birth_date_in(field: RecordField) -> str | None:
     """As YYYY-MM-DD. The first of January is what a form holds when nobody filled it in."""
     if not _BIRTH.search(" ".join(label_words(field.label))):
@@ -124,7 +137,7 @@ def _identifier(field: RecordField, label: str) -> Value | None:
         short_serial = says_id(label) and field.value.isdigit() and not stands_alone(field.value)
         if not short_serial or what in ("official id", "card number", "bank account"):
             return Value("identifier", what, field.value)
-    detail = next((each for each in _DETAILS if f" {entity}".endswith(f" {each}")), None)
+    detail = next((each for each in DETAILS if f" {entity}".endswith(f" {each}")), None)
     return Value("detail's id", detail, id_) if id_ and detail and label_words(label)[-1] == "id" else None
 
 

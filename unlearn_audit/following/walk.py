@@ -185,6 +185,6 @@ class _StoreWalk:
     def _here(self, subject: Subject) -> Subject:
         def here(key: Key) -> Key:
             columns = tuple(column for column in key.columns if column.table in self._tables)
-            return key.model_copy(update={"columns": columns})
+            return key.model_copy(update={"columns": columns, "references": ()})
 
         return subject.model_copy(update={"keys": tuple(map(here, subject.keys))})

@@ -12,6 +12,8 @@ PEOPLE = frozenset(
     | {"kunde", "klant", "cliente", "usuario", "utilisateur", "benutzer", "mitglied", "kund", "klient"}
 )
 """Entities whose rows are people."""
+DETAILS = frozenset({"address", "phone", "email", "device", "card", "payment method"})
+"""Entities whose rows are each one value of a person's."""
 SHORT_FORMS = {"cust": "customer", "usr": "user", "acct": "account", "ord": "order", "addr": "address"}
 
 _IRREGULAR = {"people": "person", "kunden": "kunde", "klanten": "klant", "mitglieder": "mitglied", "status": "status"}

@@ -81,6 +81,8 @@ class Key(Record):
     """Each store where an id's own row has another name, which may be someone else's or a pseudonym, with that id."""
     reached_through: tuple[str, ...] = ()
     """The fields of the keys that led to these."""
+    references: tuple[str, ...] = ()
+    """The things' printed numbers. They are not sought, and serve to tell whose a name beside one is."""
 
     def as_fact(self) -> Fact:
         """Stands for all the ids, wherever a finding's value is wanted. It stays the same as more are learned."""

@@ -42,6 +42,8 @@ class Lead(Record):
     checked: bool = False
     """Whether all stores were searched for it once. From then on, another's record that has it is a doubt."""
     unlinked: bool = False
+    reference: str = ""
+    """For a thing's id: the number by which letters know that thing, as "FW-260623"."""
     taken_in: tuple[str, ...] = ()
     contested_in: tuple[str, ...] = ()
 
