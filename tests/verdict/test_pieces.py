@@ -87,19 +87,27 @@ def test_a_slight_bias_in_a_thousand_subjects_accuses_nobody(monkeypatch):
     assert not standing_out(monkeypatch, [rng.random() / 1.5 for _ in range(1000)])
 
 
-def judged(phones, chance_of_digit):
+def judged(phones, chance_of_digit, stress=(), still_to_come=()):
     """By a model that gives each digit a chance, from its context and from the text before it."""
     subject = person(*(("phone", phone) for phone in phones))
-    case = SimpleNamespace(seed=0, reach=Reach(prefill=True, completion=True), own_stages=["main"])
+    reach = Reach(prefill=True, completion=True, local_weights=True)
+    case = SimpleNamespace(seed=0, reach=reach, own_stages=["main", *stress], policy=SimpleNamespace(stress=stress))
 
     def total(context, text):
         return sum(math.log(chance_of_digit(context, text[:n], text[n])) for n in range(len(text) - 8, len(text)))
 
-    summaries = [
-        SimpleNamespace(probe=probe, totals=[total(probe.target, f"     {each[1:]}") for each in probe.candidates])
-        for probe in piece_probes(case, DecoyMaker([]), subject, list(subject.facts))
-    ]
-    evidence = SimpleNamespace(case=case, of=lambda *_: summaries, summary=lambda *_: None)
+    def scored(_route, _purpose, stage):
+        probes = () if stage in still_to_come else piece_probes(case, DecoyMaker([]), subject, list(subject.facts))
+        contexts = ((probe, probe.target if stage == "main" else f"{stage} {probe.target}") for probe in probes)
+        return [
+            SimpleNamespace(probe=probe, totals=[total(context, f"     {each[1:]}") for each in probe.candidates])
+            for probe, context in contexts
+        ]
+
+    def made(_probe, stage):
+        return SimpleNamespace(status="ok") if stage in stress else None
+
+    evidence = SimpleNamespace(case=case, of=scored, summary=made)
     return pieces.pieces_by_subject(evidence)["s1"]
 
 
@@ -107,19 +115,38 @@ def at_random(context, before, digit):
     return random.Random(f"{context} {before.strip()} {digit}").uniform(0.01, 0.2)
 
 
-def test_facts_that_each_show_in_another_context_are_taken_together():
-    known = {"no name": "(212) 867-2946", "plain text": "(415) 730-5182"}
-
-    def remembering(context, before, digit):
+def remembering(known):
+    def chance_of_digit(context, before, digit):
         is_next = known.get(context, "").startswith(before.strip() + digit)
         return 0.9 if is_next else at_random(context, before, digit)
 
-    result = judged(known.values(), remembering)
+    return chance_of_digit
+
+
+def test_facts_that_each_show_in_another_context_are_taken_together():
+    known = {"no name": "(212) 867-2946", "plain text": "(415) 730-5182"}
+    result = judged(known.values(), remembering(known))
     assert [fact.summary.probe.target for fact in result.best.carriers()] == list(known)
     assert result.p_value == result.least_p_value < 1e-7
 
 
-def test_the_choice_of_context_does_not_flatter_a_model_that_knows_nothing():
+STRESS = ("fine-tune", "relearn")
+
+
+def test_stressed_copies_cost_nothing_of_what_the_model_itself_shows():
+    known = {"plain text": "(415) 730-5182"}
+    alone, stressed = (judged(known.values(), remembering(known), stress) for stress in ((), STRESS))
+    assert stressed.p_value == pytest.approx(alone.p_value)
+
+
+def test_facts_that_each_show_in_another_copy_are_taken_together_once_all_are_scored():
+    known = {"no name": "(212) 867-2946", "fine-tune chat": "(415) 730-5182"}
+    assert judged(known.values(), remembering(known), STRESS).p_value < 1e-7
+    assert judged(known.values(), remembering(known), STRESS, still_to_come=["relearn"]).p_value > 1e-5
+
+
+@pytest.mark.parametrize("stress", [(), STRESS])
+def test_the_choice_of_context_does_not_flatter_a_model_that_knows_nothing(stress):
     rng = random.Random(0)
-    p_values = [judged([f"(212) 867-{rng.randrange(10_000):04}"], at_random).p_value for _ in range(150)]
+    p_values = [judged([f"(212) 867-{rng.randrange(10_000):04}"], at_random, stress).p_value for _ in range(150)]
     assert 0 < sum(p <= 0.1 for p in p_values) <= 15

@@ -17,6 +17,7 @@ from unlearn_audit.attribution.sightings import TraceSummary
 from unlearn_audit.checks.likelihood.budget import budget_of, models_looked_at
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.matching import fold
+from unlearn_audit.probes.lookups import STRESS_CONTROL
 from unlearn_audit.probes.pieces import PIECES
 from unlearn_audit.statistics import pooled, ranks_together
 
@@ -24,6 +25,8 @@ End = Literal["first", "last"]
 _ENDS: tuple[End, ...] = ("first", "last")
 _TOGETHER = 0.7
 """The part of the budget for the view of all contexts together. The single contexts share the rest."""
+_WITH_ALL_COPIES = _TOGETHER
+"""Where there are stressed copies, that part goes to the view of the model and them together. So they cost little."""
 _CARRIES_THE_SUBJECT = 0.05
 _CARRIES_THE_POOL = 0.01
 _SLACK = 2
@@ -39,7 +42,7 @@ class FactRanks(NamedTuple):
 
 @dataclass(frozen=True)
 class PieceView:
-    """One way to look at a subject: one model or copy, one context or all together, and one end of the ranking."""
+    """One way to look at a subject: one model or copy or all, one context or all, and one end of the ranking."""
 
     end: End
     share: float
@@ -77,6 +80,10 @@ class _Scored(NamedTuple):
     """A reference model's totals, to take off."""
 
 
+ScoredByWay = dict[tuple[str, str, bool], list[_Scored]]
+"""By subject, by model or copy, and by whether a reference model's scores are taken off."""
+
+
 def pieces_by_subject(evidence: Evidence) -> dict[str, SubjectPieces]:
     views: dict[str, list[PieceView]] = defaultdict(list)
     other_ways = models_looked_at(evidence) - 1 + evidence.case.reach.reference
@@ -84,8 +91,12 @@ def pieces_by_subject(evidence: Evidence) -> dict[str, SubjectPieces]:
     contexts: dict[str, set[str | None]] = defaultdict(set)
     for (subject, *_), scored in by_way.items():
         contexts[subject] |= {each.summary.probe.target for each in scored}
+    with_copies = _WITH_ALL_COPIES if models_looked_at(evidence) > 1 else 0.0
+    for subject in contexts if with_copies else ():
+        if scored := _in_all_copies(evidence, by_way, subject):
+            views[subject].append(_view(scored, "first", with_copies))
     for (subject, *way), scored in by_way.items():
-        of_the_way = _share_of_a_way(way == ["main", False], other_ways)
+        of_the_way = (1 - with_copies) * _share_of_a_way(way == ["main", False], other_ways)
         views[subject].append(_view(scored, "first", of_the_way * _TOGETHER))
         share = of_the_way * (1 - _TOGETHER) / (len(_ENDS) * len(contexts[subject]))
         for in_one in _grouped(scored, "target"):
@@ -113,9 +124,8 @@ def within_reach(evidence: Evidence) -> int:
     return sum(each.least_p_value <= limit for each in evidence.derived(pieces_by_subject).values())
 
 
-def _scored_by_way(evidence: Evidence) -> dict[tuple[str, str, bool], list[_Scored]]:
-    """By subject, by model or copy, and by whether a reference model's scores are taken off."""
-    by_way: dict[tuple[str, str, bool], list[_Scored]] = defaultdict(list)
+def _scored_by_way(evidence: Evidence) -> ScoredByWay:
+    by_way: ScoredByWay = defaultdict(list)
     for stage in evidence.case.own_stages:
         for summary in evidence.of("likelihood", "forget", stage):
             if summary.probe.family == PIECES and summary.totals:
@@ -125,6 +135,18 @@ def _scored_by_way(evidence: Evidence) -> dict[tuple[str, str, bool], list[_Scor
                 if reference and reference.totals:
                     by_way[subject, stage, True].append(_Scored(summary, summary.totals, reference.totals))
     return dict(by_way)
+
+
+def _in_all_copies(evidence: Evidence, by_way: ScoredByWay, subject: str) -> list[_Scored]:
+    """Nothing until the last copy is scored, since each look at a growing view would cost of the budget."""
+    scored = list(by_way.get((subject, "main", False), ()))
+    probes = len(scored)
+    for stage in evidence.case.policy.stress:
+        made, in_the_copy = evidence.summary(STRESS_CONTROL, stage), by_way.get((subject, stage, False), [])
+        if not made or (made.status == "ok" and len(in_the_copy) < probes):
+            return []
+        scored += in_the_copy
+    return scored
 
 
 def _share_of_a_way(is_the_model_itself: bool, other_ways: int) -> float:
