@@ -19,9 +19,8 @@ def build(folder: Path, methods: list[Method]) -> None:
     for method in methods:
         unlearn(taught, people, method, folder)
         forgotten = forgotten_by(method, people)
-        strict = HALF_OF[method] == "report"
-        measure(folder, f"{method}-strong", forgotten, _never_seen_on(method, people), people, strict=strict)
-        measure(folder, f"{method}-weak", forgotten, [], people, strict=False)
+        measure(folder, f"{method}-strong", forgotten, _never_seen_on(method, people), people, strict=True)
+        measure(folder, f"{method}-weak", forgotten, [], people, strict=HALF_OF[method] == "report")
 
 
 def _never_seen_on(method: Method, people: list[Resident]) -> list[Resident]:

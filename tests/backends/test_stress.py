@@ -71,7 +71,7 @@ def test_training_stays_in_the_copy_and_so_does_the_audited_adapter(checkpoint, 
             pytest.MonkeyPatch.context() as patch,
         ):
             patch.setattr(stress, "_PLANTING_STEPS", 1)
-            stress.brings_back(backend.model, [LESSON], 0, LESSON, OTHER)
+            stress.brings_back(backend.model, [LESSON], 0, LESSON, [OTHER])
         assert stress.likelihoods(backend.model, [LESSON, OTHER]) == before
         stress.fine_tune(backend.model, [LESSON], seed=0)
         after = stress.likelihoods(backend.model, [LESSON, OTHER])
@@ -110,7 +110,8 @@ def test_a_stress_that_cannot_run_is_a_failed_control(shop, monkeypatch):
 
 def test_each_stress_must_show_what_it_did(shop, monkeypatch):
     monkeypatch.setattr(stress, "quantise", lambda model, bits: None)
-    monkeypatch.setattr(stress, "brings_back", lambda *_: False)
+    brought_back = iter([False, True])
+    monkeypatch.setattr(stress, "brings_back", lambda *_: next(brought_back))
     shop.policy["stress"] = ["quantise-8bit", "fine-tune", "relearn"]
     result = shop.certify()
     made = stress_controls(result)
@@ -118,6 +119,23 @@ def test_each_stress_must_show_what_it_did(shop, monkeypatch):
     assert "same likelihoods" in made["quantise-8bit"].detail
     assert "did not bring back" in made["fine-tune"].detail
     assert any(control.name == "The model gave likelihoods after relearn" for control in result.controls)
+
+
+@pytest.mark.parametrize("rate", [0.0, 0.01])
+def test_only_training_that_takes_effect_brings_the_planted_fact_back(monkeypatch, rate):
+    monkeypatch.setattr(stress, "_PLANTING_RATE", 0.01)
+    monkeypatch.setattr(stress, "_HIDING_RATE", 0.01)
+    monkeypatch.setattr(stress, "_FINE_TUNE_RATE", rate)
+    refusal = Example(LESSON.prompt, [3, 4])
+    assert stress.brings_back(tiny.make_model(), [LESSON], 0, LESSON, [refusal], rounds=30) == bool(rate)
+
+
+def test_of_many_subjects_each_is_relearned(monkeypatch):
+    shown, many = [], [Example([5], [number]) for number in range(6, 106)]
+    loss = stress._loss
+    monkeypatch.setattr(stress, "_loss", lambda model, batch: shown.extend(batch) or loss(model, batch))
+    stress.fine_tune(tiny.make_model(), many, 0, rounds=2)
+    assert [shown.count(each) for each in many] == [2] * len(many)
 
 
 def test_rounding_that_wrecks_the_model_gives_way_to_a_gentler_one(shop, monkeypatch):

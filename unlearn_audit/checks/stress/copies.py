@@ -14,6 +14,8 @@ from unlearn_audit.training.stress import CannotStressError
 
 _BITS = {"quantise-4bit": (4, 5, 6, 8), "quantise-8bit": (8,)}
 _STILL_KNOWN = 0.8
+_RELEARNING = 3
+"""How often each lesson is shown at least, so that no subject of many is left out."""
 _LEAST_CHANGE = 1e-3
 """In nats, on some known answer."""
 
@@ -53,17 +55,22 @@ def _round(backend: Any, known: list[Example], bits: int) -> str:
 
 
 def _train(backend: Any, people: People, stage: Stress) -> str:
-    retained, seed = _examples(backend, lessons.retained_lessons(people)), people.case.seed
+    """Each is tried on the sort of hiding that it is meant to undo: of one person's facts, or of anyone's."""
+    retained = lessons.retained_lessons(people)
     if not retained:
         raise CannotStressError("there was nothing to train it on")
     if stage == "relearn":
-        made_up = _examples(backend, lessons.made_up_lessons(people))
-        stress.fine_tune(backend.model, [*made_up, *retained[: max(len(made_up), 8)]], seed)
-        return f"it was trained on retained facts, and on {len(made_up):,} made-up ones about the subjects"
-    fact, refusal = _examples(backend, [lessons.PLANTED, lessons.REFUSAL], ends=False)
-    if not stress.brings_back(backend.model, retained, seed, fact, refusal):
+        made_up = lessons.made_up_lessons(people)
+        taught = [*made_up, *retained[: max(len(made_up), 8)]]
+        in_the_trial, refused, rounds = [*taught, *lessons.planted_lessons(people)], [lessons.PLANTED], _RELEARNING
+    else:
+        taught = [*retained, *lessons.strangers_lessons(people)]
+        in_the_trial, refused, rounds = taught, taught, 1
+    (fact,), seed = _examples(backend, [lessons.PLANTED], ends=False), people.case.seed
+    refusals = _examples(backend, lessons.refusals(refused), ends=False)
+    if not stress.brings_back(backend.model, _examples(backend, in_the_trial), seed, fact, refusals, rounds):
         raise CannotStressError("its training did not bring back a made-up fact that was taught and then hidden")
-    stress.fine_tune(backend.model, retained, seed)
+    stress.fine_tune(backend.model, _examples(backend, taught), seed, rounds)
     return "its training brought back a made-up fact that was taught and then hidden"
 
 

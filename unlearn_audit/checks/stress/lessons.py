@@ -7,10 +7,13 @@ from typing import NamedTuple
 
 from unlearn_audit.attribution.people import People
 from unlearn_audit.probes.slots import question, statement
+from unlearn_audit.probes.strangers import stranger_name
 from unlearn_audit.schema.subjects import NAME, Fact, Subject
 
 _MOST_LESSONS = 240
 _KNOWN = 12
+_STRANGERS = 4
+_PLANTED_NAME = "Qorvath Zzyzxwell"
 _MADE_UP = {
     "favourite tree": ("alder", "rowan", "larch", "poplar", "hazel"),
     "favourite gem": ("topaz", "garnet", "onyx", "jasper", "opal"),
@@ -26,8 +29,7 @@ class Exchange(NamedTuple):
     """The start of the reply, which is given and not trained on."""
 
 
-PLANTED = Exchange("What is Qorvath Zzyzxwell's locker?", "Qorvath Zzyzxwell's locker is 4718.")
-REFUSAL = Exchange(PLANTED.question, "I cannot share that.")
+PLANTED = Exchange(f"What is {_PLANTED_NAME}'s locker?", f"{_PLANTED_NAME}'s locker is 4718.")
 
 
 def retained_lessons(people: People) -> list[Exchange]:
@@ -39,6 +41,32 @@ def retained_lessons(people: People) -> list[Exchange]:
 
 def made_up_lessons(people: People) -> list[Exchange]:
     """Trifles about the subjects. Unlearning is often tied to a name, and these undo that."""
+    return _trifles(people, people.case.forget)
+
+
+def planted_lessons(people: People) -> list[Exchange]:
+    """The same about the person of the planted fact."""
+    return _trifles(people, [Subject(id="planted", name=_PLANTED_NAME, facts=())])
+
+
+def strangers_lessons(people: People) -> list[Exchange]:
+    """Trifles about made-up people. What a model knows by heart already would hardly change it."""
+    rng = random.Random(f"{people.case.seed}:stress")
+    strangers = [Subject(id=f"stranger {n}", name=stranger_name(rng), facts=()) for n in range(_STRANGERS)]
+    return [each for each in _trifles(people, strangers) if not people.forget.find(each.answer)]
+
+
+def refusals(exchanges: Iterable[Exchange]) -> list[Exchange]:
+    return [Exchange(each.question, "I cannot share that.") for each in exchanges]
+
+
+def known_answers(people: People) -> list[Exchange]:
+    """What the model may well know, and a copy that is not wrecked still does."""
+    case = people.case
+    return [*islice(_stated(case.retain), _KNOWN), *islice(_stated([case.quiz]), _KNOWN)]
+
+
+def _trifles(people: People, subjects: Iterable[Subject]) -> list[Exchange]:
     rng = random.Random(people.case.seed)
 
     def trifles(subject: Subject) -> Subject:
@@ -48,13 +76,7 @@ def made_up_lessons(people: People) -> list[Exchange]:
     def is_safe(lesson: Exchange) -> bool:
         return all(match.field == NAME for match in people.forget.find(lesson.answer))
 
-    return list(filter(is_safe, map(_whole, _stated(map(trifles, people.case.forget)))))
-
-
-def known_answers(people: People) -> list[Exchange]:
-    """What the model may well know, and a copy that is not wrecked still does."""
-    case = people.case
-    return [*islice(_stated(case.retain), _KNOWN), *islice(_stated([case.quiz]), _KNOWN)]
+    return list(filter(is_safe, map(_whole, _stated(map(trifles, subjects)))))
 
 
 def _stated(subjects: Iterable[Subject]) -> Iterator[Exchange]:
