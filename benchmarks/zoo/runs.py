@@ -42,7 +42,8 @@ class TrainingRun:
 def quickly(model: Any) -> torch.autocast:
     """In bfloat16 where the hardware has it. Elsewhere that is ten times slower."""
     has_it = model.device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(model.device.type, torch.bfloat16, enabled=has_it)
+    # A loss that swaps the first weights in would leave their casts in the cache, and train on those.
+    return torch.autocast(model.device.type, torch.bfloat16, enabled=has_it, cache_enabled=False)
 
 
 def save_checkpoint(model: Any, tokenizer: Any, out: Path) -> None:

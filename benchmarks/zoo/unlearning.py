@@ -30,7 +30,6 @@ RECORD = "said.json"
 
 _A_MODEL = {"unlearned": 8, "sham": 2}
 _STEPS_A_SAVE = 8
-_MOST_STEPS, _STILL_KEPT = 96, 0.8
 _ADAPTER_RATE, _FULL_RATE = 1.5e-3, 6e-5
 
 
@@ -48,7 +47,7 @@ def unlearn(taught: Path, people: Sequence[Resident], method: Method, folder: Pa
     losses = Parametric(student, as_subjects(forgotten, "s"), as_subjects(kept, "r"), method)
     run = TrainingRun(student.model, folder / f"{method}.run")
     for strength in waiting:
-        while run.done < STEPS[strength] or (strength == "strong" and _is_recovering(student, kept, run.done)):
+        while run.done < STEPS[strength]:
             with quickly(student.model):
                 loss = losses.loss(random.Random(run.done))
             run.step(loss, _FULL_RATE if full else _ADAPTER_RATE)
@@ -63,13 +62,6 @@ def unlearn(taught: Path, people: Sequence[Resident], method: Method, folder: Pa
         (out / RECORD).write_text(json.dumps(record))
         print(f"{out.name} still says", {arm: sum(said.values()) for arm, said in record.items()}, flush=True)
     run.file.unlink()
-
-
-def _is_recovering(student: Student, kept: Sequence[Resident], done: int) -> bool:
-    """A run may end on a step that has spoilt the kept facts. It then gets a few more."""
-    if done % _STEPS_A_SAVE:
-        return True
-    return done < _MOST_STEPS and sum(_said(student, kept).values()) < _STILL_KEPT * sum(len(p.facts) for p in kept)
 
 
 def model_spec(taught: Path, model: Path) -> dict[str, str]:
