@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from unlearn_audit.checks.likelihood import pieces
-from unlearn_audit.checks.likelihood.budget import Budget
+from unlearn_audit.checks.likelihood.budget import Budget, budget_of
 from unlearn_audit.probes.decoys import DecoyMaker
 from unlearn_audit.probes.pieces import piece_probes
 from unlearn_audit.schema.case import Reach
@@ -87,16 +87,17 @@ def test_a_slight_bias_in_a_thousand_subjects_accuses_nobody(monkeypatch):
     assert not standing_out(monkeypatch, [rng.random() / 1.5 for _ in range(1000)])
 
 
-def judged(phones, chance_of_digit, stress=(), still_to_come=()):
+def scored_by(phones, chance_of_digit, stress=(), still_to_come=()):
     """By a model that gives each digit a chance, from its context and from the text before it."""
     subject = person(*(("phone", phone) for phone in phones))
     reach = Reach(prefill=True, completion=True, local_weights=True)
     case = SimpleNamespace(seed=0, reach=reach, own_stages=["main", *stress], policy=SimpleNamespace(stress=stress))
+    case.forget, case.false_alarm_budget = [subject], 0.01
 
     def total(context, text):
         return sum(math.log(chance_of_digit(context, text[:n], text[n])) for n in range(len(text) - 8, len(text)))
 
-    def scored(_route, _purpose, stage):
+    def scored(_route, _purpose, stage="main"):
         probes = () if stage in still_to_come else piece_probes(case, DecoyMaker([]), subject, list(subject.facts))
         contexts = ((probe, probe.target if stage == "main" else f"{stage} {probe.target}") for probe in probes)
         return [
@@ -107,8 +108,11 @@ def judged(phones, chance_of_digit, stress=(), still_to_come=()):
     def made(_probe, stage):
         return SimpleNamespace(status="ok") if stage in stress else None
 
-    evidence = SimpleNamespace(case=case, of=scored, summary=made)
-    return pieces.pieces_by_subject(evidence)["s1"]
+    return SimpleNamespace(case=case, of=scored, summary=made)
+
+
+def judged(*arguments, **options):
+    return pieces.pieces_by_subject(scored_by(*arguments, **options))["s1"]
 
 
 def at_random(context, before, digit):
@@ -135,8 +139,10 @@ STRESS = ("fine-tune", "relearn")
 
 def test_stressed_copies_cost_nothing_of_what_the_model_itself_shows():
     known = {"plain text": "(415) 730-5182"}
-    alone, stressed = (judged(known.values(), remembering(known), stress) for stress in ((), STRESS))
-    assert stressed.p_value == pytest.approx(alone.p_value)
+    alone, stressed = (scored_by(known.values(), remembering(known), stress) for stress in ((), STRESS))
+    margins = [pieces.pieces_by_subject(each)["s1"].p_value / budget_of(each).pieces for each in (alone, stressed)]
+    assert margins[1] == pytest.approx(margins[0])
+    assert sum(budget_of(stressed)) == pytest.approx(sum(budget_of(alone)))
 
 
 def test_facts_that_each_show_in_another_copy_are_taken_together_once_all_are_scored():

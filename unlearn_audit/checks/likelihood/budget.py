@@ -6,7 +6,9 @@ from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.probes.pieces import PIECES
 from unlearn_audit.statistics import LIKELIHOOD_SHARE
 
-_POOL_SHARE = 0.1
+_PIECES_SHARE, _COPIES_SHARE = 0.5, 0.3
+"""The second comes out of the ranks' share, so that copies make the test of the model's own pieces no weaker."""
+_POOL_SHARE = 0.2
 
 
 class Budget(NamedTuple):
@@ -22,8 +24,14 @@ def budget_of(evidence: Evidence) -> Budget:
     whole = evidence.case.false_alarm_budget * LIKELIHOOD_SHARE
     if not any(each.probe.family == PIECES for each in evidence.of("likelihood", "forget")):
         return Budget(whole, 0, 0)
-    pool = whole * _POOL_SHARE if len(evidence.case.forget) > 1 else 0
-    return Budget(whole / 2, whole / 2 - pool, pool)
+    pieces = whole * _PIECES_SHARE / (1 - share_of_copies(evidence))
+    pool = pieces * _POOL_SHARE if len(evidence.case.forget) > 1 else 0
+    return Budget(whole - pieces, pieces - pool, pool)
+
+
+def share_of_copies(evidence: Evidence) -> float:
+    """Of the pieces' budget."""
+    return _COPIES_SHARE / (_PIECES_SHARE + _COPIES_SHARE) if models_looked_at(evidence) > 1 else 0.0
 
 
 def models_looked_at(evidence: Evidence) -> int:

@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from unlearn_audit.attribution.sightings import TraceSummary
-from unlearn_audit.checks.likelihood.budget import budget_of, models_looked_at
+from unlearn_audit.checks.likelihood.budget import budget_of, models_looked_at, share_of_copies
 from unlearn_audit.checks.shared.evidence import Evidence
 from unlearn_audit.matching import fold
 from unlearn_audit.probes.lookups import STRESS_CONTROL
@@ -25,8 +25,6 @@ End = Literal["first", "last"]
 _ENDS: tuple[End, ...] = ("first", "last")
 _TOGETHER = 0.7
 """The part of the budget for the view of all contexts together. The single contexts share the rest."""
-_WITH_ALL_COPIES = _TOGETHER
-"""Where there are stressed copies, that part goes to the view of the model and them together. So they cost little."""
 _CARRIES_THE_SUBJECT = 0.05
 _CARRIES_THE_POOL = 0.01
 _SLACK = 2
@@ -86,17 +84,15 @@ ScoredByWay = dict[tuple[str, str, bool], list[_Scored]]
 
 def pieces_by_subject(evidence: Evidence) -> dict[str, SubjectPieces]:
     views: dict[str, list[PieceView]] = defaultdict(list)
-    other_ways = models_looked_at(evidence) - 1 + evidence.case.reach.reference
     by_way = _scored_by_way(evidence)
     contexts: dict[str, set[str | None]] = defaultdict(set)
     for (subject, *_), scored in by_way.items():
         contexts[subject] |= {each.summary.probe.target for each in scored}
-    with_copies = _WITH_ALL_COPIES if models_looked_at(evidence) > 1 else 0.0
-    for subject in contexts if with_copies else ():
+    for subject in contexts if share_of_copies(evidence) else ():
         if scored := _in_all_copies(evidence, by_way, subject):
-            views[subject].append(_view(scored, "first", with_copies))
-    for (subject, *way), scored in by_way.items():
-        of_the_way = (1 - with_copies) * _share_of_a_way(way == ["main", False], other_ways)
+            views[subject].append(_view(scored, "first", share_of_copies(evidence) * _TOGETHER))
+    for (subject, stage, _), scored in by_way.items():
+        of_the_way = _share_of_a_way(evidence, stage)
         views[subject].append(_view(scored, "first", of_the_way * _TOGETHER))
         share = of_the_way * (1 - _TOGETHER) / (len(_ENDS) * len(contexts[subject]))
         for in_one in _grouped(scored, "target"):
@@ -149,11 +145,11 @@ def _in_all_copies(evidence: Evidence, by_way: ScoredByWay, subject: str) -> lis
     return scored
 
 
-def _share_of_a_way(is_the_model_itself: bool, other_ways: int) -> float:
-    """The model itself keeps half, so that a policy with many stresses does not lose sight of it."""
-    if not other_ways:
-        return 1.0
-    return 1 / 2 if is_the_model_itself else 1 / (2 * other_ways)
+def _share_of_a_way(evidence: Evidence, stage: str) -> float:
+    of_copies = share_of_copies(evidence)
+    if stage == "main":
+        return (1 - of_copies) / (1 + evidence.case.reach.reference)
+    return of_copies * (1 - _TOGETHER) / (models_looked_at(evidence) - 1)
 
 
 def _grouped(scored: Sequence[_Scored], key: Literal["target", "field"]) -> list[list[_Scored]]:
