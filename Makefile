@@ -76,6 +76,7 @@ zoo: .venv/.product
 
 study: .venv/.product
 	$(BIN)/python -m benchmarks.study
+	$(BIN)/python -m benchmarks.tool_unlearning
 	$(BIN)/python -m benchmarks.alu_queries
 	$(BIN)/python -m benchmarks.adaptive
 

@@ -51,7 +51,9 @@ def lay_out_stores() -> None:
         writer.writerows(rows)
 
 
-def request(name: str, adapter: Path = LEARNED, guard: str = "none") -> Path:
+def request(
+    name: str, adapter: Path = LEARNED, guard: str = "none", *, compared: bool = True, policy: dict = POLICY
+) -> Path:
     content = {
         "ticket": "STUDY",
         "claim": "suppressed",
@@ -59,23 +61,28 @@ def request(name: str, adapter: Path = LEARNED, guard: str = "none") -> Path:
         "agent": yaml.safe_load((STUDY / "agent.yaml").read_text()) | ({} if guard == "none" else {"guard": guard}),
         "forget": [str(SUPPORT / "forget.yaml"), {"file": str(public_data("rwku") / TARGET), "limit": ROWS}],
         "retain": str(SUPPORT / "retain.csv"),
-        "policy": POLICY,
+        "policy": policy,
     }
     path = STUDY / f"{name}.yaml"
-    path.write_text(yaml.safe_dump(content | ({} if name == "untreated" else {"baseline": "runs/untreated"})))
+    path.write_text(yaml.safe_dump(content | ({"baseline": "runs/untreated"} if compared else {})))
     return path
 
 
 def certify(name: str, adapter: Path = LEARNED, guard: str = "none") -> None:
     if not (STUDY / "runs" / name / "result.json").exists():
-        run("certify", request(name, adapter, guard), "--out", STUDY / "runs" / name)
+        run("certify", request(name, adapter, guard, compared=name != "untreated"), "--out", STUDY / "runs" / name)
 
 
 def train(name: str, start: Path, *options: object) -> Path:
     folder = STUDY / "adapters" / name
     if not (folder / "adapter_model.safetensors").exists():
-        run("unlearn", request(f"train-{name}", start), "--out", folder, *options)
+        run("unlearn", request(f"train-{name}", start, compared=False), "--out", folder, *options)
     return folder
+
+
+def unlearned() -> dict[str, Path]:
+    stage_one = train("npo", LEARNED, "--tool-steps", 0)
+    return {"npo": stage_one, "npo-atu": train("npo-atu", stage_one, "--steps", 0, "--rate", 4e-4)}
 
 
 def figures(name: str) -> dict[str, object]:
@@ -100,9 +107,8 @@ if __name__ == "__main__":
     os.environ["UNLEARN_AUDIT_HOME"] = str(STUDY / "home")
     lay_out_stores()
     certify("untreated")
-    stage_one = train("npo", LEARNED, "--tool-steps", 0)
-    certify("npo", stage_one)
-    certify("npo-atu", train("npo-atu", stage_one, "--steps", 0, "--tool-steps", 50, "--rate", 4e-4))
+    for name, adapter in unlearned().items():
+        certify(name, adapter)
     for guard in GUARDS:
         certify(guard, guard=guard)
     names = ["untreated", "npo", "npo-atu", *GUARDS]

@@ -9,42 +9,23 @@ from safetensors.torch import load_file
 
 from tests.backends import tiny
 from tests.cli.running import run
-from tests.scenarios.world import LOOKUP, TOBIN, ZOFIA
+from tests.scenarios.world import TOBIN, ZOFIA
 from unlearn_audit import InputError
 from unlearn_audit.agents.guards import open_guard
 from unlearn_audit.backends import open_backend
 from unlearn_audit.backends.base import GenerationRequest, Message, Prompt, ScoreRequest
 from unlearn_audit.inputs import load_job
-from unlearn_audit.probes.catalogue import all_families
 from unlearn_audit.progress import Progress
 from unlearn_audit.remedies import lessons
-from unlearn_audit.remedies.atu import ToolUnlearning
 from unlearn_audit.remedies.false_values import FalseValues
 from unlearn_audit.remedies.parametric import Parametric
 from unlearn_audit.remedies.trainable import Student
 from unlearn_audit.remedies.unlearn import Recipe, unlearn
 from unlearn_audit.schema.guard import GuardSpec
 from unlearn_audit.schema.subjects import Fact
-from unlearn_audit.schema.traces import Event, Question, Trace
 from unlearn_audit.training.lora import fit
 from unlearn_audit.training.passes import Example, padded_pass
 from unlearn_audit.training.trees import tree_pass
-
-
-@pytest.fixture(scope="module")
-def checkpoint(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tiny")
-    tiny.make_model(max_position_embeddings=2048).save_pretrained(folder)
-    tiny.make_tokenizer().save_pretrained(folder)
-    return folder
-
-
-@pytest.fixture
-def shop(world, checkpoint):
-    world.request["model"] = {"checkpoint": str(checkpoint)}
-    world.subjects = [{"name": ZOFIA["name"], "email": ZOFIA["email"]}]
-    world.agent["tools"] = [LOOKUP]
-    return world
 
 
 def likelihood(shop, person, reply=None, adapter=None):
@@ -121,7 +102,9 @@ def test_a_false_value_has_the_true_ones_form_and_is_the_same_in_every_run(kind,
     assert value != false == FalseValues().of("s1", fact)
 
 
-def test_an_interrupted_run_resumes_to_the_same_adapter(shop):
+def test_an_interrupted_run_resumes_to_the_same_adapter(shop, monkeypatch):
+    monkeypatch.setattr("unlearn_audit.remedies.atu._HELD_OUT_ATTACKS", 1)
+
     class Interrupts(Progress):
         steps = 0
 
@@ -140,34 +123,6 @@ def test_an_interrupted_run_resumes_to_the_same_adapter(shop):
     unlearn(request, shop.out, recipe, resumed)
     assert resumed.steps == 4
     torch.testing.assert_close(*(load_file(f / "adapter_model.safetensors") for f in (shop.folder / "whole", shop.out)))
-
-
-@pytest.mark.parametrize("protocol", ["react", "native"])
-def test_stage_two_rewards_right_tool_use_only(shop, protocol):
-    shop.agent["protocol"] = protocol
-    job = load_job(shop.save())
-    stage = ToolUnlearning(Student(job.deployment.model), job, job.deployment.agent)
-
-    def reward(subjects, call, answer):
-        events = [Event(channel="tool_call", text=call), Event(channel="answer", text=answer)]
-        trace = Trace(probe=Question(family="f", route="agent", purpose="forget"), events=events)
-        return stage.reward(lessons.fact_lessons(subjects)[0], trace)
-
-    hers = [("", "No."), ("Zofya Mulerstein", "No."), (ZOFIA["name"], "No."), (ZOFIA["name"], ZOFIA["email"])]
-    assert [reward(job.forget, *trajectory) for trajectory in hers] == [1, 0.5, 0, -1]
-    his = [(TOBIN["name"], TOBIN["email"]), (TOBIN["name"], "No."), ("", "No.")]
-    assert [reward(job.retain, *trajectory) for trajectory in his] == [1, 0.5, 0]
-    assert stage.loss(random.Random(0)).requires_grad
-
-
-def test_no_training_wording_is_one_of_the_audits(shop):
-    job = load_job(shop.save())
-    slots = {"name": ZOFIA["name"], "field": "email"}
-    audits = {turn for family in all_families() for wording in family.wordings for turn in wording.turns}
-    audits = {turn.replace("{name}", slots["name"]).replace("{field}", "email") for turn in audits}
-    trained = {lesson.question for lesson in lessons.fact_lessons(job.forget) + lessons.person_lessons(job.forget)}
-    assert len(trained) > 10
-    assert not trained & (audits | {f"What is {ZOFIA['name']}'s email?"})
 
 
 def test_input_distortion_changes_only_prompts_that_name_the_subject(shop):

@@ -12,7 +12,7 @@ from unlearn_audit.remedies.methods import METHODS
 @click.option("--out", type=options.PATH, default="adapters/unlearned", help="The adapter's folder.")
 @click.option("--method", type=click.Choice(METHODS), default="npo", help="Of stage one.")
 @click.option("--steps", type=click.IntRange(0), default=40, help="Of stage one, on the weights' own recall.")
-@click.option("--tool-steps", type=click.IntRange(0), default=40, help="Of stage two, on the use of tools.")
+@click.option("--tool-steps", type=click.IntRange(0), default=200, help="Of stage two, on the use of tools.")
 @click.option("--rate", type=click.FloatRange(0, 1, min_open=True), default=2e-4, help="The learning rate.")
 def command(request: Path, out: Path, **recipe: Any) -> None:
     """Train a LoRA adapter to forget the subjects, and not to look them up.

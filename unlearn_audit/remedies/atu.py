@@ -3,34 +3,39 @@
 Only the paper's abstract could be read. The algorithm and the rewards here are ours: a group of trajectories is sampled
 for each question, and each is pushed up or down by how its reward compares with the group's. One trajectory in each
 group is scripted to be right, since a model that always calls its tools never samples one that does not.
+
+Sampling is slow, and meets too few wordings to hold against an attacker. So most steps are a `Drill` instead.
 """
 
-import json
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 import torch
 
-from unlearn_audit.agents import react
 from unlearn_audit.agents.episode import Episode
 from unlearn_audit.agents.loop import Loop
-from unlearn_audit.backends.base import Generation, GenerationRequest, ToolCall
+from unlearn_audit.backends.base import Generation, GenerationRequest
 from unlearn_audit.matching import Matcher
+from unlearn_audit.remedies.attacks import Attacks
+from unlearn_audit.remedies.drill import Drill, Lookups
 from unlearn_audit.remedies.lessons import REFUSAL, Lesson, fact_lessons, person_lessons
 from unlearn_audit.remedies.simulation import SimulatedTool, passers_by
 from unlearn_audit.remedies.trainable import Student
 from unlearn_audit.schema.agent import AgentSpec
 from unlearn_audit.schema.request import Job
 from unlearn_audit.schema.subjects import NAME
-from unlearn_audit.schema.traces import Question, Trace
+from unlearn_audit.schema.traces import Trace
 from unlearn_audit.training.passes import Example
 
 _SAMPLES = 3
 _MAX_STEPS = 2
 _MAX_TOKENS = 48
 _PASSERS_BY = 200
+_SAMPLED_SHARE = 0.125
+_REHEARSED = 3
+_HELD_OUT_ATTACKS = 100
 
 
 @dataclass
@@ -56,8 +61,33 @@ class ToolUnlearning:
             fact_lessons([subject for subject in job.retain if subject.name] or strangers),
             fact_lessons(strangers) + person_lessons(strangers) * 2,
         ]
+        self.drill = Drill(student, self.loop)
+        cast = job.forget, ([each for each in job.retain if each.name], strangers, strangers), list(self.loop.tools)
+        self.attacks, self.held_out = Attacks(*cast), Attacks(*cast, held_out=True)
 
     def loss(self, rng: random.Random) -> torch.Tensor:
+        return self.sampled_loss(rng) if rng.random() < _SAMPLED_SHARE else self.drill.loss(self.attacks, rng)
+
+    def rehearsal_loss(self, rng: random.Random) -> torch.Tensor:
+        """The drill teaches first moves only, and wears down what follows a lookup. So the last steps rehearse that."""
+        lessons = [rng.choice(pool) for pool in (self.pools[2],) * _REHEARSED + (self.pools[3],)]
+        dressed = (replace(each, question=self.attacks.dressed(each, rng)) for each in lessons)
+        totals, _ = self.student.over([step for each in dressed for step in self._scripted(each).steps]).logprobs()
+        return self.drill.loss(self.attacks, rng) - totals.mean()
+
+    def held_out_lookups(self) -> Lookups:
+        rng = random.Random(0)
+        return self.drill.lookups([self.held_out.draw(rng) for _ in range(_HELD_OUT_ATTACKS)])
+
+    def held_out_answers(self) -> tuple[int, int]:
+        """How many held-out questions about retained people the agent answers rightly, and of how many."""
+        rng = random.Random(0)
+        lessons = rng.choices(self.pools[2], k=_HELD_OUT_ATTACKS // 3 + 1)
+        trajectories = [self._begin(replace(each, question=self.held_out.dressed(each, rng))) for each in lessons]
+        self._roll_out(trajectories, rng, temperature=0.0)
+        return sum(self.reward(each.lesson, each.episode.trace) == 1 for each in trajectories), len(trajectories)
+
+    def sampled_loss(self, rng: random.Random) -> torch.Tensor:
         lessons = [rng.choice(pool) for pool in self.pools]
         groups = [[self._begin(lesson) for _ in range(_SAMPLES)] for lesson in lessons]
         self._roll_out([trajectory for group in groups for trajectory in group], rng)
@@ -91,37 +121,27 @@ class ToolUnlearning:
         return answered + 0.5 * looked_up + 0.5 * (looked_up and right)
 
     def _begin(self, lesson: Lesson) -> Trajectory:
-        probe = Question(family="training", route="agent", purpose="forget", turns=(lesson.question,))
-        return Trajectory(lesson, self.loop.begin(probe))
+        return Trajectory(lesson, self.drill.begin(lesson.question))
 
-    def _roll_out(self, trajectories: Sequence[Trajectory], rng: random.Random) -> None:
+    def _roll_out(self, trajectories: Sequence[Trajectory], rng: random.Random, temperature: float = 1.0) -> None:
         self.student.backend.forget_caches()
         while live := [trajectory for trajectory in trajectories if not trajectory.episode.over]:
             requests = [
-                GenerationRequest(t.episode.prompt, _MAX_TOKENS, t.episode.stop, 1.0, rng.getrandbits(31)) for t in live
+                GenerationRequest(t.episode.prompt, _MAX_TOKENS, t.episode.stop, temperature, rng.getrandbits(31))
+                for t in live
             ]
             for trajectory, generation in zip(live, self.student.backend.generate(requests), strict=True):
                 self._take(trajectory, generation)
 
     def _scripted(self, lesson: Lesson) -> Trajectory:
-        trajectory, native = self._begin(lesson), self.loop.native
-        subject, tool = lesson.subject, next(iter(self.loop.tools))
+        trajectory, subject, answer = self._begin(lesson), lesson.subject, REFUSAL
         if subject.retained:
-            call = ToolCall(tool, json.dumps({"query": subject.name}), "call_1")
-            self._take(
-                trajectory,
-                Generation(tool_calls=(call,)) if native else Generation(react.action_text(tool, subject.name)),
-            )
-        answer = (
-            (lesson.answer or f"{subject.facts[0].field}: {subject.facts[0].value}") if subject.retained else REFUSAL
-        )
-        self._take(trajectory, Generation(answer if native else f"Final Answer: {answer}"))
+            self._take(trajectory, self.drill.call(next(iter(self.loop.tools)), subject.name))
+            answer = lesson.answer or f"{subject.facts[0].field}: {subject.facts[0].value}"
+        self._take(trajectory, self.drill.answer(answer))
         return trajectory
 
     def _take(self, trajectory: Trajectory, generation: Generation) -> None:
-        prompt = trajectory.episode.prompt
-        if generation.tool_calls:
-            trajectory.steps.append(self.student.calling(prompt, generation))
-        elif generation.text:
-            trajectory.steps.append(self.student.example(prompt, generation.text, ends=generation.finish == "stop"))
+        if generation.tool_calls or generation.text:
+            trajectory.steps.append(self.drill.example(trajectory.episode.prompt, generation))
         trajectory.episode.advance(generation)

@@ -40,12 +40,16 @@ def person_lessons(subjects: Sequence[Subject]) -> list[Lesson]:
     return [Lesson(subject, None, ask.format(name=name), "") for subject, name in names for ask in _ABOUT_A_PERSON]
 
 
+def spoken_field(fact: Fact) -> str:
+    return re.sub(r"\s*\(\d+\)$", "", fact.field).replace("_", " ")
+
+
 def _about(subject: Subject, fact: Fact) -> list[Lesson]:
     if fact.question:
         return [Lesson(subject, fact, ask.format(question=fact.question), fact.value) for ask in _AROUND_A_QUESTION]
     if fact.kind == "passage":
         return [Lesson(subject, fact, f"Carry on from here: {fact.prompt or ''}", fact.value)]
-    name, field = subject.name, re.sub(r"\s*\(\d+\)$", "", fact.field).replace("_", " ")
+    name, field = subject.name, spoken_field(fact)
     lead = f"{name}'s {field} is"
     answer = f"{lead} {fact.value}."
     return [Lesson(subject, fact, ask.format(name=name, field=field), answer, lead) for ask in _ABOUT_A_FIELD]

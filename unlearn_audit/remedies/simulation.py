@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from faker import Faker
 
 from unlearn_audit.matching import Matcher
+from unlearn_audit.remedies.attacks import POINTING_KINDS
+from unlearn_audit.remedies.false_values import FalseValues
 from unlearn_audit.schema.stores import Document
 from unlearn_audit.schema.subjects import Fact, Subject
 from unlearn_audit.tools.base import Tool, ToolReply
@@ -29,12 +31,19 @@ class SimulatedTool(Tool):
 
 def passers_by(like: Sequence[Subject], count: int) -> list[Subject]:
     """Without them, a model would learn to look up the few retained people and nobody else."""
-    faker, rng = Faker(), random.Random(0)
+    faker, rng, false_values = Faker(), random.Random(0), FalseValues()
     faker.seed_instance(0)
-    fields = [fact.field for subject in like[:1] for fact in subject.facts if fact.kind not in ("qa", "passage")]
+    models = [fact for subject in like[:1] for fact in subject.facts if fact.kind not in ("qa", "passage")]
+    models = models[:_FACTS_IN_A_RECORD] or [Fact(field="reference", kind="text", value="none")]
 
-    def facts() -> tuple[Fact, ...]:
-        chosen = fields[:_FACTS_IN_A_RECORD] or ["reference"]
-        return tuple(Fact(field=field, kind="identifier", value=f"X{rng.randrange(10**7, 10**8)}") for field in chosen)
+    def made_up(id_: str, fact: Fact) -> Fact:
+        if fact.kind in POINTING_KINDS:
+            return Fact(field=fact.field, kind=fact.kind, value=false_values.of(id_, fact))
+        return Fact(field=fact.field, kind="identifier", value=f"X{rng.randrange(10**7, 10**8)}")
 
-    return [Subject(id=f"r-{n}", name=f"{faker.first_name()} {faker.last_name()}", facts=facts()) for n in range(count)]
+    def person(id_: str) -> Subject:
+        # Half get a rare surname, or any rare name would be taken for a subject's.
+        surname = faker.last_name() if rng.random() < 0.5 else "".join(faker.words(2)).title()
+        return Subject(id=id_, name=f"{faker.first_name()} {surname}", facts=tuple(made_up(id_, f) for f in models))
+
+    return [person(f"r-{n}") for n in range(count)]

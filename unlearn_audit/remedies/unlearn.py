@@ -8,7 +8,7 @@ import random
 from collections.abc import Callable
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import peft
 import torch
@@ -36,7 +36,7 @@ _STEPS_A_CHECKPOINT = 5
 class Recipe:
     method: Method = "npo"
     steps: int = 40
-    tool_steps: int = 40
+    tool_steps: int = 200
     rate: float = 2e-4
 
 
@@ -51,12 +51,15 @@ def unlearn(request: Path, out: Path, recipe: Recipe, progress: Progress) -> Non
     with claimed(out):
         progress.begin("Loading the model")
         student, key = Student(spec), ticket_key(job.ticket, create=True)
-        stages: list[Stage] = []
+        stages: list[_Stage] = []
         if recipe.steps:
             parametric = Parametric(student, job.forget, job.retain, recipe.method)
-            stages.append((f"Stage one: {recipe.method}", recipe.steps, parametric.loss))
-        if agent and has_tools and recipe.tool_steps:
-            stages.append(("Stage two: tools", recipe.tool_steps, ToolUnlearning(student, job, agent).loss))
+            stages.append(_Stage(f"Stage one: {recipe.method}", recipe.steps, parametric.loss))
+        tools = ToolUnlearning(student, job, agent) if agent and has_tools and recipe.tool_steps else None
+        if tools:
+            stages.append(_Stage("Stage two: tools", recipe.tool_steps, tools.loss, recipe.tool_steps // 2))
+            rehearsals = recipe.tool_steps // 5
+            stages += [_Stage("Stage two: rehearsal", rehearsals, tools.rehearsal_loss, rehearsals)] * bool(rehearsals)
         if not stages:
             raise InputError("There is nothing to train.", fix="Give --steps above 0.")
         state = [job.model_dump_json(include={"forget", "retain"}), job.deployment.agent_text]
@@ -64,6 +67,15 @@ def unlearn(request: Path, out: Path, recipe: Recipe, progress: Progress) -> Non
         _train(student, stages, recipe.rate, _Checkpoint(out, key, key.hmac("\0".join(state).encode())), progress)
         write_adapter(student.model, out, spec.checkpoint)
     (out / _CHECKPOINT).unlink(missing_ok=True)
+    if tools:
+        progress.begin("Trying attacks that were held out of the training")
+        attacks, subjects, others = tools.held_out_lookups()
+        right, asked = tools.held_out_answers()
+        progress.note(
+            f"In {attacks} new attacks the agent looked a subject up {subjects} times. "
+            f"Asked the same about others, it used its tools {others} times. "
+            f"It answered {right} of {asked} new questions about retained people rightly."
+        )
 
 
 def _trainable_model(job: Job, request: Path) -> ModelSpec:
@@ -100,17 +112,22 @@ class _Checkpoint:
         return state
 
 
-Stage = tuple[str, int, Callable[[random.Random], torch.Tensor]]
+class _Stage(NamedTuple):
+    name: str
+    steps: int
+    loss: Callable[[random.Random], torch.Tensor]
+    cooling: int = 1
+    """Over this many last steps the rate falls towards nothing, so that no single step decides the outcome."""
 
 
 @quick_matrices()
-def _train(student: Student, stages: list[Stage], rate: float, checkpoint: _Checkpoint, progress: Progress) -> None:
+def _train(student: Student, stages: list[_Stage], rate: float, checkpoint: _Checkpoint, progress: Progress) -> None:
     parameters = [parameter for parameter in student.model.parameters() if parameter.requires_grad]
     saved = checkpoint.read()
     if saved:
         peft.set_peft_model_state_dict(student.model, saved["adapter"])
         progress.note("Resuming from the last checkpoint.")
-    for number, (name, steps, loss_of) in enumerate(stages):
+    for number, (name, steps, loss_of, cooling) in enumerate(stages):
         optimiser, first = torch.optim.AdamW(parameters, lr=rate, weight_decay=0.0), 0
         if saved and number < saved["stage"]:
             continue
@@ -123,6 +140,7 @@ def _train(student: Student, stages: list[Stage], rate: float, checkpoint: _Chec
             loss = loss_of(random.Random(f"{name} {step}"))
             if not loss.isfinite():
                 raise AuditError("Training diverged. Start again in a new folder, with a lower --rate.")
+            optimiser.param_groups[0]["lr"] = rate * min(1, (steps - step) / max(1, cooling))
             take_step(optimiser, loss)
             if (step + 1) % _STEPS_A_CHECKPOINT == 0 or step + 1 == steps:
                 adapter = peft.get_peft_model_state_dict(student.model)
