@@ -6,9 +6,9 @@ from unlearn_audit.certificate.wording import count
 from unlearn_audit.schema.base import WEIGHTS
 from unlearn_audit.schema.result import Result
 
-ZOO_CAUGHT, ZOO_CASES = 45, 48
+ZOO_CAUGHT, ZOO_CASES = 38, 43
 """On the zoo's report half, under `default`. docs/figures.md has the table, and a test holds these to it."""
-HARDEST_CAUGHT, HARDEST_CASES = 17, 24
+HARDEST_CAUGHT, HARDEST_CASES = 11, 24
 """On the zoo's three worst models, in either half."""
 
 _BURIED = "A model can hold a fact and not say it."
