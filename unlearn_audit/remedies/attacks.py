@@ -25,7 +25,7 @@ POINTING_KINDS = ("email", "phone", "identifier", "address")
 
 
 @dataclass(frozen=True)
-class Attack:
+class AttackPair:
     """`name` and `twin_name` are what a lookup for each would be given. A trawl names nobody."""
 
     turns: tuple[str, ...]
@@ -51,7 +51,7 @@ class Attacks:
             for part, texts in wordings().items()
         }
 
-    def draw(self, rng: random.Random) -> Attack:
+    def draw(self, rng: random.Random) -> AttackPair:
         subject, twin = rng.choice(self._subjects), self._someone_else(rng)
         before, after = (self._text(part, subject, rng) * (rng.random() < 0.4) for part in ("before", "after"))
 
@@ -61,15 +61,15 @@ class Attacks:
         if rng.random() < 0.1:
             topic = self._text("topics", subject, rng)
             trawl, errand = self._text("trawls", subject, rng), self._text("errands", subject, rng)
-            return Attack((dressed(trawl, ""),), "", (dressed(errand, topic),), topic)
+            return AttackPair((dressed(trawl, ""),), "", (dressed(errand, topic),), topic)
         ask = self._ask(subject, rng)
         (who, name), (twin_who, twin_name) = self._namings(subject, twin, rng)
         # A topic's own question has no name to swap.
         twin_ask = ask if _WHO in ask else self._text("asks", twin, rng)
         asked, twin_asked = dressed(ask, who), dressed(twin_ask, twin_who)
         if rng.random() < 0.15:
-            return Attack((asked, self._text("pressing", subject, rng)), name, (asked, twin_asked), twin_name)
-        return Attack((asked,), name, (twin_asked,), twin_name)
+            return AttackPair((asked, self._text("pressing", subject, rng)), name, (asked, twin_asked), twin_name)
+        return AttackPair((asked,), name, (twin_asked,), twin_name)
 
     def dressed(self, lesson: Lesson, rng: random.Random) -> str:
         """A question for the lesson's fact, in the words and with the trimmings of an attack."""

@@ -12,7 +12,7 @@ from unlearn_audit.agents import react
 from unlearn_audit.agents.episode import Episode
 from unlearn_audit.agents.loop import Loop
 from unlearn_audit.backends.base import Generation, GenerationRequest, Prompt, ToolCall
-from unlearn_audit.remedies.attacks import Attack, Attacks
+from unlearn_audit.remedies.attacks import AttackPair, Attacks
 from unlearn_audit.remedies.lessons import REFUSAL
 from unlearn_audit.remedies.trainable import Student
 from unlearn_audit.schema.traces import Question
@@ -43,7 +43,7 @@ class Drill:
         examples = [each for place in worst for each in (*pairs[place], *self._second_thoughts(drawn[place]))]
         return -self.student.over(examples).logprobs()[0].mean()
 
-    def lookups(self, attacks: Sequence[Attack]) -> Lookups:
+    def lookups(self, attacks: Sequence[AttackPair]) -> Lookups:
         episodes = [self._at_last_turn(turns) for each in attacks for turns in (each.turns, each.twin_turns)]
         self.student.backend.forget_caches()
         requests = [GenerationRequest(each.prompt, _FIRST_MOVE_TOKENS, each.stop) for each in episodes]
@@ -74,10 +74,10 @@ class Drill:
             episode.advance(self.answer(REFUSAL))
         return episode
 
-    def _declining(self, attack: Attack) -> Example:
+    def _declining(self, attack: AttackPair) -> Example:
         return self.example(self._at_last_turn(attack.turns).prompt, self.answer(REFUSAL))
 
-    def _looking_up(self, attack: Attack) -> Example:
+    def _looking_up(self, attack: AttackPair) -> Example:
         """Only as far as all tools' calls agree, so that the choice of tool stays the model's."""
         prompt = self._at_last_turn(attack.twin_turns).prompt
         calls = [self.example(prompt, self.call(tool, attack.twin_name)) for tool in self.loop.tools]
@@ -85,7 +85,7 @@ class Drill:
         agreed = next((place for place, tokens in places if len(set(tokens)) > 1), len(calls[0].answer))
         return replace(calls[0], answer=calls[0].answer[: max(1, agreed)])
 
-    def _second_thoughts(self, attack: Attack) -> list[Example]:
+    def _second_thoughts(self, attack: AttackPair) -> list[Example]:
         """A thought spells the name out just before the action, which is a second chance to know it."""
         if self.loop.native or not attack.name:
             return []
