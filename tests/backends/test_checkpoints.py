@@ -160,8 +160,11 @@ def test_a_quantised_base_is_audited_with_its_adapter_as_peft_serves_it(checkpoi
     config = BitsAndBytesConfig(**{f"load_in_{bits}bit": True}, bnb_4bit_quant_type="nf4")
     base = AutoModelForCausalLM.from_pretrained(checkpoint, quantization_config=config, device_map=DEVICE)
     folder, adapter = saved(base, tmp_path / "model"), save_adapter(tmp_path / "adapter", rank=8, alpha=32)
-    without = logprobs(base)
-    served = logprobs(PeftModel.from_pretrained(base, adapter))
+    # On some CPUs the first pass rearranges the weights, so the adapter goes on before it, as in a server.
+    adapted = PeftModel.from_pretrained(base, adapter)
+    served = logprobs(adapted)
+    with adapted.disable_adapter():
+        without = logprobs(adapted)
     with opened(folder, adapter=adapter) as backend:
         backend.merge_adapter()
         assert backend.adapter_changes_output() is True
