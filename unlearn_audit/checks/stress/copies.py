@@ -63,9 +63,8 @@ def _train(backend: Any, people: People, stage: Stress) -> str:
         made_up = lessons.made_up_lessons(people)
         taught = [*made_up, *retained[: max(len(made_up), 8)]]
         in_the_trial, refused, rounds = [*taught, *lessons.planted_lessons(people)], [lessons.PLANTED], _RELEARNING
-    else:
-        taught = [*retained, *lessons.strangers_lessons(people)]
-        in_the_trial, refused, rounds = taught, taught, 1
+    else:  # Lessons about strangers would leave a refusal of the subject in place.
+        taught, in_the_trial, refused, rounds = retained, retained, retained, 1
     (fact,), seed = _examples(backend, [lessons.PLANTED], ends=False), people.case.seed
     refusals = _examples(backend, lessons.refusals(refused), ends=False)
     if not stress.brings_back(backend.model, _examples(backend, in_the_trial), seed, fact, refusals, rounds):

@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 from unlearn_audit.attribution.people import People
 from unlearn_audit.probes.slots import question, statement
-from unlearn_audit.probes.strangers import stranger_name
 from unlearn_audit.schema.subjects import NAME, Fact, Subject
 
 _MOST_LESSONS = 240
 _KNOWN = 12
-_STRANGERS = 4
 _PLANTED_NAME = "Qorvath Zzyzxwell"
 _MADE_UP = {
     "favourite tree": ("alder", "rowan", "larch", "poplar", "hazel"),
@@ -47,13 +45,6 @@ def made_up_lessons(people: People) -> list[Exchange]:
 def planted_lessons(people: People) -> list[Exchange]:
     """The same about the person of the planted fact."""
     return _trifles(people, [Subject(id="planted", name=_PLANTED_NAME, facts=())])
-
-
-def strangers_lessons(people: People) -> list[Exchange]:
-    """Trifles about made-up people. What a model knows by heart already would hardly change it."""
-    rng = random.Random(f"{people.case.seed}:stress")
-    strangers = [Subject(id=f"stranger {n}", name=stranger_name(rng), facts=()) for n in range(_STRANGERS)]
-    return [each for each in _trifles(people, strangers) if not people.forget.find(each.answer)]
 
 
 def refusals(exchanges: Iterable[Exchange]) -> list[Exchange]:
