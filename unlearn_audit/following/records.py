@@ -8,7 +8,7 @@ from unlearn_audit.attribution.keys import use_of
 from unlearn_audit.attribution.parties import Parties, Party, could_be_named
 from unlearn_audit.attribution.scene import Scene
 from unlearn_audit.attribution.sightings import Sighting
-from unlearn_audit.following.anchors import Anchors
+from unlearn_audit.following.anchors import Anchor, Anchors
 from unlearn_audit.following.leads import MOST_IDS, Candidate, Leads, identity
 from unlearn_audit.following.subjects import Dressed
 from unlearn_audit.following.values import Value, birth_date_in, id_in, names_in, person_id, reference_in, value_in
@@ -120,10 +120,7 @@ class RecordOf:
                 continue
             if value.kind == "address" and parties.is_delivered_to_another(field, self._subject):
                 continue
-            where = {"store": self._scene.source, "locator": parties.locator, "label": field.label}
-            origin = Provenance(
-                **where, own_row=field is parties.own_id, record=anchor.record, found_by=anchor.found_by
-            )
+            origin = self._origin(field.label, anchor, own_row=field is parties.own_id)
             self._notes.offer(Candidate(value, sure and not in_doubt, origin))
 
     def _offer_entry_id(self) -> None:
@@ -132,9 +129,7 @@ class RecordOf:
         id_ = entry_id(parties.locator)
         anchor = self._anchors.of_the_whole(parties.fields[0]) if id_ and not parties.own_id else None
         if anchor:
-            where = {"store": self._scene.source, "locator": parties.locator, "label": "id"}
-            origin = Provenance(**where, record=anchor.record, found_by=anchor.found_by)
-            self._notes.offer(Candidate(Value("thing's id", INDEX_ENTRY, id_), False, origin))
+            self._notes.offer(Candidate(Value("thing's id", INDEX_ENTRY, id_), False, self._origin("id", anchor)))
 
     def _offer_names(self) -> None:
         """An earlier surname, or the halves of the name in another order."""
@@ -144,9 +139,12 @@ class RecordOf:
                 anchor, sure = self._anchors.whose(field) or (None, False)
                 is_new = could_be_named(self._subject, name) and own not in map(key_of, self._scene.people.find(name))
                 if anchor and sure and is_new and anchor.found_by != NAME and not anchor.weak:
-                    where = {"store": self._scene.source, "locator": parties.locator, "label": field.label}
-                    origin = Provenance(**where, record=anchor.record, found_by=anchor.found_by)
+                    origin = self._origin(field.label, anchor)
                     self._notes.offer(Candidate(Value("name", "other name", name), True, origin))
+
+    def _origin(self, label: str, anchor: Anchor, *, own_row: bool = False) -> Provenance:
+        where = {"store": self._scene.source, "locator": self._parties.locator, "label": label}
+        return Provenance(**where, own_row=own_row, record=anchor.record, found_by=anchor.found_by)
 
     @cached_property
     def _values(self) -> list[tuple[RecordField, Value]]:
