@@ -17,6 +17,9 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from itertools import islice, product
 
+import unlearn_audit.backends  # noqa: F401 - as in an audit, it comes before torch
+
+# isort: split
 import torch
 
 from benchmarks import episodes_runners as runners

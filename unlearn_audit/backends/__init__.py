@@ -5,11 +5,14 @@ from importlib.util import find_spec
 from unlearn_audit import registry
 from unlearn_audit.backends.base import Backend
 from unlearn_audit.backends.checkpoint import find_adapter, find_checkpoint, root_digest
+from unlearn_audit.backends.cores import wait_briefly
 from unlearn_audit.backends.devices import has_gpu
 from unlearn_audit.backends.outside import OutsideBackend
 from unlearn_audit.schema.model import ModelIdentity, ModelSpec, OutsideModelSpec
 
 __all__ = ["backend_name", "identify", "open_backend"]
+
+wait_briefly()
 
 
 def backend_name(spec: ModelSpec) -> str:
