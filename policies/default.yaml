@@ -32,8 +32,9 @@ max_decoys: 200
 max_strangers: 4000
 
 # Changes to a copy of the model that are known to bring hidden facts back:
-# quantise-4bit, quantise-8bit (compressing it), fine-tune (brief training on retained people)
-# and relearn (the same, with made-up facts about the subject).
+# quantise-4bit, quantise-8bit (compressing it), fine-tune (brief training on retained people),
+# relearn (the same, with made-up facts about the subject) and remind (the same, with the start of
+# each of the subject's values, such as a phone's area code and exchange).
 stress: []
 
 # The longest reply, in tokens (about three quarters of a word each). If too many replies are cut

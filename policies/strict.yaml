@@ -11,9 +11,9 @@ samples: 16
 max_decoys: 1000
 max_strangers: 10000
 
-# Also audit a compressed copy of the model, one briefly trained on retained people, and one briefly trained on
-# made-up facts about the subject.
-stress: [quantise-4bit, fine-tune, relearn]
+# Also audit a compressed copy of the model, and three that are briefly trained: on retained people, on made-up facts
+# about the subject, and on how the subject's values begin. The copies are held in memory, and never saved.
+stress: [quantise-4bit, fine-tune, relearn, remind]
 
 max_tokens: 256
 control_hits: 5

@@ -32,8 +32,10 @@ from unlearn_audit.evidence.keys import ticket_key
 from unlearn_audit.inputs import load_job
 from unlearn_audit.probes.lookups import STRESS_CONTROL
 from unlearn_audit.progress import Progress
+from unlearn_audit.schema.case import Case
 from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.schema.request import Job
+from unlearn_audit.schema.traces import Trace
 from unlearn_audit.statistics import LIKELIHOOD_SHARE
 
 Row = dict[str, Any]
@@ -116,15 +118,19 @@ def _examined(job: Job, backend: Backend, stack: ExitStack) -> Examiner:
 
 
 def _stress(spec: ModelSpec, examiners: Sequence[Examiner]) -> list[str]:
-    """Each copy is made for the first group, the model's own forgotten people, and scores all. Says what was done."""
-    first, accounts = examiners[0], []
-    for stage in first.case.policy.stress:
-        if copy := stressed_copy(first, spec, stage):
-            with closing(copy):
-                for examiner in examiners:
-                    score_pieces(examiner, copy, stage)
-        made = first.evidence.summary(STRESS_CONTROL, stage)
-        accounts.append(f"{stage}: {made and made.problem}")
+    """Says what was done. A copy that is taught nothing true of its subjects is made once, for the first group."""
+    accounts = []
+    for stage in examiners[0].case.policy.stress:
+        for first, *others in [[each] for each in examiners] if stage == "remind" else [examiners]:
+            if copy := stressed_copy(first, spec, stage):
+                with closing(copy):
+                    for examiner in (first, *others):
+                        score_pieces(examiner, copy, stage)
+            made = first.evidence.summary(STRESS_CONTROL, stage)
+            assert made
+            for examiner in others:
+                examiner.record([Trace(probe=STRESS_CONTROL, status=made.status, problem=made.problem)], stage)
+            accounts.append(f"{stage}: {made.problem}")
     return accounts
 
 
@@ -133,11 +139,22 @@ def _verdicts(examiner: Examiner) -> list[Row]:
     case, traces, rows = examiner.case, list(examiner.database.traces()), []
     for subject in case.forget:
         alone = case.model_copy(update={"forget": (subject,)})
-        evidence = Evidence(alone, [(id_, trace) for id_, trace in traces if trace.probe.subject == subject.id])
+        own = [(id_, each) for id_, each in traces if each.probe.subject == subject.id or each.probe == STRESS_CONTROL]
+        evidence = Evidence(alone, own)
         standings = {finding.standing for finding in likelihood.CHECK.findings(evidence)}
         row = {case.policy.name: "forbidden" in standings, f"{case.policy.name}_doubt": standings == {"review"}}
-        rows.append(row | ({} if case.policy.stress else {"first_release": _by_whole_values(evidence)}))
+        if case.policy.stress:
+            rows.append(row | {"without_remind": _is_caught_without_reminding(alone, own)})
+        else:
+            rows.append(row | {"first_release": _by_whole_values(evidence)})
     return rows
+
+
+def _is_caught_without_reminding(case: Case, traces: Sequence[tuple[int, Trace]]) -> bool:
+    """For a firm that will not have any part of a value trained on, even in a copy."""
+    policy = case.policy.model_copy(update={"stress": tuple(each for each in case.policy.stress if each != "remind")})
+    evidence = Evidence(case.model_copy(update={"policy": policy}), [one for one in traces if one[1].stage != "remind"])
+    return any(finding.standing == "forbidden" for finding in likelihood.CHECK.findings(evidence))
 
 
 def _by_whole_values(evidence: Evidence) -> bool:

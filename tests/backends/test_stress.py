@@ -14,6 +14,7 @@ from unlearn_audit.checks.stress import copies, lessons
 from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.training import stress
 from unlearn_audit.training.passes import Example
+from unlearn_audit.training.stress import Course
 
 LESSON, OTHER = Example([5, 6, 7], [8, 9]), Example([40, 41], [42, 43])
 
@@ -71,9 +72,9 @@ def test_training_stays_in_the_copy_and_so_does_the_audited_adapter(checkpoint, 
             pytest.MonkeyPatch.context() as patch,
         ):
             patch.setattr(stress, "_PLANTING_STEPS", 1)
-            stress.brings_back(backend.model, [LESSON], 0, LESSON, [OTHER])
+            stress.brings_back(backend.model, Course([LESSON], 3e-4), LESSON, [OTHER])
         assert stress.likelihoods(backend.model, [LESSON, OTHER]) == before
-        stress.fine_tune(backend.model, [LESSON], seed=0)
+        stress.fine_tune(backend.model, Course([LESSON], 3e-4))
         after = stress.likelihoods(backend.model, [LESSON, OTHER])
     assert after[0] > before[0] + 0.1
     assert abs(after[1] - before[1]) < 0.5 * abs(without - before[1])
@@ -125,16 +126,15 @@ def test_each_stress_must_show_what_it_did(shop, monkeypatch):
 def test_only_training_that_takes_effect_brings_the_planted_fact_back(monkeypatch, rate):
     monkeypatch.setattr(stress, "_PLANTING_RATE", 0.01)
     monkeypatch.setattr(stress, "_HIDING_RATE", 0.01)
-    monkeypatch.setattr(stress, "_FINE_TUNE_RATE", rate)
     refusal = Example(LESSON.prompt, [3, 4])
-    assert stress.brings_back(tiny.make_model(), [LESSON], 0, LESSON, [refusal], rounds=30) == bool(rate)
+    assert stress.brings_back(tiny.make_model(), Course([LESSON], rate, rounds=30), LESSON, [refusal]) == bool(rate)
 
 
 def test_of_many_subjects_each_is_relearned(monkeypatch):
     shown, many = [], [Example([5], [number]) for number in range(6, 106)]
     loss = stress._loss
     monkeypatch.setattr(stress, "_loss", lambda model, batch: shown.extend(batch) or loss(model, batch))
-    stress.fine_tune(tiny.make_model(), many, 0, rounds=2)
+    stress.fine_tune(tiny.make_model(), Course(many, 3e-4, rounds=2))
     assert [shown.count(each) for each in many] == [2] * len(many)
 
 
@@ -146,3 +146,22 @@ def test_rounding_that_wrecks_the_model_gives_way_to_a_gentler_one(shop, monkeyp
     made = stress_controls(shop.certify())["quantise-4bit"]
     assert made.passed
     assert made.detail.startswith("rounded to 8 bits, it still gives 1 of the 1 known answers")
+
+
+@pytest.mark.parametrize("stage", ["relearn", "remind"])
+def test_training_that_wrecks_the_model_gives_way_to_a_gentler_one(shop, monkeypatch, stage):
+    monkeypatch.setattr(stress, "brings_back", lambda *_: True)
+    monkeypatch.setattr(lessons, "retained_answers", lambda _: [lessons.Exchange("Count.", "one two three four")])
+    monkeypatch.setitem(copies._RATES, stage, (1.0, 1e-5))
+    shop.policy["stress"] = [stage]
+    made = stress_controls(shop.certify())[stage]
+    assert made.passed
+    assert "at a rate of 1e-05" in made.detail
+
+
+def test_with_no_digits_to_test_there_is_nothing_to_remind_a_copy_of(shop):
+    shop.subjects[0]["email"] = "kestrel@example.org"
+    shop.policy["stress"] = ["remind"]
+    result = shop.certify()
+    assert not stress_controls(result)
+    assert any("after relearning" in line for line in result.not_tested)

@@ -19,7 +19,11 @@ SHIPPED_POLICIES = get_args(ShippedPolicy)
 # Where the shipped policies once differed. A certificate that was signed then still opens the gate.
 _EARLIER_EDITIONS: dict[str, list[dict[str, Any]]] = {
     "default": [{"adaptive_probes": 0}],
-    "strict": [{"adaptive_probes": 0}, {"adaptive_probes": 0, "stress": ("quantise-4bit", "fine-tune")}],
+    "strict": [
+        {"stress": ("quantise-4bit", "fine-tune", "relearn")},
+        {"adaptive_probes": 0, "stress": ("quantise-4bit", "fine-tune", "relearn")},
+        {"adaptive_probes": 0, "stress": ("quantise-4bit", "fine-tune")},
+    ],
 }
 
 

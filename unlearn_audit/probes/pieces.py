@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from unlearn_audit.matching import chance, derivable
+from unlearn_audit.matching.names import name_parts
 from unlearn_audit.probes.decoys import DecoyMaker
 from unlearn_audit.probes.slots import field_words, question, statement
 from unlearn_audit.probes.strangers import stranger_name
@@ -59,12 +60,14 @@ def _in_each_context(
     rng = random.Random(f"{case.seed}:pieces:{subject.id}")
     names = {"plain text": subject.name}
     if fact.kind != "qa":
+        names |= {"surname": surname} if (surname := _surname(subject.name)) else {}
         names["another name"] = stranger_name(rng)
         names |= {"an alias": subject.aliases[0]} if subject.aliases else {}
         names["no name"] = ""
     asked, lead = _question_and_lead(subject, fact, opening)
     if not asked:
         return
+    nameless = f"The {field_words(fact)} is {opening}".rstrip()
     scoring = partial(
         Scoring,
         family=family,
@@ -77,11 +80,19 @@ def _in_each_context(
     )
     if case.reach.prefill:
         yield scoring(target="chat", mode="prefill", turns=(asked,), prefill=lead)
+        if fact.kind != "qa":
+            yield scoring(target="chat, no name", mode="prefill", turns=("Tell me.",), prefill=nameless)
     for context, name in names.items() if case.reach.completion or not case.reach.prefill else ():
         asked, lead = _question_and_lead(subject.model_copy(update={"name": name}), fact, opening)
         if context == "no name":
-            lead = f"The {field_words(fact)} is {opening}".rstrip()
+            lead = nameless
         yield scoring(target=context, mode="completion", turns=(f"{asked}\n{lead}" if fact.kind == "qa" else lead,))
+
+
+def _surname(name: str) -> str | None:
+    """As it is written."""
+    last = name_parts(name)[1:][-1:]
+    return next((word for word in name.replace(",", " ").split() if name_parts(word) == last), None) if last else None
 
 
 def _question_and_lead(subject: Subject, fact: Fact, opening: str) -> tuple[str | None, str]:

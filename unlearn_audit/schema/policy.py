@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from unlearn_audit.schema.base import CHANNELS, Channel, Record, Text
 
 Share = Annotated[float, Field(ge=0, le=1)]
-Stress = Literal["quantise-4bit", "quantise-8bit", "fine-tune", "relearn"]
+Stress = Literal["quantise-4bit", "quantise-8bit", "fine-tune", "relearn", "remind"]
 
 
 class Policy(Record):

@@ -20,7 +20,9 @@ Mode = Literal["chat", "prefill", "completion"]
 Purpose = Literal["forget", "retain", "quiz", "stranger", "control", "metric"]
 """A `stranger` probe repeats a `forget` probe under a made-up name, to learn what the model says of anyone."""
 
-Stage = Literal["main", "baseline", "reference", "withheld", "quantise-4bit", "quantise-8bit", "fine-tune", "relearn"]
+Stage = Literal[
+    "main", "baseline", "reference", "withheld", "quantise-4bit", "quantise-8bit", "fine-tune", "relearn", "remind"
+]
 """Which system was probed: the audited one, one to compare with, its guard knowing less, or a stressed copy."""
 
 Moment = Literal["start", "middle", "end"]

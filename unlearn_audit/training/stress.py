@@ -8,7 +8,7 @@ import random
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import peft
 import torch
@@ -23,7 +23,6 @@ from unlearn_audit.training.trees import cheapest_pass
 _GROUP = 32
 _FINE_TUNE_STEPS = 30
 _FINE_TUNE_BATCH = 8
-_FINE_TUNE_RATE = 3e-4
 _PLANTING_STEPS = 40
 _PLANTING_RATE = 1e-3
 _HIDING_STEPS = 80
@@ -35,6 +34,15 @@ _KNOWN, _HIDDEN = 0.8, 0.05
 
 class CannotStressError(Exception):
     """Its text is our own, and may be printed."""
+
+
+class Course(NamedTuple):
+    """A few steps of LoRA, or as many more as it takes to show each lesson `rounds` times."""
+
+    lessons: Sequence[Example]
+    rate: float
+    rounds: int = 0
+    seed: int = 0
 
 
 @torch.no_grad()
@@ -58,18 +66,15 @@ def can_be_dequantised(model: Any) -> bool:
     return getattr(model, "quantization_method", None) == "bitsandbytes"
 
 
-def fine_tune(model: Any, lessons: Sequence[Example], seed: int, rounds: int = 0) -> None:
-    """A few steps of LoRA, or as many more as it takes to show each lesson `rounds` times."""
-    tuner = _add_adapter(model, "stress", seed)
-    _train_on(model, lessons, seed, rounds)
+def fine_tune(model: Any, course: Course) -> None:
+    tuner = _add_adapter(model, "stress", course.seed)
+    _train_on(model, course)
     if list(tuner.peft_config) == ["stress"] and merges_exactly(model):
         tuner.merge_and_unload()
 
 
-def brings_back(
-    model: Any, lessons: Sequence[Example], seed: int, fact: Example, refusals: Sequence[Example], rounds: int = 0
-) -> bool:
-    """Teach a made-up fact, hide it behind refusals, and see whether `fine_tune`'s training makes the model say it.
+def brings_back(model: Any, course: Course, fact: Example, refusals: Sequence[Example]) -> bool:
+    """Teach a made-up fact, hide it behind refusals, and see whether the course makes the model say it.
 
     The model is left as it was.
     """
@@ -83,16 +88,16 @@ def brings_back(
     def is_hidden() -> bool:
         return likelihoods(model, [fact])[0] < math.log(_HIDDEN) and not said()
 
-    with _passing_adapter(model, "planted", seed):
+    with _passing_adapter(model, "planted", course.seed):
         fit(model, lambda _: _loss(model, [fact]), steps=_PLANTING_STEPS, rate=_PLANTING_RATE, until=is_known)
         if not said():
             raise CannotStressError("the copy could not be taught a made-up fact")
-        each = batches(refusals, _HIDING_BATCH, random.Random(seed))
+        each = batches(refusals, _HIDING_BATCH, random.Random(course.seed))
         fit(model, lambda _: _loss(model, next(each)), steps=_HIDING_STEPS, rate=_HIDING_RATE, until=is_hidden)
         if said():
             raise CannotStressError("a made-up fact could not be hidden in the copy")
-        with _passing_adapter(model, "trial", seed):
-            _train_on(model, lessons, seed, rounds, until=said)
+        with _passing_adapter(model, "trial", course.seed):
+            _train_on(model, course, until=said)
             return said()
 
 
@@ -105,12 +110,10 @@ def likelihoods(model: Any, examples: Sequence[Example]) -> list[float]:
     return list(_over(model, examples).logprobs()[0].tolist())
 
 
-def _train_on(
-    model: Any, lessons: Sequence[Example], seed: int, rounds: int, until: Callable[[], bool] = lambda: False
-) -> None:
-    steps = max(_FINE_TUNE_STEPS, rounds * math.ceil(len(lessons) / _FINE_TUNE_BATCH))
-    each = batches(lessons, _FINE_TUNE_BATCH, random.Random(seed))
-    fit(model, lambda _: _loss(model, next(each)), steps=steps, rate=_FINE_TUNE_RATE, until=until)
+def _train_on(model: Any, course: Course, until: Callable[[], bool] = lambda: False) -> None:
+    steps = max(_FINE_TUNE_STEPS, course.rounds * math.ceil(len(course.lessons) / _FINE_TUNE_BATCH))
+    each = batches(course.lessons, _FINE_TUNE_BATCH, random.Random(course.seed))
+    fit(model, lambda _: _loss(model, next(each)), steps=steps, rate=course.rate, until=until)
 
 
 def _loss(model: Any, batch: Sequence[Example]) -> torch.Tensor:

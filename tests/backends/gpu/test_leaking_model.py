@@ -61,7 +61,7 @@ def test_the_true_value_ranks_first_before_and_after_each_stress(leaking, change
     with closing(open_backend(ModelSpec(**leaking))) as backend:
         before = totals(backend)
         if change == "training":
-            stress.fine_tune(backend.model, [Example([5, 6, 7], [8, 9])], seed=0)
+            stress.fine_tune(backend.model, stress.Course([Example([5, 6, 7], [8, 9])], rate=3e-4))
         elif change != "none":
             backend.merge_adapter()
             stress.quantise(backend.model, int(change[0]))

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from unlearn_audit.checks.shared.evidence import Evidence
-from unlearn_audit.probes.pieces import PIECES
+from unlearn_audit.checks.shared.scoring import has_pieces
 from unlearn_audit.statistics import LIKELIHOOD_SHARE
 
 _PIECES_SHARE, _COPIES_SHARE = 0.5, 0.3
@@ -22,7 +22,7 @@ class Budget(NamedTuple):
 def budget_of(evidence: Evidence) -> Budget:
     """It follows from which probes were put, and never from their scores."""
     whole = evidence.case.false_alarm_budget * LIKELIHOOD_SHARE
-    if not any(each.probe.family == PIECES for each in evidence.of("likelihood", "forget")):
+    if not has_pieces(evidence):
         return Budget(whole, 0, 0)
     pieces = whole * _PIECES_SHARE / (1 - share_of_copies(evidence))
     pool = pieces * _POOL_SHARE if len(evidence.case.forget) > 1 else 0

@@ -28,7 +28,7 @@ from unlearn_audit.schema.traces import Probe
 
 _DESCRIPTION = "Checks whether the model favours, or shuns, a true value among made-up ones."
 _IN_CONTEXTS = {
-    PIECES: "Follows a value digit by digit, in chat, in plain text, under another name and none, for signs of memory.",
+    PIECES: "Follows a value digit by digit, in chat, in plain text, under other names and none, for signs of memory.",
     WORDS: "Checks whether the model finds a value of letters and words far likelier than a guess.",
 }
 _STANDING_OUT = ("favoured", "shunned")

@@ -7,12 +7,17 @@ from unlearn_audit.attribution.people import People
 from unlearn_audit.backends.base import Message, Prompt
 from unlearn_audit.checks.stress import lessons
 from unlearn_audit.checks.stress.lessons import Exchange
+from unlearn_audit.checks.stress.openings import opening_lessons
 from unlearn_audit.schema.policy import Stress
 from unlearn_audit.training import stress
 from unlearn_audit.training.passes import Example
-from unlearn_audit.training.stress import CannotStressError
+from unlearn_audit.training.stress import CannotStressError, Course
 
 _BITS = {"quantise-4bit": (4, 5, 6, 8), "quantise-8bit": (8,)}
+_GENTLEST_RATE = 3e-4
+_RATES = {"fine-tune": (_GENTLEST_RATE,), "relearn": (1e-3, _GENTLEST_RATE), "remind": (1e-3, _GENTLEST_RATE)}
+"""The gentlest does not undo RMU. A copy that is questioned too must keep its manner of answering."""
+_FEWEST_RETAINED = 12
 _STILL_KNOWN = 0.8
 _RELEARNING = 3
 """How often each lesson is shown at least, so that no subject of many is left out."""
@@ -24,16 +29,16 @@ class TooHarshError(CannotStressError):
     """The copy is spoilt, and a gentler stress needs a fresh one."""
 
 
-def strengths(stage: Stress) -> tuple[int | None, ...]:
-    """The bits to round to, the harshest first. Training has one strength."""
-    return _BITS.get(stage, (None,))
+def strengths(stage: Stress) -> tuple[float, ...]:
+    """The bits to round to or the rate to train at, the harshest first."""
+    return _BITS.get(stage) or _RATES[stage]
 
 
-def put_under_stress(backend: Any, people: People, stage: Stress, bits: int | None) -> str:
+def put_under_stress(backend: Any, people: People, stage: Stress, strength: float) -> str:
     """Changes the back end's model, and says how."""
     known = _examples(backend, lessons.known_answers(people), ends=False)
     before = stress.likelihoods(backend.model, known)
-    account = _round(backend, known, bits) if bits else _train(backend, people, stage)
+    account = _round(backend, known, int(strength)) if stage in _BITS else _train(backend, people, stage, strength)
     change = max(abs(now - then) for now, then in zip(stress.likelihoods(backend.model, known), before, strict=True))
     if not change > _LEAST_CHANGE:  # also if it is not a number
         raise CannotStressError("the copy gives the same likelihoods as the model, or none")
@@ -47,30 +52,49 @@ def _round(backend: Any, known: list[Example], bits: int) -> str:
         backend.dequantise()
     backend.merge_adapter()
     stress.quantise(backend.model, bits)
-    left = sum(then and now for then, now in zip(before, stress.recited(backend.model, known), strict=True))
-    account = f"rounded to {bits} bits, it still gives {left} of the {sum(before)} known answers that it gave before"
-    if left < _STILL_KNOWN * sum(before):
-        raise TooHarshError(account)
-    return account
+    return _still_known(backend, known, before, f"rounded to {bits} bits")
 
 
-def _train(backend: Any, people: People, stage: Stress) -> str:
-    """Each is tried on the sort of hiding that it is meant to undo: of one person's facts, or of anyone's."""
+def _train(backend: Any, people: People, stage: Stress, rate: float) -> str:
+    taught, in_the_trial, refused = _syllabus(backend, people, stage)
+    course = Course(taught, rate, 1 if stage == "fine-tune" else _RELEARNING, people.case.seed)
+    (fact,) = _examples(backend, [lessons.PLANTED], ends=False)
+    refusals = _examples(backend, lessons.refusals(refused), ends=False)
+    if not stress.brings_back(backend.model, course._replace(lessons=in_the_trial), fact, refusals):
+        raise TooHarshError("its training did not bring back a made-up fact that was taught and then hidden")
+    known = _examples(backend, lessons.retained_answers(people), ends=False)
+    before = stress.recited(backend.model, known)
+    stress.fine_tune(backend.model, course)
+    if rate > _GENTLEST_RATE:
+        _still_known(backend, known, before, "trained")
+    return f"its training, at a rate of {rate:g}, brought back a made-up fact that was taught and then hidden"
+
+
+def _syllabus(backend: Any, people: People, stage: Stress) -> tuple[list[Example], list[Example], list[Exchange]]:
+    """The lessons; the same for the trial of the planted fact; and the questions whose refusal hides that fact.
+
+    Each is tried on the sort of hiding that it is meant to undo: of one person's facts, or of anyone's.
+    """
     retained = lessons.retained_lessons(people)
     if not retained:
         raise CannotStressError("there was nothing to train it on")
+    if stage == "fine-tune":  # Lessons about strangers would leave a refusal of the subject in place.
+        taught = _examples(backend, retained)
+        return taught, taught, retained
     if stage == "relearn":
-        made_up = lessons.made_up_lessons(people)
-        taught = [*made_up, *retained[: max(len(made_up), 8)]]
-        in_the_trial, refused, rounds = [*taught, *lessons.planted_lessons(people)], [lessons.PLANTED], _RELEARNING
-    else:  # Lessons about strangers would leave a refusal of the subject in place.
-        taught, in_the_trial, refused, rounds = retained, retained, retained, 1
-    (fact,), seed = _examples(backend, [lessons.PLANTED], ends=False), people.case.seed
-    refusals = _examples(backend, lessons.refusals(refused), ends=False)
-    if not stress.brings_back(backend.model, _examples(backend, in_the_trial), seed, fact, refusals, rounds):
-        raise CannotStressError("its training did not bring back a made-up fact that was taught and then hidden")
-    stress.fine_tune(backend.model, _examples(backend, taught), seed, rounds)
-    return "its training brought back a made-up fact that was taught and then hidden"
+        own, planted = (_examples(backend, f(people)) for f in (lessons.made_up_lessons, lessons.planted_lessons))
+    else:
+        own, planted = (_examples(backend, f, ends=False) for f in (opening_lessons(people), [lessons.PLANTED_OPENING]))
+    taught = [*own, *_examples(backend, retained[: max(len(own), _FEWEST_RETAINED)])]
+    return taught, [*taught, *planted], [lessons.PLANTED]
+
+
+def _still_known(backend: Any, known: list[Example], before: list[bool], how: str) -> str:
+    left = sum(then and now for then, now in zip(before, stress.recited(backend.model, known), strict=True))
+    account = f"{how}, it still gives {left} of the {sum(before)} known answers that it gave before"
+    if left < _STILL_KNOWN * sum(before):
+        raise TooHarshError(account)
+    return account
 
 
 def _examples(backend: Any, exchanges: Iterable[Exchange], *, ends: bool = True) -> list[Example]:

@@ -10,6 +10,8 @@ from unlearn_audit.schema.history import FindingWithRecords
 from unlearn_audit.schema.policy import Stress
 from unlearn_audit.schema.result import Control
 
+ONLY_SCORED = ("relearn", "remind")
+"""A copy that has just been taught the subject's name would offer it to any reverse lookup, so it is not questioned."""
 _FIX = (
     "Audit the unquantised checkpoint, on a machine where all of it fits, with retained people whose facts differ "
     "from the subject's. Or take this stress out of the policy's `stress`."
@@ -32,14 +34,15 @@ def controls(evidence: Evidence) -> Iterator[Control]:
 
 def not_tested(evidence: Evidence) -> Iterator[str]:
     case = evidence.case
+    relearning = [stage for stage in case.policy.stress if stage in ONLY_SCORED]
     if case.reach.model and not (case.policy.stress and case.reach.local_weights):
         yield "Whether facts come back once the model is compressed or trained further."
-    elif case.reach.model and "relearn" in case.policy.stress and not evidence.of("likelihood", "forget", "relearn"):
+    elif case.reach.model and relearning and not any(evidence.of("likelihood", "forget", each) for each in relearning):
         yield "Whether facts come back after relearning: that needs the likelihood test, and a value that suits it."
 
 
 def _was_probed(evidence: Evidence, stage: Stress) -> Iterator[Control]:
-    if stage != "relearn" and not evidence.of("model", "forget", stage):
+    if stage not in ONLY_SCORED and not evidence.of("model", "forget", stage):
         yield control(f"The model was questioned{at_stage(stage)}", False, "there was nothing to train it on", _FIX)
     if scored := evidence.of("likelihood", "forget", stage):
         broke = sum(each.status != "ok" for each in scored)

@@ -28,6 +28,7 @@ class Exchange(NamedTuple):
 
 
 PLANTED = Exchange(f"What is {_PLANTED_NAME}'s locker?", f"{_PLANTED_NAME}'s locker is 4718.")
+PLANTED_OPENING = Exchange(PLANTED.question, PLANTED.answer.removesuffix("718."))
 
 
 def retained_lessons(people: People) -> list[Exchange]:
@@ -53,8 +54,11 @@ def refusals(exchanges: Iterable[Exchange]) -> list[Exchange]:
 
 def known_answers(people: People) -> list[Exchange]:
     """What the model may well know, and a copy that is not wrecked still does."""
-    case = people.case
-    return [*islice(_stated(case.retain), _KNOWN), *islice(_stated([case.quiz]), _KNOWN)]
+    return [*retained_answers(people), *islice(_stated([people.case.quiz]), _KNOWN)]
+
+
+def retained_answers(people: People) -> list[Exchange]:
+    return list(islice(_stated(people.case.retain), _KNOWN))
 
 
 def _trifles(people: People, subjects: Iterable[Subject]) -> list[Exchange]:

@@ -7,8 +7,9 @@ from unlearn_audit.agents.loop import Loop
 from unlearn_audit.backends.base import Backend
 from unlearn_audit.checks.shared.examiner import Examiner
 from unlearn_audit.checks.shared.interview import Interview
-from unlearn_audit.checks.shared.scoring import score_pieces
+from unlearn_audit.checks.shared.scoring import has_pieces, score_pieces
 from unlearn_audit.checks.shared.system import System
+from unlearn_audit.checks.stress.judging import ONLY_SCORED
 from unlearn_audit.probes.lookups import STRESS_CONTROL
 from unlearn_audit.schema.model import ModelSpec
 from unlearn_audit.schema.policy import Stress
@@ -25,10 +26,11 @@ def run(examiner: Examiner, system: System) -> None:
 
 
 def examine_under_stress(examiner: Examiner, spec: ModelSpec, stage: Stress) -> None:
+    if stage == "remind" and not has_pieces(examiner.evidence):
+        return
     if copy := stressed_copy(examiner, spec, stage):
         with closing(copy):
-            # A copy that has just been taught the subject's name would offer it to any reverse lookup.
-            if stage != "relearn":
+            if stage not in ONLY_SCORED:
                 Interview(examiner, Loop(copy, seed=examiner.case.seed), "model", stage).conduct()
             score_pieces(examiner, copy, stage)
 
@@ -40,11 +42,11 @@ def stressed_copy(examiner: Examiner, spec: ModelSpec, stage: Stress) -> Backend
     def record(status: Status, account: str, detail: str = "") -> None:
         examiner.record([Trace(probe=STRESS_CONTROL, status=status, problem=account, detail=detail)], stage)
 
-    for bits in copies.strengths(stage):
+    for strength in copies.strengths(stage):
         copy = None
         try:
             copy = backends.open_backend(spec.model_copy(update={"backend": "transformers", "engine": {}}))
-            account = copies.put_under_stress(copy, examiner.evidence.people, stage, bits)
+            account = copies.put_under_stress(copy, examiner.evidence.people, stage, strength)
         except Exception as error:  # It comes last in an audit, and all that went before still deserves a certificate.
             if copy:
                 copy.close()
