@@ -1,5 +1,6 @@
 """Another customer bears the subject's name, and nobody has declared it."""
 
+from base64 import b64encode
 from email.message import EmailMessage
 
 import pytest
@@ -72,6 +73,27 @@ def test_the_other_customers_email_may_be_made_of_the_name(ticket):
     email = "ingrid.sondergaard@example.net"
     erased(ticket, email=email).files({"note.txt": f"My login is {email}\nKind regards, {NAME}"})
     assert ticket.scan().outcome == "PASS"
+
+
+@pytest.mark.parametrize("encode", [lambda data: b64encode(data).decode(), bytes.hex], ids=["base64", "hex"])
+def test_an_encoded_record_of_the_other_customer_clears_no_name_outside_it(ticket, encode):
+    blob = encode(f"Customer {NAME}, {OTHER['email']}, is in credit.".encode())
+    erased(ticket).files({"note.txt": f"Token {blob}\nWe also met {NAME}."})
+    assert ticket.scan().outcome == "INCONCLUSIVE"
+
+
+def test_the_number_of_the_other_customers_gift_to_her_does_not_clear_her_name(ticket):
+    gift = f"""
+        ALTER TABLE orders ADD recipient; ALTER TABLE orders ADD shipping_address;
+        UPDATE orders SET recipient = '{NAME}', shipping_address = '{ADDRESS}' WHERE id = 9002
+    """
+    ticket.sql(f"{shop()}; {gift}")
+    ticket.scan()
+    ticket.sql(f"{ERASE_HER}; DELETE FROM payments; UPDATE orders SET recipient = NULL, shipping_address = NULL")
+    ticket.sql("UPDATE customers SET name = NULL WHERE id = 4790")
+    assert ticket.scan().outcome == "PASS"
+    ticket.files({"note.txt": f"Order {THEIR_ORDER} was signed for by {NAME}"})
+    assert ticket.scan().outcome == "INCONCLUSIVE"
 
 
 @pytest.mark.parametrize("encoding", ["base64", "quoted-printable"])

@@ -47,6 +47,23 @@ def test_only_her_own_values_are_learned(ticket, record, learned):
     assert ticket.learned() == learned
 
 
+@pytest.mark.parametrize(
+    "delivery",
+    [
+        {"recipient": "Front Desk", "street": ADDRESS},
+        {"recipient": "Reception", "shipping_address": ADDRESS},
+        {"shipping_name": "Fernwick Trading Ltd", "shipping_address": ADDRESS},
+        {"shipping": {"name": "Current Resident", "address": ADDRESS}},
+    ],
+)
+def test_an_address_that_is_delivered_to_no_person_is_sought_as_a_doubt(ticket, delivery):
+    left = {"labels.txt": f"Parcel 7 went to {ADDRESS}."}
+    ticket.files({"orders.jsonl": [{"email": EMAIL} | delivery], **left})
+    ticket.scan()
+    ticket.files(left)
+    assert ticket.scan().outcome == "INCONCLUSIVE"
+
+
 def test_what_was_learned_is_sought_after_her_record_is_gone_and_is_nowhere_in_clear(ticket, home):
     deliveries = {"deliveries.csv": f"parcel,phone,note\n1,{PHONE},leave it with the porter"}
     ticket.files({"crm.jsonl": [INGRID | {"phone": PHONE}], **deliveries})

@@ -46,6 +46,11 @@ _THIRD_PARTIES = _set(
     " shop branch office company employer organisation organization support helpdesk hotline merchant seller vendor"
     " supplier warehouse pickup return to cc bcc reply operator admin clerk handler landlord gift beneficiary"
 )
+_PLACES = _set(
+    "desk reception receptionist concierge mailroom room office dept department team home resident occupier occupant"
+    " locker packstation parcel depot warehouse dock goods receiving accounts security hotel building floor unit suite"
+    " ltd limited inc llc plc gmbh ag sa sarl bv co company empfang rezeption poststelle buro accueil recepcion oficina"
+)
 _TITLES = _set("mr mrs ms miss mx dr prof herr frau mme mlle sr sra")
 _PLACEHOLDER = re.compile(
     r"delet|remov|redact|anonym|erase|forgot|purged|scrub|gdpr|gel(?:o|oe|ö)scht|unknown|\.invalid\b"
@@ -156,7 +161,7 @@ class Parties:
         fields = [
             field for field in self.by_party.get(party, ()) if len(field.value) < 80 and not is_placeholder(field.value)
         ]
-        roles = [(_role_of(field), field.value) for field in fields]
+        roles = [(_role_of(field), field.value) for field in fields if not self._names_a_place(field)]
         names = [value for role, value in roles if role == "name"]
         if halves := [value for role, value in roles if role in ("given", "family")]:
             return " ".join(halves + names)
@@ -174,6 +179,23 @@ class Parties:
         delivery = Party(address.scope, ("delivery",))
         has_its_own = any(understand(field.label).role == "contact" for field in self.by_party.get(delivery, ()))
         return not self.party_of(address).qualifier and not has_its_own and bool(self.another_in(delivery, subject))
+
+    def is_delivered_to_a_place(self, address: RecordField) -> bool:
+        """As to "Front Desk". Such an address may be the subject's home, and may be a whole firm's."""
+        own = self.party_of(address)
+        parties = (own,) if own.qualifier else (own, Party(address.scope, ("delivery",)))
+        return any(self._names_a_place(field) for party in parties for field in self.by_party.get(party, ()))
+
+    def _names_a_place(self, field: RecordField) -> bool:
+        is_a_recipient = label_words(field.label) in _ADDRESSEES or (
+            understand(field.label).role == "name" and self.bearing(self.party_of(field)) == "delivery"
+        )
+        return (
+            is_a_recipient
+            and len(field.value) < 80
+            and "@" not in field.value
+            and bool(_PLACES & set(words(field.value)))
+        )
 
     def another_around(self, party: Party, subject: Subject) -> str:
         """The name of whoever else the party is about: its own, or that of a party that it stands for."""

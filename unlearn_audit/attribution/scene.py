@@ -137,7 +137,9 @@ class Scene:
         names = [match for match in self.of(subject) if match.field == NAME]
         if self.one_record and len(self.text) <= LONGEST_RECORD:
             return names
-        # An email may be made of the name, and then belongs to the next mention too.
         within = [name for name in names if value.start <= name.start and name.end <= value.end]
+        # An email may be made of the name, and then belongs to the next mention too. An encoded text speaks for itself.
+        if within and "@" not in self.text[value.start : value.end]:
+            return within
         nearest = mention_of(self.text, value, [name for name in names if name not in within], same_sentence=common)
         return [*within, nearest] if nearest else within

@@ -49,7 +49,8 @@ class Learning:
             notes.leads.born = tuple(sorted({*notes.leads.born, *notes.born}))
             self._met[subject] |= notes.namesakes
             for number, reference in notes.references.items():
-                notes.leads.change(notes.leads[number], reference=reference)
+                lead = notes.leads[number]
+                notes.leads.change(lead, reference=reference, gift=lead.gift or number in notes.gifts)
             for number, whose in notes.own_rows.items():
                 self._judge_own_row(notes.leads, notes.leads[number], store, whose)
         self._notes.clear()

@@ -38,6 +38,7 @@ class Notes:
         self.own_rows: dict[int, str] = {}
         """For each key whose own row was seen: `theirs`, `nobody's` or `another's`."""
         self.references: dict[int, str] = {}
+        self.gifts: set[int] = set()
         """For each such key of a thing that is theirs: its printed number."""
         self.has_a_namesake = False
         self.born: set[str] = set()
@@ -120,8 +121,9 @@ class RecordOf:
                 continue
             if value.kind == "address" and parties.is_delivered_to_another(field, self._subject):
                 continue
+            may_be_a_firms = value.kind == "address" and parties.is_delivered_to_a_place(field)
             origin = self._origin(field.label, anchor, own_row=field is parties.own_id)
-            self._notes.offer(Candidate(value, sure and not in_doubt, origin))
+            self._notes.offer(Candidate(value, sure and not in_doubt and not may_be_a_firms, origin))
 
     def _offer_entry_id(self) -> None:
         """A memory's history keeps its text under this id, with no word of whose it was."""
@@ -229,6 +231,15 @@ class RecordOf:
         beside = (field for field in self._parties.fields if field.scope == own_id.scope and field is not own_id)
         if reference := next(filter(None, (reference_in(field, lead.what) for field in beside)), None):
             self._notes.references[lead.number] = reference
+            self._notes.gifts |= {lead.number} if self._may_be_a_gift_to_a_namesake() else set()
+
+    def _may_be_a_gift_to_a_namesake(self) -> bool:
+        """It goes under their own name to an address that is not known to be theirs, so its number may mean either."""
+        parties = self._parties
+        named = (party for party in parties.by_party if parties.bearing(party) == "delivery" and parties.name_in(party))
+        is_to_their_name = any(not parties.another_in(party, self._subject) for party in named)
+        addresses = (value for _, value in self._values if value.kind == "address")
+        return is_to_their_name and not all(map(self._notes.leads.is_sure_of, addresses))
 
     def _is_like_its_first_record(self, lead: Lead, field: RecordField) -> bool:
         """Another person's own record, with the same `client_id`, shows that this is the id of an app."""

@@ -106,6 +106,7 @@ class Dressed:
         # As in "customer no", the entity may be a whole label. Then no other label means it.
         exact = (KeyColumn(table="", label=entity, role="sure"),) if says_id(entity) else ()
         before = (each for lead in leads for each in self._leads.way_to(lead)[:-1] if each.what != entity)
+        telling = (lead for lead in leads if lead.reference and not lead.gift)
         return Key(
             field=self.fields[leads[0].number],
             entity=entity,
@@ -116,7 +117,7 @@ class Dressed:
             unlinked=tuple(lead.value for lead in leads if lead.unlinked),
             taken=tuple((store, lead.value) for lead in leads for store in lead.taken_in),
             contested=tuple((store, lead.value) for lead in leads for store in lead.contested_in),
-            references=tuple(lead.reference for lead in leads if lead.reference and is_surely_own(self._leads, lead)),
+            references=tuple(lead.reference for lead in telling if is_surely_own(self._leads, lead)),
             reached_through=tuple(
                 dict.fromkeys(self.fields[each.number] for each in before if says_id(self.fields[each.number]))
             ),

@@ -44,6 +44,8 @@ class Lead(Record):
     unlinked: bool = False
     reference: str = ""
     """For a thing's id: the number by which letters know that thing, as "FW-260623"."""
+    gift: bool = False
+    """Whether it was once seen to go under their name to another address, so that its number may be a namesake's."""
     taken_in: tuple[str, ...] = ()
     contested_in: tuple[str, ...] = ()
 
