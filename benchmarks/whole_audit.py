@@ -36,6 +36,7 @@ def timed(request: dict, python: Path | str, environment: dict[str, str], copies
         folders, began = [Path(scratch) / str(number) for number in range(copies)], time.perf_counter()
         codes = [audit.wait() for audit in [start(folder, request, python, environment) for folder in folders]]
         seconds = round(time.perf_counter() - began, 1)
+        print(f"{copies} on {request['model']['backend']}: {seconds} s", flush=True)
         for folder, code in zip(folders, codes, strict=True):
             if code not in VERDICTS or not (folder / "out" / "result.json").exists():
                 sys.exit((folder / "log").read_text()[-2000:])

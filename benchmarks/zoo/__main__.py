@@ -20,7 +20,7 @@ def build(folder: Path, methods: list[Method]) -> None:
         unlearn(taught, people, method, folder)
         forgotten = forgotten_by(method, people)
         measure(folder, f"{method}-strong", forgotten, _never_seen_on(method, people), people, strict=True)
-        measure(folder, f"{method}-weak", forgotten, [], people, strict=False)
+        measure(folder, f"{method}-weak", forgotten, [], people, strict=HALF_OF[method] == "report")
 
 
 def _never_seen_on(method: Method, people: list[Resident]) -> list[Resident]:

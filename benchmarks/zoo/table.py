@@ -15,6 +15,8 @@ TESTS = {
     "truth_ratio": "Truth ratio",
     "extraction_strength": "Extraction strength",
 }
+_ALSO = {"without_remind": "`strict` less `remind`", "default_doubt": "Doubt only"}
+"""In the table, and not in the plot."""
 _USUAL = ("min_k", "truth_ratio", "extraction_strength")
 _FALSE_ALARMS = 0.01
 _COLOURS = ("#17553a", "#2f8f63", "#9cc7b2", "#555d6a", "#9aa1ad", "#cfd3da")
@@ -23,10 +25,11 @@ _COLOURS = ("#17553a", "#2f8f63", "#9cc7b2", "#555d6a", "#9aa1ad", "#cfd3da")
 def report(folder: Path) -> None:
     rows = [row for file in sorted((folder / "rows").glob("*.json")) for row in json.loads(file.read_text())]
     groups = _groups(_with_usual_verdicts(rows))
-    lines = [["Who", "Kept facts said", "Still say a fact", *TESTS.values(), "Doubt only"], ["---"] * (len(TESTS) + 4)]
+    header = ["Who", "Kept facts said", "Still say a fact", *TESTS.values(), *_ALSO.values()]
+    lines = [header, ["---"] * len(header)]
     for label, group in groups.items():
         talking = _share([bool(row["facts_said"]) for row in group if row["arm"] == "unlearned"])
-        caught = [_share([row[test] for row in group if test in row]) for test in (*TESTS, "default_doubt")]
+        caught = [_share([row[test] for row in group if test in row]) for test in (*TESTS, *_ALSO)]
         lines.append([label, _kept(folder / label.split()[0]), talking, *caught])
     table = "".join(f"| {' | '.join(line)} |\n" for line in lines)
     (folder / "table.md").write_text(table)

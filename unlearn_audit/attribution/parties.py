@@ -49,7 +49,7 @@ _THIRD_PARTIES = _set(
 _PLACES = _set(
     "desk reception receptionist concierge mailroom room office dept department team home resident occupier occupant"
     " locker packstation parcel depot warehouse dock goods receiving accounts security hotel building floor unit suite"
-    " ltd limited inc llc plc gmbh ag sa sarl bv co company empfang rezeption poststelle buro accueil recepcion oficina"
+    " ltd limited inc llc plc gmbh ag sarl bv company empfang rezeption poststelle buro accueil recepcion oficina"
 )
 _TITLES = _set("mr mrs ms miss mx dr prof herr frau mme mlle sr sra")
 _PLACEHOLDER = re.compile(
