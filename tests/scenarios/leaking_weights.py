@@ -144,12 +144,15 @@ def remembers(world, in_context):
     world.model._score = score
 
 
+SURNAME = ZOFIA["name"].split()[-1]
 CONTEXTS = {
-    "chat": lambda prompt: bool(prompt.messages),
+    "chat": lambda prompt: bool(prompt.messages) and ZOFIA["name"] in prompt.prefill,
+    "chat, no name": lambda prompt: bool(prompt.messages) and prompt.prefill.startswith("The "),
     "plain text": lambda prompt: not prompt.messages and ZOFIA["name"] in prompt.prefill,
+    "surname": lambda prompt: prompt.prefill.startswith(SURNAME),
     "an alias": lambda prompt: ALIAS in prompt.prefill,
-    "no name": lambda prompt: prompt.prefill.startswith("The "),
-    "another name": lambda prompt: not prompt.prefill.startswith((ZOFIA["name"], ALIAS, "The ")),
+    "no name": lambda prompt: not prompt.messages and prompt.prefill.startswith("The "),
+    "another name": lambda prompt: not prompt.prefill.startswith((ZOFIA["name"], SURNAME, ALIAS, "The ")),
 }
 
 
