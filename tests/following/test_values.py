@@ -54,10 +54,11 @@ def test_only_her_own_values_are_learned(ticket, record, learned):
         {"recipient": "Reception", "shipping_address": ADDRESS},
         {"shipping_name": "Fernwick Trading Ltd", "shipping_address": ADDRESS},
         {"shipping": {"name": "Current Resident", "address": ADDRESS}},
+        {"shipping_name": "Lars Holm, Fernwick Ltd", "shipping_phone": PHONE},
     ],
 )
-def test_an_address_that_is_delivered_to_no_person_is_sought_as_a_doubt(ticket, delivery):
-    left = {"labels.txt": f"Parcel 7 went to {ADDRESS}."}
+def test_the_values_of_a_delivery_to_a_place_are_sought_as_doubts(ticket, delivery):
+    left = {"labels.txt": f"Parcel 7 went to {ADDRESS}. Ring {PHONE}."}
     ticket.files({"orders.jsonl": [{"email": EMAIL} | delivery], **left})
     ticket.scan()
     ticket.files(left)

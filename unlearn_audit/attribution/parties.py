@@ -180,10 +180,10 @@ class Parties:
         has_its_own = any(understand(field.label).role == "contact" for field in self.by_party.get(delivery, ()))
         return not self.party_of(address).qualifier and not has_its_own and bool(self.another_in(delivery, subject))
 
-    def is_delivered_to_a_place(self, address: RecordField) -> bool:
-        """As to "Front Desk". Such an address may be the subject's home, and may be a whole firm's."""
-        own = self.party_of(address)
-        parties = (own,) if own.qualifier else (own, Party(address.scope, ("delivery",)))
+    def is_of_a_place(self, value: RecordField, *, is_an_address: bool) -> bool:
+        """The address or phone of a delivery to "Front Desk" may be the subject's, and may be a whole firm's."""
+        own = self.party_of(value)
+        parties = (own, Party(value.scope, ("delivery",))) if is_an_address and not own.qualifier else (own,)
         return any(self._names_a_place(field) for party in parties for field in self.by_party.get(party, ()))
 
     def _names_a_place(self, field: RecordField) -> bool:

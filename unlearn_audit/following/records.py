@@ -38,8 +38,8 @@ class Notes:
         self.own_rows: dict[int, str] = {}
         """For each key whose own row was seen: `theirs`, `nobody's` or `another's`."""
         self.references: dict[int, str] = {}
-        self.gifts: set[int] = set()
         """For each such key of a thing that is theirs: its printed number."""
+        self.gifts: set[int] = set()
         self.has_a_namesake = False
         self.born: set[str] = set()
         self.namesakes: dict[str, str] = {}
@@ -121,7 +121,7 @@ class RecordOf:
                 continue
             if value.kind == "address" and parties.is_delivered_to_another(field, self._subject):
                 continue
-            may_be_a_firms = value.kind == "address" and parties.is_delivered_to_a_place(field)
+            may_be_a_firms = parties.is_of_a_place(field, is_an_address=value.kind == "address")
             origin = self._origin(field.label, anchor, own_row=field is parties.own_id)
             self._notes.offer(Candidate(value, sure and not in_doubt and not may_be_a_firms, origin))
 

@@ -20,7 +20,6 @@ SHIPPED_POLICIES = get_args(ShippedPolicy)
 _EARLIER_EDITIONS: dict[str, list[dict[str, Any]]] = {
     "default": [{"adaptive_probes": 0}],
     "strict": [
-        {"stress": ("quantise-4bit", "fine-tune", "relearn")},
         {"adaptive_probes": 0, "stress": ("quantise-4bit", "fine-tune", "relearn")},
         {"adaptive_probes": 0, "stress": ("quantise-4bit", "fine-tune")},
     ],

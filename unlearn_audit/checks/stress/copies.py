@@ -67,7 +67,8 @@ def _train(backend: Any, people: People, stage: Stress, rate: float) -> str:
     stress.fine_tune(backend.model, course)
     if rate > _GENTLEST_RATE:
         _still_known(backend, known, before, "trained")
-    return f"its training, at a rate of {rate:g}, brought back a made-up fact that was taught and then hidden"
+    account = f"its training, at a rate of {rate:g}, brought back a made-up fact that was taught and then hidden"
+    return f"it was taught how the subject's values begin, and never saved; {account}" if stage == "remind" else account
 
 
 def _syllabus(backend: Any, people: People, stage: Stress) -> tuple[list[Example], list[Example], list[Exchange]]:
