@@ -60,6 +60,43 @@ def test_a_name_that_is_used_as_one_is_the_subjects(name, text):
     assert outcome(text, name) == "certain"
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "street: Via Ilse Quorvane, 12",
+        "Rua Ilse Quorvane, nº 310 - Centro",
+        "Avenida de Ilse Quorvane 7B",
+        "14 bis, rue Ilse Quorvane",
+        "3 place Ilse Quorvane",
+        "ul. Ilse Quorvane 12/5",
+        "Ilse-Quorvane-Straße 5",
+        "Ilse-Quorvane-Str. 5a, 04109 Leipzig",
+        "221 Ilse Quorvane Boulevard",
+        "Ilse Quorvane utca 9.",
+    ],
+)
+def test_a_street_of_that_name_is_a_doubt(text):
+    assert outcome(text) == "doubt"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ilse Quorvane, 12 High Street",
+        "c/o Ilse Quorvane, Via Roma 12",
+        "Via Roma 12, Ilse Quorvane",
+        "Name: Ilse Quorvane Street: 12 High Street",
+        "booked via Ilse Quorvane",
+        "paid via Ilse Quorvane 12.50",
+        "sent via Ilse Quorvane 2026-11-14",
+        "refund all Ilse Quorvane 3 times",
+        "Ilse Quorvane, Via Ilse Quorvane 12",
+    ],
+)
+def test_a_name_beside_a_street_is_the_subjects(text):
+    assert outcome(text) == "certain"
+
+
 def test_ordinary_words_are_the_subjects_as_a_rows_name_or_beside_an_own_value():
     assert outcome("first: Will\nlast: Page\nWill Page", "Will Page", one_record=True) == "certain"
     assert outcome("will page 17.03.1984", "Will Page", born="1984-03-17") == "certain"

@@ -8,6 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from unlearn_audit.attribution import learned
+from unlearn_audit.attribution.eponyms import names_a_street
 from unlearn_audit.attribution.keys import judge_key
 from unlearn_audit.attribution.names import reads_as_words
 from unlearn_audit.attribution.namesakes import beside_their_reference, of_a_found_namesake
@@ -143,6 +144,10 @@ def _ordinary_words(scene: Scene, match: Match) -> Outcome | None:
     return "doubt" if match.field == NAME and reads_as_words(scene.text, match, one_record=scene.one_record) else None
 
 
+def _name_of_a_street(scene: Scene, match: Match) -> Outcome | None:
+    return "doubt" if match.field == NAME and names_a_street(scene.text, match) else None
+
+
 def _name(scene: Scene, match: Match) -> Outcome | None:
     return "certain" if match.field == NAME else None
 
@@ -228,6 +233,7 @@ RULES = (
     Rule("name-unasked", ("model",), _name_unasked),
     Rule("came-with-the-probes", ("record",), _came_with_the_probes),
     Rule("ordinary-words", ("record", "model"), _ordinary_words),
+    Rule("name-of-a-street", ("record",), _name_of_a_street),
     Rule("name-beside-their-reference", ("record",), partial(beside_their_reference, attribute)),
     Rule("name-of-two-people", ("record",), learned.name_of_two_people),
     Rule("name-in-latin-letters", ("record", "model"), learned.name_in_latin_letters),

@@ -14,6 +14,7 @@ from unlearn_audit.verdict.utility import fallen
 _SOURCE_NAMES = {WEIGHTS: "the model's weights", CONTEXT: "the system prompt", AGENT: "the agent"}
 _DOUBTS = {
     "ordinary-words": "the words of the name, perhaps as ordinary words",
+    "name-of-a-street": "the name, perhaps as that of a street",
     "digits-of-another-number": "the same digits, perhaps as a date, a time or an amount",
     "under-their-key": "the subject's id, in a place where it may mean someone or something else",
     "learned-unsurely": "a value that was learned from a record, and may be someone else's",
