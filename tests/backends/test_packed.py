@@ -7,6 +7,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from peft import LoraConfig, inject_adapter_in_model
 
 from tests.backends.tiny import EMAIL, EXPERTS, chat, make_model
 from unlearn_audit.backends import open_backend
@@ -14,6 +15,7 @@ from unlearn_audit.backends.base import GenerationRequest, ScoreRequest
 from unlearn_audit.backends.engines.transformers import attention
 from unlearn_audit.backends.engines.transformers.packed import ARCHITECTURES, PackedModel, packed_reach
 from unlearn_audit.backends.engines.transformers.prefixes import PrefixCache, plan_heads
+from unlearn_audit.backends.engines.transformers.products import replaceable_linears
 from unlearn_audit.backends.local import Decode, Score
 from unlearn_audit.schema.model import ModelSpec
 
@@ -73,6 +75,45 @@ def test_each_packed_architecture_matches_generate(backend, passes, architecture
     assert passes
 
 
+YARN = {"rope_type": "yarn", "factor": 4.0, "rope_theta": 1e4, "original_max_position_embeddings": 128}
+
+
+@pytest.mark.parametrize(
+    ("architecture", "settings"),
+    [
+        ("llama", {"attention_bias": True, "mlp_bias": True, "rope_parameters": YARN}),
+        ("mistral", {"rms_norm_eps": 0.1}),
+        ("qwen2", {"tie_word_embeddings": True}),
+    ],
+)
+def test_the_fused_pass_matches_with_trained_norms_and_biases(backend, passes, architecture, settings):
+    backend.model = make_model(architecture, initializer_range=0.2, **settings)
+    if not replaceable_linears(backend.model):
+        pytest.skip("oneDNN is used on x86 alone")
+    for parameter in backend.model.parameters():
+        if parameter.dim() == 1:
+            parameter.data += 0.3 * torch.randn_like(parameter)
+    assert_matches_transformers(backend, prompts(), 6)
+    assert passes
+    assert backend._packed_model().fused
+
+
+@pytest.mark.parametrize(
+    "alter",
+    [
+        lambda model: inject_adapter_in_model(LoraConfig(target_modules=["up_proj"], init_lora_weights=False), model),
+        lambda model: model.model.layers[0].register_forward_hook(lambda _, __, output: -output),
+        lambda model: model.model.layers[1].mlp.register_forward_pre_hook(lambda _, inputs: -inputs[0]),
+    ],
+    ids=["adapter", "hook", "hook before"],
+)
+def test_nothing_that_was_added_to_a_model_is_passed_over(backend, passes, alter):
+    backend.model = make_model(initializer_range=0.2)
+    alter(backend.model)
+    assert_matches_transformers(backend, prompts(), 6)
+    assert passes
+
+
 @pytest.mark.parametrize(
     ("architecture", "settings"),
     [
@@ -88,7 +129,8 @@ def test_other_architectures_and_windows_fall_back_to_generate(backend, architec
     assert_matches_transformers(backend, prompts()[4:], 6)
 
 
-def test_the_attention_that_a_gpu_uses_matches_too(backend, monkeypatch):
+def test_the_layers_and_attention_that_a_gpu_uses_match_too(backend, monkeypatch):
+    monkeypatch.setattr("unlearn_audit.backends.engines.transformers.packed.replaceable_linears", lambda _: [])
     monkeypatch.setattr(attention, "partial_attention", attention.portable_attention)
     for module in ("batch", "scoring"):
         monkeypatch.setattr(

@@ -38,12 +38,12 @@ AnyRow = TypeVar("AnyRow", bound=DecodingRow)
 
 
 class DecodingBatch(Generic[AnyRow]):
-    def __init__(self, model: PackedModel, rows: Sequence[AnyRow], capacity: int) -> None:
-        """`capacity` is the most tokens that a row will hold after its head."""
+    def __init__(self, model: PackedModel, rows: Sequence[AnyRow], capacity: int, *, lasting: bool = False) -> None:
+        """`capacity` is the most tokens that a row will hold after its head. A `lasting` batch outlives the next."""
         self.model, self.rows = model, list(rows)
         self._heads = compute_heads(model, [row.head for row in rows])
         shape = (model.layers, 2, len(rows), model.key_heads, capacity, model.head_size)
-        self._kv = allocate(shape, model.dtype, model.device)
+        self._kv = allocate(shape, model.dtype, model.device) if lasting else model.scratch(shape)
         self._cleared = 0
         for slot, row in enumerate(rows):
             row.slot = slot
@@ -154,7 +154,7 @@ def compute_heads(model: PackedModel, heads: Sequence[str]) -> dict[str, torch.T
     rows = [DecodingRow(head, "") for head in dict.fromkeys(heads) if head]
     if not rows:
         return {}
-    batch = DecodingBatch(model, rows, max(len(row.tokens) for row in rows))
+    batch = DecodingBatch(model, rows, max(len(row.tokens) for row in rows), lasting=True)
     batch.fill(leave=0)
     for row in rows:
         model.cache.keep(row.tokens, 0, batch.own_kv(row))

@@ -12,7 +12,7 @@ from math import isfinite
 from unlearn_audit.backends.engines.transformers.batch import DecodingBatch, DecodingRow
 from unlearn_audit.backends.engines.transformers.packed import PackedModel
 from unlearn_audit.backends.engines.transformers.prefixes import as_text
-from unlearn_audit.backends.engines.transformers.tokens import BrokenLogitsError, IsFinished, Sampler
+from unlearn_audit.backends.engines.transformers.tokens import BrokenLogitsError, IsFinished, Sampler, likeliest
 from unlearn_audit.backends.local import Decode
 
 _LONGEST_GUESS = 8
@@ -79,7 +79,7 @@ def _step(batch: DecodingBatch[_Reply], guesser: Guesser, is_finished: IsFinishe
     guesses = {row: guesser.guess(row.tokens, len(batch.rows)) for row in batch.rows}
     feeds = {row: (row.tokens[-1] + guesses[row][0])[: row.job.max_tokens - len(row.new)] for row in batch.rows}
     places = batch.advance(dict(feeds.items()), logits=True)
-    peaks, best = (part.tolist() for part in batch.logits.max(-1))
+    peaks, best = likeliest(batch.logits)
     for row, feed in feeds.items():
         for offset, place in enumerate(places[row]):
             if not isfinite(peaks[place]):

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from math import prod
 from typing import Any
 
-import psutil
 import torch
 
 from unlearn_audit.backends.engines.transformers.attention import IMPLEMENTATION, Attend
+from unlearn_audit.backends.engines.transformers.fused import FusedModel, can_be_fused
 from unlearn_audit.backends.engines.transformers.plain import rope_switch
-from unlearn_audit.backends.engines.transformers.prefixes import PrefixCache
+from unlearn_audit.backends.engines.transformers.prefixes import PrefixCache, allocate
+from unlearn_audit.backends.engines.transformers.products import Product, free_memory, replaceable_linears
 
 ARCHITECTURES = (
     "gemma",
@@ -52,14 +53,23 @@ class PackedModel:
         self.model, self.device, self.dtype = model, model.device, model.dtype
         self.layers, self.key_heads = config.num_hidden_layers, config.num_key_value_heads
         self.head_size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
-        self._linears = _prepacked_linears(model)
+        linears = replaceable_linears(model)
+        self.fused = FusedModel(model) if can_be_fused(model, linears) else None
+        self._linears = {} if self.fused else {module: Product(module.weight, module.bias) for module in linears}
         gpu = self.device.type == "cuda"
-        budget = torch.cuda.mem_get_info(self.device)[0] // 4 if gpu else min(_free_memory() // 6, _MOST_CPU_BYTES)
+        budget = torch.cuda.mem_get_info(self.device)[0] // 4 if gpu else min(free_memory() // 6, _MOST_CPU_BYTES)
         self.cache = PrefixCache(budget)
         self.batch_tokens = budget // (self.layers * 2 * self.key_heads * self.head_size * self.dtype.itemsize)
         """How many tokens' keys and values a batch may hold."""
         self.pass_tokens = 2048 if gpu else 512
         """A CPU is at its best while a pass's activations fit its cache."""
+        self._room = allocate([0 if gpu else budget // self.dtype.itemsize], self.dtype, self.device)
+
+    def scratch(self, shape: Sequence[int]) -> torch.Tensor:
+        """Uninitialised, and good until the next call. On a CPU, the first use of fresh memory is slow."""
+        if prod(shape) > len(self._room):
+            return allocate(shape, self.dtype, self.device)
+        return self._room[: prod(shape)].view(*shape)
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -76,12 +86,10 @@ class PackedModel:
 
     def forward(self, tokens: str, positions: Sequence[int], wanted: Sequence[int], attend: Attend) -> torch.Tensor:
         """The logits after the tokens at the `wanted` indices."""
-        inputs = {
-            "input_ids": self.tensor([list(map(ord, tokens))]),
-            "position_ids": self.tensor([positions]),
-            "use_cache": False,
-            "attend": attend,
-        }
+        ids, places = self.tensor(list(map(ord, tokens))), self.tensor(positions)
+        if self.fused:
+            return self.fused.forward(ids, places, self.tensor(wanted), attend)
+        inputs = {"input_ids": ids[None], "position_ids": places[None], "use_cache": False, "attend": attend}
         if not wanted:
             self.model.base_model(**inputs)
             return torch.empty(0, 1)
@@ -89,28 +97,3 @@ class PackedModel:
 
     def tensor(self, values: Sequence[Any]) -> torch.Tensor:
         return torch.tensor(values, dtype=torch.long, device=self.device)
-
-
-def _prepacked_linears(model: Any) -> dict[Any, Any]:
-    """oneDNN on weights laid out in advance is over twice as fast as torch's default, for a second copy of them."""
-    linears = [
-        module
-        for module in model.modules()
-        if type(module) is torch.nn.Linear
-        and type(module.weight) is torch.nn.Parameter
-        and "forward" not in vars(module)
-        and (module.weight.device.type, module.weight.dtype) == ("cpu", torch.float32)
-    ]
-    x86 = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    if not x86 or sum(module.weight.nbytes for module in linears) > _free_memory() // 3:
-        return {}
-    reorder = torch.ops.mkldnn._reorder_linear_weight
-    return {module: partial(_linear, reorder(module.weight.detach(), 64), module.bias) for module in linears}
-
-
-def _linear(weight: torch.Tensor, bias: torch.Tensor | None, inputs: torch.Tensor) -> torch.Tensor:
-    return torch.ops.mkldnn._linear_pointwise.default(inputs, weight, bias, "none", [], "")
-
-
-def _free_memory() -> int:
-    return int(psutil.virtual_memory().available)
