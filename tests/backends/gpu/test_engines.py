@@ -2,10 +2,11 @@ import shutil
 
 import pytest
 
-from tests.backends.engines import needs
+from tests.backends.engines import needs, vllm_backend
 from tests.backends.tiny import EMAIL, chat
 from unlearn_audit.backends import devices
 from unlearn_audit.backends.base import GenerationRequest
+from unlearn_audit.backends.local import Decode
 from unlearn_audit.checks.shared.models import Models
 from unlearn_audit.schema.model import ModelSpec
 
@@ -25,3 +26,10 @@ def test_two_real_engines_run_side_by_side(checkpoint, tmp_path, monkeypatch):
         assert sum(backend.spec.engine["gpu_memory_utilization"] for backend in started.values()) <= 0.92
         for backend in started.values():
             assert backend.generate([GenerationRequest(chat(EMAIL), 9)])[0].text == "I cannot say."
+
+
+@pytest.mark.engines
+def test_vllm_survives_more_sampled_prompts_than_one_step_holds(checkpoint):
+    jobs = [Decode([3 + seed] * 397, 2, temperature=1.0, seed=seed) for seed in range(60)]
+    with vllm_backend(checkpoint) as backend:
+        assert [type(reply) for reply in backend.decode_tokens(jobs)] == [list] * len(jobs)

@@ -100,9 +100,10 @@ class VllmBackend(LocalBackend):
         import torch
 
         spec, trained_for = self.spec, self._config.get("max_position_embeddings")
+        on_cpu = not torch.backends.cuda.is_built()
         options: dict[str, Any] = {
             "model": str(self.checkpoint_folder),
-            "dtype": "float32" if spec.dtype == "auto" and not torch.backends.cuda.is_built() else spec.dtype,
+            "dtype": "float32" if spec.dtype == "auto" and on_cpu else spec.dtype,
             "trust_remote_code": spec.trust_remote_code,
             "max_model_len": min(spec.context_length or VLLM_CONTEXT, trained_for)
             if trained_for
@@ -114,6 +115,9 @@ class VllmBackend(LocalBackend):
             "generation_config": "vllm",
             "use_tqdm_on_load": False,
         }
+        if on_cpu:
+            # That build dies when it splits the prompt of a request with a seed.
+            options["enable_chunked_prefill"] = False
         if spec.batch_size:
             options["max_num_seqs"] = spec.batch_size
         if self.adapter_folder:
